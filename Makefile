@@ -1,0 +1,42 @@
+PYTHON ?= python3
+BIN := .venv/bin
+# Cluster tests mostly wait, so two cores carry more than two workers.
+API_WORKERS ?= 3
+E2E_WORKERS ?= 4
+CONTAINER_TOOL ?= $(if $(shell command -v docker),docker,podman)
+KUBECTL ?= kubectl
+
+VERSION := $(shell sed -n 's/^__version__ = "\(.*\)"/\1/p' nginx_installer/__init__.py)
+# A colon before the last slash is a registry's port, not a tag.
+TAGGED_IMAGE = $(IMAGE)$(if $(findstring :,$(notdir $(IMAGE))),,:$(VERSION))
+
+.PHONY: test lint generate demo deploy
+
+test: lint
+	$(BIN)/python -m pytest --numprocesses $(API_WORKERS) --dist worksteal --ignore tests/e2e
+	$(BIN)/python -m pytest --numprocesses $(E2E_WORKERS) --dist worksteal tests/e2e
+
+lint: .venv/installed
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+generate: .venv/installed
+	$(BIN)/python -m tools.generate
+
+demo: .venv/installed
+	@$(BIN)/python -m tests.harness.demo $(if $(filter-out 0,$(KEEP)),--keep)
+
+# Acts on your current kubectl context.
+deploy:
+	$(if $(IMAGE),,$(error Name an image that you can push and your cluster can pull: make deploy IMAGE=registry/name[:tag]))
+	$(CONTAINER_TOOL) build --tag $(TAGGED_IMAGE) .
+	$(CONTAINER_TOOL) push $(TAGGED_IMAGE)
+	sed 's|localhost:5000/nginx-installer:$(VERSION)|$(TAGGED_IMAGE)|' deploy/install.yaml | $(KUBECTL) apply --server-side --filename -
+	$(KUBECTL) --namespace nginx-installer rollout status deployment/nginx-installer --timeout 5m
+
+.venv/installed: requirements.txt pyproject.toml
+	test -x $(BIN)/pip || $(PYTHON) -I -m venv .venv
+	$(BIN)/pip install --quiet --requirement requirements.txt --editable '.[dev]'
+	touch $@

@@ -1,0 +1,78 @@
+"""Hooks and fixtures for every tier. docs/testing.md is the guide."""
+
+import os
+import shutil
+import tempfile
+from collections.abc import Generator, Iterator
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+from tests.harness import locks, tools
+from tests.harness.cluster import Cluster
+from tests.harness.fixtures import LEFT_OUT, SLOT
+from tests.harness.namespace import Namespace
+from tests.harness.shell import tail
+from tests.harness.slot import Slot
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    config.addinivalue_line("markers", "exclusive: no other test uses the cluster meanwhile")
+    if shared := getattr(config, "workerinput", None):
+        slot = Slot(Path(shared["slot"]), shared["owner"])
+    else:
+        slot = Slot(Path(tempfile.mkdtemp(prefix="nginx-installer-run-")), os.getpid())
+        # Clean-ups run last to first.
+        config.add_cleanup(lambda: shutil.rmtree(slot.folder))
+        config.add_cleanup(slot.stop)
+    config.stash[SLOT] = slot
+    # Even a test that forgets to name a cluster can't reach the user's. Docker keeps its own settings.
+    settings = tools.private_settings(slot.folder)
+    del settings["DOCKER_CONFIG"]
+    os.environ.update(settings)
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_configure_node(node: Any) -> None:
+    """Give all xdist workers the same slot, and so the same cluster."""
+    slot = node.config.stash[SLOT]
+    node.workerinput.update(slot=str(slot.folder), owner=slot.owner)
+
+
+@pytest.fixture
+def cluster_turn(request: pytest.FixtureRequest, cluster: Cluster) -> Iterator[None]:
+    with locks.turn(cluster.folder, exclusive=bool(request.node.get_closest_marker("exclusive"))):
+        yield
+
+
+@pytest.fixture
+def ns(cluster: Cluster, cluster_turn: None) -> Iterator[Namespace]:
+    namespace = Namespace(cluster)
+    yield namespace
+    namespace.remove()
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item: pytest.Item) -> Generator[None, pytest.TestReport, pytest.TestReport]:
+    report = yield
+    fixtures = getattr(item, "funcargs", None) or {}
+    if report.failed and report.when != "teardown" and (namespace := fixtures.get("ns")):
+        try:
+            if process := fixtures.get("stopped_operator"):
+                report.sections.append(("operator log", tail(process.log(), 60)))
+            elif namespace.cluster.variant != "api":
+                lines = namespace.cluster.operator_log().splitlines()
+                ours = [line for line in lines if namespace.name in line or "test-" not in line]
+                report.sections.append(("operator log", "\n".join(ours[-60:])))
+            report.sections.append((f"namespace {namespace.name}", namespace.describe()))
+        except Exception as error:  # The test's own failure matters more.
+            report.sections.append(("cluster state", f"could not be read: {error!r}"))
+    return report
+
+
+def pytest_terminal_summary(terminalreporter: pytest.TerminalReporter) -> None:
+    reasons = [report.longrepr[2] for report in terminalreporter.stats.get("skipped", [])]
+    if left_out := [reason.partition(LEFT_OUT)[2] for reason in reasons if LEFT_OUT in reason]:
+        terminalreporter.section("left out", yellow=True)
+        terminalreporter.line(f"{len(left_out)} end-to-end tests did not run: {left_out[0]}.")

@@ -1,0 +1,51 @@
+"""A cluster that stays up between test runs."""
+
+import argparse
+import subprocess
+import sys
+
+from .slot import NoNode, Slot, node_variant
+
+HINT = """\
+Use it:     {python} -m tests.harness run kubectl get nginxinstallers --all-namespaces
+Test on it: NGINX_INSTALLER_TEST_ATTACH=1 {python} -m pytest tests/{folder}
+End it:     {python} -m tests.harness down"""
+
+
+def main() -> int | str:
+    parser = argparse.ArgumentParser(prog="python -m tests.harness", description=__doc__)
+    verbs = parser.add_subparsers(dest="verb", required=True)
+    up = verbs.add_parser("up", help="start a cluster and deploy the operator")
+    up.add_argument("api", nargs="?", choices=["api"], help="the control plane alone")
+    verbs.add_parser("deploy", help="rebuild the operator's image and roll it out")
+    inside = verbs.add_parser("run", help="run a command with the cluster's network, kubeconfig and tools")
+    inside.add_argument("command", nargs=argparse.REMAINDER)
+    verbs.add_parser("down", help="remove the cluster")
+    args = parser.parse_args()
+
+    slot = Slot.kept()
+    if args.verb == "down":
+        slot.stop()
+        return 0
+    cluster = slot.current()
+    if args.verb == "up":
+        if cluster:
+            return "A cluster is already up. `down` removes it."
+        cluster = slot.start(args.api or node_variant())
+        print(f"The cluster is up, with its logs in {cluster.folder}")
+        print(HINT.format(python=sys.executable, folder=args.api or "e2e"), flush=True)
+    if cluster is None:
+        return "No cluster is up. `up` starts one."
+    with cluster.entered():
+        if args.verb == "run":
+            return subprocess.call(args.command or ["bash"], env=cluster.env())
+        cluster.deploy()
+    print("The operator is deployed.")
+    return 0
+
+
+if __name__ == "__main__":
+    try:
+        sys.exit(main())
+    except NoNode as reason:
+        sys.exit(f"Can't start: {reason}. `up api` needs neither.")

@@ -1,0 +1,155 @@
+"""`make demo`: the operator's main job, told on a throwaway cluster.
+
+To extend the story, write a function that takes a Stage and add it to CHAPTERS. Its docstring is its title.
+"""
+
+import argparse
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+from . import ROOT
+from .cluster import Cluster
+from .shell import run
+from .slot import NoNode, Slot, node_variant
+from .wait import until
+
+EXAMPLE = "examples/two-replicas.yaml"
+KEPT = """
+The cluster is still up. Your own kubeconfig has not been touched.
+  Use it:  .venv/bin/python -m tests.harness run kubectl apply -f {example}
+  A shell: .venv/bin/python -m tests.harness run bash
+  End it:  .venv/bin/python -m tests.harness down"""
+
+
+class Stage:
+    def __init__(self, cluster: Cluster) -> None:
+        self.cluster = cluster
+        self.api = cluster.api.within("default")
+        self.url = f"http://{cluster.node_ip}:30080"
+
+    def say(self, text: str) -> None:
+        print(f"\n# {text}")
+
+    def show(self, command: str) -> None:
+        """Print a shell command and run it. If it fails, so does the demo."""
+        print(f"$ {command}")
+        subprocess.run(command, shell=True, check=True, env=self.cluster.env(), cwd=ROOT, timeout=300)
+
+    def curl(self) -> None:
+        command = f"curl -fsS -m 5 {self.url}"
+        # kube-proxy opens the node port a moment after the pods are ready.
+        until(lambda: run(*command.split(), env=self.cluster.env()))
+        self.show(f"{command} | grep -i '<h1'")
+
+    def wait_until_ready(self) -> None:
+        self.show("kubectl wait --for=condition=Ready ngi/shop --timeout=180s")
+
+    def child(self, kind: str) -> str:
+        """The name of the site's child of this kind."""
+        owned = (each["metadata"] for each in self.api.list(kind) if "ownerReferences" in each["metadata"])
+        return next(metadata["name"] for metadata in owned)
+
+
+def install(stage: Stage) -> None:
+    """One resource installs nginx"""
+    stage.show(f"cat {EXAMPLE}")
+    stage.show(f"kubectl apply -f {EXAMPLE}")
+    stage.wait_until_ready()
+    stage.show("kubectl get ngi,deployments,services,configmaps,pods")
+    stage.curl()
+
+
+def change(stage: Stage) -> None:
+    """The children follow the resource"""
+    deployment = stage.child("Deployment")
+    stage.show("kubectl scale ngi/shop --replicas=3")
+    stage.show(f"kubectl wait --for=jsonpath={{.status.readyReplicas}}=3 deploy/{deployment} --timeout=90s")
+    stage.say("An edit does the same.")
+    stage.show("""kubectl patch ngi/shop --type=merge -p '{"spec": {"replicas": 2}}'""")
+    stage.show(f"kubectl wait --for=jsonpath={{.status.readyReplicas}}=2 deploy/{deployment} --timeout=90s")
+    stage.show("kubectl get ngi,deployments")
+
+
+def heal(stage: Stage) -> None:
+    """Damage is repaired"""
+    for kind in ("Service", "ConfigMap", "Deployment"):
+        child = f"{kind.lower()}/{stage.child(kind)}"
+        stage.say(f"A deleted {kind} comes back.")
+        stage.show(f"kubectl delete {child} --wait=false")
+        stage.show(f"kubectl wait --for=create {child}")
+    service = f"service/{stage.child('Service')}"
+    stage.say("An edit to one of the operator's fields is reverted. A label of your own stays.")
+    stage.show(f"kubectl label {service} team=checkout")
+    stage.show(f"""kubectl patch {service} -p '{{"spec": {{"type": "ClusterIP"}}}}'""")
+    stage.show(f"kubectl wait --for=jsonpath={{.spec.type}}=NodePort {service}")
+    stage.show(f"kubectl get {service} --label-columns=team")
+    stage.show(f"kubectl rollout status deployment/{stage.child('Deployment')}")
+    stage.wait_until_ready()
+    stage.say("Events record each repair.")
+    stage.show("kubectl events --for ngi/shop")
+    stage.curl()
+
+
+def uninstall(stage: Stage) -> None:
+    """Deleting the resource removes its children, and nothing else"""
+    stage.show("kubectl create configmap bystander")
+    stage.show("kubectl delete ngi shop")
+    stage.show("kubectl get ngi,deployments,services,configmaps")
+
+
+CHAPTERS: list[Callable[[Stage], None]] = [install, change, heal, uninstall]
+
+
+@contextmanager
+def step(title: str) -> Iterator[None]:
+    print(f"\n== {title}")
+    start = time.monotonic()
+    yield
+    print(f"   ({time.monotonic() - start:.0f} s)")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description="Tell the operator's story on a throwaway cluster.")
+    parser.add_argument("--keep", action="store_true", help="leave the cluster up afterwards")
+    keep = parser.parse_args().keep
+    sys.stdout.reconfigure(line_buffering=True)  # Keeps our lines in order with the commands' own.
+    variant = node_variant()
+    with ExitStack() as stack:
+        if keep:
+            slot = Slot.kept()
+            if slot.current():
+                sys.exit("A kept cluster is up. End it with: .venv/bin/python -m tests.harness down")
+        else:
+            slot = Slot(Path(stack.enter_context(tempfile.TemporaryDirectory())), os.getpid())
+        with step(f"Starting a {variant} cluster (the first run also downloads its tools)"):
+            cluster = slot.start(variant)
+        if keep:
+            stack.callback(print, KEPT.format(example=EXAMPLE))
+        else:
+            stack.callback(print, "\nThe cluster is removed. `make demo KEEP=1` would keep it.")
+            stack.callback(slot.stop)
+        stack.enter_context(cluster.entered())
+        stage = Stage(cluster)
+        with step("Building the Dockerfile and applying deploy/install.yaml"):
+            cluster.deploy()
+            stage.show("kubectl get pods --namespace nginx-installer")
+        for number, chapter in enumerate(CHAPTERS, 1):
+            with step(f"{number}. {chapter.__doc__}"):
+                chapter(stage)
+
+
+if __name__ == "__main__":
+    try:
+        main()
+    except NoNode as reason:
+        sys.exit(f"The demo can't run here: {reason}.")
+    except subprocess.SubprocessError as error:
+        sys.exit(f"The demo failed: {error}")
+    except KeyboardInterrupt:
+        sys.exit(130)

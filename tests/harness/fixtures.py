@@ -1,0 +1,23 @@
+"""What the conftest files of tests/api and tests/e2e share."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+
+import pytest
+
+from .cluster import Cluster
+from .slot import Slot
+
+SLOT = pytest.StashKey[Slot]()
+LEFT_OUT = "no cluster with a node: "
+
+
+@contextmanager
+def deployed_cluster(config: pytest.Config, variant: str) -> Iterator[Cluster]:
+    """This run's cluster, or the one from `python -m tests.harness up` when asked to attach."""
+    kept = Slot.kept().current() if os.environ.get("NGINX_INSTALLER_TEST_ATTACH") == "1" else None
+    source = nullcontext(kept) if kept and kept.variant == variant else config.stash[SLOT].use(variant)
+    with source as cluster, cluster.entered():
+        cluster.deploy()
+        yield cluster

@@ -1,0 +1,59 @@
+"""The process that owns a cluster: `python -m tests.harness.keeper VARIANT FOLDER OWNER_PID`.
+
+It removes the cluster on SIGTERM, or once the owner is gone, so even a killed pytest leaves nothing.
+"""
+
+import json
+import os
+import shutil
+import signal
+import sys
+import time
+from collections.abc import Callable
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+from . import control_plane, kind, locks, node
+from .node_config import NODE_IP
+
+
+def _start(variant: str, folder: Path, stack: ExitStack) -> tuple[dict[str, Any], Callable[[], None]]:
+    """Return what clients need to know, and a chore to repeat."""
+    if variant == "api":
+        plane = stack.enter_context(control_plane.running(folder))
+        return {"host_ip": control_plane.LOOPBACK}, plane.follow_outage_request
+    if variant == "local":
+        pid = stack.enter_context(node.running(folder))
+        return {"node_ip": NODE_IP, "host_ip": NODE_IP, "netns": f"/proc/{pid}/ns/net"}, lambda: None
+    return stack.enter_context(kind.running(folder)), lambda: None
+
+
+def _exists(pid: int) -> bool:
+    try:
+        os.kill(pid, 0)
+    except ProcessLookupError:
+        return False
+    return True
+
+
+def main(variant: str, folder: Path, owner: int) -> None:
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit())
+    with ExitStack() as stack:
+        stack.enter_context(locks.hold(folder / "keeper.lock"))
+        stack.callback(shutil.rmtree, folder)
+        try:
+            facts, chore = _start(variant, folder, stack)
+            (folder / "starting.json").write_text(
+                json.dumps({"variant": variant, "keeper": os.getpid(), **facts})
+            )
+            (folder / "starting.json").rename(folder / "cluster.json")
+            while not owner or _exists(owner):
+                chore()
+                time.sleep(0.1)
+        finally:
+            signal.signal(signal.SIGTERM, signal.SIG_IGN)  # Nothing may cut the clean-up short.
+
+
+if __name__ == "__main__":
+    main(sys.argv[1], Path(sys.argv[2]), int(sys.argv[3]))

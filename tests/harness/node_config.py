@@ -1,0 +1,85 @@
+"""Configuration files for the parts of the local node."""
+
+import json
+from pathlib import Path
+
+import yaml
+
+from . import standins, tools
+
+NODE_IP = "10.250.0.1"
+POD_RANGE = "10.244.0.0/16"
+
+KUBELET = {
+    "apiVersion": "kubelet.config.k8s.io/v1beta1",
+    "kind": "KubeletConfiguration",
+    # Only this network namespace can reach the kubelet.
+    "authentication": {"anonymous": {"enabled": True}, "webhook": {"enabled": False}},
+    "authorization": {"mode": "AlwaysAllow"},
+    "clusterDNS": [NODE_IP],
+    "clusterDomain": "cluster.local",
+    "resolvConf": "",
+    "maxPods": 250,
+    "volumePluginDir": "/run/volume-plugins",
+    # The machine may itself be a container, so manage none of its cgroups, memory or disk.
+    "featureGates": {"KubeletInUserNamespace": True},
+    "cgroupsPerQOS": False,
+    "enforceNodeAllocatable": [],
+    "oomScoreAdj": 0,
+    "failSwapOn": False,
+    "evictionHard": {"nodefs.available": "0%", "imagefs.available": "0%"},
+    "imageGCHighThresholdPercent": 100,
+    "localStorageCapacityIsolation": False,
+    # Pods start, and see a changed ConfigMap, sooner than with the defaults.
+    "configMapAndSecretChangeDetectionStrategy": "Get",
+    "syncFrequency": "10s",
+    "kubeAPIQPS": 500,
+    "kubeAPIBurst": 1000,
+    "serializeImagePulls": False,
+    "registryPullQPS": 0,
+}
+
+BRIDGE = {
+    "type": "bridge",
+    "bridge": "pods0",
+    "isGateway": True,
+    "hairpinMode": True,
+    "ipam": {"type": "host-local", "subnet": POD_RANGE, "routes": [{"dst": "0.0.0.0/0"}]},
+}
+
+CONTAINERD = """
+version = 2
+state = "{folder}/containerd"
+disabled_plugins = ["io.containerd.internal.v1.opt"]
+grpc.address = "{folder}/containerd.sock"
+
+[plugins."io.containerd.grpc.v1.cri"]
+sandbox_image = "{pause}"
+disable_apparmor = true
+disable_cgroup = true
+disable_hugetlb_controller = true
+restrict_oom_score_adj = true
+cni.bin_dir = "{runtime}/root/usr/lib/cni"
+cni.conf_dir = "{folder}/cni"
+"""
+
+COREFILE = f""".:53 {{
+    bind {NODE_IP}
+    kubernetes cluster.local {{
+        kubeconfig kubeconfig test
+    }}
+}}
+"""
+
+
+def write(folder: Path) -> None:
+    kubelet = {**KUBELET, "containerRuntimeEndpoint": f"unix://{folder}/containerd.sock"}
+    files = {
+        "kubelet.yaml": yaml.safe_dump(kubelet),
+        "cni/pods.conflist": json.dumps({"cniVersion": "1.0.0", "name": "pods", "plugins": [BRIDGE]}),
+        "containerd.toml": CONTAINERD.format(folder=folder, pause=standins.PAUSE, runtime=tools.runtime()),
+        "Corefile": COREFILE,
+    }
+    (folder / "cni").mkdir()
+    for name, text in files.items():
+        (folder / name).write_text(text)

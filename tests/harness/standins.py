@@ -1,0 +1,107 @@
+"""Stand-ins for public images, so that the local cluster needs no registry."""
+
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from . import archive, cache, tools
+from .archive import Files, Folder, Link
+from .shell import run
+
+PAUSE = "localhost/pause:1"
+NGINX = "docker.io/library/nginx:stable-alpine"
+PYTHON = "docker.io/library/python:3.13-slim"
+
+ACCOUNTS = {"root": 0, "nginx": 101, "nobody": 65534}
+# conda-forge's nginx has other paths compiled in. The launcher and the links restore the official ones.
+NGINX_FILES: Files = {
+    "/usr/sbin/nginx": b'#!/bin/sh\nexec /usr/libexec/nginx -p / -e stderr -c /etc/nginx/nginx.conf "$@"\n',
+    "/var/tmp/nginx": Link("/var/cache/nginx"),
+    "/var/cache/nginx": Folder(),
+    "/var/run/nginx": Folder(),
+    "/var/log/nginx/access.log": Link("/dev/stdout"),
+    "/var/log/nginx/error.log": Link("/dev/stderr"),
+    "/etc/nginx/nginx.conf": b"user nginx;\nevents {}\nhttp { include mime.types; include conf.d/*.conf; }\n",
+    "/etc/nginx/conf.d/default.conf": b"server { listen 80; root /usr/share/nginx/html; }\n",
+    "/usr/share/nginx/html/index.html": b"<h1>Welcome to nginx!</h1>\n",
+}
+
+
+def pause() -> Path:
+    return _image(PAUSE, dict, Cmd=["sleep", "2147483647"])
+
+
+def nginx(program: Path | None = None) -> Path:
+    """`program` is a conda-forge nginx other than the usual one."""
+    program = program or tools.nginx()
+
+    def files() -> Files:
+        shipped = program.parents[1] / "etc/nginx"
+        includes = [shipped / "mime.types", *shipped.glob("*_params")]
+        return {
+            **NGINX_FILES,
+            **_libraries(program),
+            **{f"/etc/nginx/{path.name}": path for path in includes},
+            "/usr/libexec/nginx": program,
+        }
+
+    return _image(NGINX, files, program, Cmd=["nginx", "-g", "daemon off;"], StopSignal="SIGQUIT")
+
+
+def python_prefix() -> Path:
+    return tools.conda("python", "python=3.13", "pip")
+
+
+def python() -> Path:
+    def files() -> Files:
+        prefix = python_prefix()
+        libc = _libraries(prefix / "bin/python")["/usr/lib/libc.so.6"]
+        # Wheels may link to any part of the C library.
+        parts = ("libdl.so.2", "libm.so.6", "libpthread.so.0", "librt.so.1", "libutil.so.1")
+        wanted = [*prefix.glob("lib/*.so*"), prefix / "lib/python3.13", prefix / "bin/python3.13"]
+        return {
+            **{f"/usr/lib/{name}": libc.with_name(name) for name in parts},
+            **{
+                f"/usr/local/{path.relative_to(prefix)}": Link(str(path.readlink()))
+                if path.is_symlink()
+                else path
+                for path in wanted
+                if not path.name.startswith(("libpython", "libtcl", "libtk"))
+            },
+            "/usr/local/bin/python": Link("python3.13"),
+            "/usr/local/bin/python3": Link("python3.13"),
+            "/usr/local/bin/pip": b'#!/bin/sh\nexec /usr/local/bin/python -m pip "$@"\n',
+            "/usr/bin/env": Link("/bin/busybox"),
+        }
+
+    return _image(PYTHON, files, Cmd=["python3"])
+
+
+def _image(name: str, files: Callable[[], Files], *inputs: object, **settings: Any) -> Path:
+    def fill(folder: Path) -> None:
+        path = "PATH=/usr/local/bin:/usr/sbin:/usr/bin:/bin"
+        layers = [archive.layer({**_base(), **files()})]
+        archive.write(folder / "image.tar", name, layers, {"Env": [path], **settings})
+
+    recipe = [Path(source).read_text() for source in (__file__, archive.__file__)]
+    return cache.entry("image", (name, inputs, recipe), fill) / "image.tar"
+
+
+def _base() -> Files:
+    """busybox, the C library and a few accounts."""
+    busybox = next(tools.runtime().glob("root/**/bin/busybox"))
+    return {
+        **{f"/bin/{name}": Link("busybox") for name in run(busybox, "--list").stdout.split()},
+        **_libraries(busybox),
+        "/bin/busybox": busybox,
+        "/tmp": Folder(0o1777),
+        "/etc/passwd": "".join(f"{name}:x:{n}:{n}::/:/bin/sh\n" for name, n in ACCOUNTS.items()).encode(),
+        "/etc/group": "".join(f"{name}:x:{n}:\n" for name, n in ACCOUNTS.items()).encode(),
+    }
+
+
+def _libraries(program: Path) -> dict[str, Path]:
+    paths = [Path(found) for found in re.findall(r"(/.+) \(0x", run("ldd", program).stdout)]
+    # The loader must be where the program names it. It finds the rest in /usr/lib.
+    return {str(path) if path.name.startswith("ld-") else f"/usr/lib/{path.name}": path for path in paths}
