@@ -1,0 +1,393 @@
+# Generated from crd/ by `make generate`.
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: nginxinstallers.nginxinstaller.dev
+  annotations:
+    helm.sh/resource-policy: keep
+spec:
+  group: nginxinstaller.dev
+  scope: Namespaced
+  names:
+    kind: NginxInstaller
+    listKind: NginxInstallerList
+    plural: nginxinstallers
+    singular: nginxinstaller
+    shortNames:
+    - ngi
+  versions:
+  - name: v1
+    served: true
+    storage: true
+    subresources:
+      status: {}
+      scale:
+        specReplicasPath: .spec.replicas
+        statusReplicasPath: .status.replicas
+        labelSelectorPath: .status.selector
+    additionalPrinterColumns:
+    - name: Ready
+      type: string
+      jsonPath: .status.conditions[?(@.type=="Ready")].status
+    - name: Reason
+      type: string
+      jsonPath: .status.conditions[?(@.type=="Ready")].reason
+    - name: Available
+      type: integer
+      jsonPath: .status.availableReplicas
+    - name: URL
+      type: string
+      jsonPath: .status.url
+    - name: Node port
+      type: integer
+      jsonPath: .status.nodePort
+    - name: Age
+      type: date
+      jsonPath: .metadata.creationTimestamp
+    - name: Message
+      type: string
+      priority: 1
+      jsonPath: .status.conditions[?(@.type=="Ready")].message
+    schema:
+      openAPIV3Schema:
+        description: Installs nginx, keeps it as specified, and removes it when deleted.
+        type: object
+        properties:
+          apiVersion:
+            type: string
+          kind:
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: The site that should run. Every field is optional.
+            type: object
+            default: {}
+            properties:
+              replicas:
+                description: Number of nginx pods. `kubectl scale` sets it.
+                type: integer
+                format: int32
+                minimum: 0
+                maximum: 10000
+                default: 1
+              suspend:
+                description: Stops changes and healing. Status is still reported, and deletion still works.
+                type: boolean
+                default: false
+              image:
+                type: string
+                maxLength: 512
+                x-kubernetes-validations:
+                - rule: self.matches('^[A-Za-z0-9\\[][-A-Za-z0-9._:/@\\]]*$')
+                  message: must be an image reference, such as nginx:stable-alpine
+                description: The nginx image. Defaults to `nginx:stable-alpine`.
+              imagePullPolicy:
+                description: When the kubelet pulls the image. Left out, Kubernetes chooses.
+                type: string
+                enum:
+                - Always
+                - IfNotPresent
+                - Never
+              imagePullSecrets:
+                description: Secrets in this namespace with logins to image registries.
+                type: array
+                maxItems: 16
+                x-kubernetes-list-type: map
+                x-kubernetes-list-map-keys:
+                - name
+                items:
+                  type: object
+                  required:
+                  - name
+                  properties:
+                    name:
+                      type: string
+                      maxLength: 253
+                      pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                      description: Name of the Secret.
+              resources:
+                type: object
+                properties:
+                  requests:
+                    type: object
+                    maxProperties: 8
+                    additionalProperties:
+                      x-kubernetes-int-or-string: true
+                      maxLength: 32
+                      minimum: 0
+                      pattern: ^([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,2})?$
+                    description: What the scheduler reserves, by resource name.
+                  limits:
+                    type: object
+                    maxProperties: 8
+                    additionalProperties:
+                      x-kubernetes-int-or-string: true
+                      maxLength: 32
+                      minimum: 0
+                      pattern: ^([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,2})?$
+                    description: The most that the container may use, by resource name.
+                x-kubernetes-validations:
+                - rule: '!has(self.requests) || !has(self.limits) || [''cpu'', ''memory''].all(r, !(r in self.requests) ||
+                    !(r in self.limits) || !quantity(string(self.requests[r])).isGreaterThan(quantity(string(self.limits[r]))))'
+                  message: a request must not be greater than its limit
+                description: Requests and limits of the nginx container. Left out, it requests 10m of CPU and 32Mi of memory.
+              strategy:
+                description: How pods are replaced. By default new pods start first and none becomes unavailable.
+                type: object
+                properties:
+                  type:
+                    description: '`Recreate` stops every old pod before a new one starts, so the site is down in between.'
+                    type: string
+                    enum:
+                    - RollingUpdate
+                    - Recreate
+                    default: RollingUpdate
+                  rollingUpdate:
+                    description: The pace of a rolling update.
+                    type: object
+                    properties:
+                      maxSurge:
+                        x-kubernetes-int-or-string: true
+                        minimum: 0
+                        maximum: 10000
+                        maxLength: 4
+                        pattern: ^(100|[1-9]?[0-9])%$
+                        description: Extra pods during an update, as a number or a percentage.
+                        default: 25%
+                      maxUnavailable:
+                        x-kubernetes-int-or-string: true
+                        minimum: 0
+                        maximum: 10000
+                        maxLength: 4
+                        pattern: ^(100|[1-9]?[0-9])%$
+                        description: Pods that may be missing during an update, as a number or a percentage.
+                        default: 0
+                    x-kubernetes-validations:
+                    - rule: '!(string(self.maxSurge) in [''0'', ''0%''] && string(self.maxUnavailable) in [''0'', ''0%''])'
+                      message: maxSurge and maxUnavailable can't both be 0
+                x-kubernetes-validations:
+                - rule: self.type == 'RollingUpdate' || !has(self.rollingUpdate)
+                  fieldPath: .rollingUpdate
+                  message: needs type RollingUpdate
+              service:
+                description: The Service in front of the pods. Left out, it is a ClusterIP on port 80.
+                type: object
+                properties:
+                  type:
+                    description: How the Service is exposed.
+                    type: string
+                    enum:
+                    - ClusterIP
+                    - NodePort
+                    - LoadBalancer
+                    default: ClusterIP
+                  port:
+                    type: integer
+                    format: int32
+                    minimum: 1
+                    maximum: 65535
+                    description: The Service's port for plain HTTP.
+                    default: 80
+                  nodePort:
+                    type: integer
+                    format: int32
+                    minimum: 1
+                    maximum: 65535
+                    description: The node port for plain HTTP. Left out, Kubernetes picks one.
+                  extraPorts:
+                    description: More ports of the Service.
+                    type: array
+                    maxItems: 32
+                    x-kubernetes-list-type: map
+                    x-kubernetes-list-map-keys:
+                    - name
+                    items:
+                      type: object
+                      required:
+                      - name
+                      - port
+                      properties:
+                        name:
+                          type: string
+                          maxLength: 63
+                          pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                          description: Name of the port.
+                        port:
+                          type: integer
+                          format: int32
+                          minimum: 1
+                          maximum: 65535
+                          description: The Service's port.
+                        targetPort:
+                          x-kubernetes-int-or-string: true
+                          minimum: 1
+                          maximum: 65535
+                          maxLength: 15
+                          pattern: ^([0-9]+-?)*[a-z](-?[a-z0-9])*$
+                          description: The pod's port, by number or name. Defaults to `port`.
+                        protocol:
+                          description: Protocol of the port.
+                          type: string
+                          maxLength: 4
+                          enum:
+                          - TCP
+                          - UDP
+                          - SCTP
+                          default: TCP
+                      x-kubernetes-validations:
+                      - rule: '!(self.name in [''http'', ''https''])'
+                        fieldPath: .name
+                        message: the names http and https are taken
+                    x-kubernetes-validations:
+                    - rule: self.all(a, self.exists_one(b, a.port == b.port && a.protocol == b.protocol))
+                      message: each pair of port and protocol may appear once
+                  labels:
+                    type: object
+                    maxProperties: 64
+                    additionalProperties:
+                      type: string
+                      maxLength: 63
+                      pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?)?$
+                    x-kubernetes-validations:
+                    - rule: self.all(key, key.matches('^([a-z0-9]([-a-z0-9.]*[a-z0-9])?/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$'))
+                      message: a key must be a name of at most 63 letters, digits, '-', '_' or '.', with an optional DNS prefix
+                        and '/'
+                    - rule: self.all(key, !key.startsWith('nginxinstaller.dev/'))
+                      message: keys under nginxinstaller.dev/ belong to the operator
+                    description: Labels of the Service.
+                  annotations:
+                    type: object
+                    maxProperties: 64
+                    additionalProperties:
+                      type: string
+                    x-kubernetes-validations:
+                    - rule: self.all(key, key.matches('^([a-z0-9]([-a-z0-9.]*[a-z0-9])?/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$'))
+                      message: a key must be a name of at most 63 letters, digits, '-', '_' or '.', with an optional DNS prefix
+                        and '/'
+                    description: Annotations of the Service.
+                  externalTrafficPolicy:
+                    description: '`Local` keeps the client''s address, and answers only on nodes that run a pod.'
+                    type: string
+                    enum:
+                    - Cluster
+                    - Local
+                  loadBalancerClass:
+                    description: Which load balancer implementation serves the Service. Kubernetes can't change it on a live
+                      load balancer.
+                    type: string
+                    minLength: 1
+                    maxLength: 253
+                  loadBalancerSourceRanges:
+                    description: Client networks that the load balancer admits.
+                    type: array
+                    maxItems: 256
+                    items:
+                      type: string
+                      maxLength: 43
+                      x-kubernetes-validations:
+                      - rule: isCIDR(self)
+                        message: must be a network, such as 192.0.2.0/24
+                  ipFamilyPolicy:
+                    description: Whether the Service gets an address in both IP families.
+                    type: string
+                    enum:
+                    - SingleStack
+                    - PreferDualStack
+                    - RequireDualStack
+                  sessionAffinity:
+                    description: '`ClientIP` sends each client to one pod.'
+                    type: string
+                    enum:
+                    - None
+                    - ClientIP
+                x-kubernetes-validations:
+                - rule: self.type != 'ClusterIP' || !has(self.nodePort)
+                  fieldPath: .nodePort
+                  message: needs type NodePort or LoadBalancer
+                - rule: self.type != 'ClusterIP' || !has(self.externalTrafficPolicy)
+                  fieldPath: .externalTrafficPolicy
+                  message: needs type NodePort or LoadBalancer
+                - rule: self.type == 'LoadBalancer' || !has(self.loadBalancerClass)
+                  fieldPath: .loadBalancerClass
+                  message: needs type LoadBalancer
+                - rule: self.type == 'LoadBalancer' || !has(self.loadBalancerSourceRanges)
+                  fieldPath: .loadBalancerSourceRanges
+                  message: needs type LoadBalancer
+                - rule: '!has(self.extraPorts) || self.extraPorts.all(p, p.port != self.port || p.protocol != ''TCP'')'
+                  fieldPath: .extraPorts
+                  message: a TCP port must differ from service.port
+          status:
+            description: What the operator last saw.
+            type: object
+            default:
+              observedGeneration: -1
+            properties:
+              observedGeneration:
+                description: The generation that this status describes, or -1 before the first pass.
+                type: integer
+                format: int64
+              conditions:
+                description: '`Ready` is always present. The others are present only while true.'
+                type: array
+                x-kubernetes-list-type: map
+                x-kubernetes-list-map-keys:
+                - type
+                items:
+                  type: object
+                  required:
+                  - type
+                  - status
+                  - reason
+                  - message
+                  - lastTransitionTime
+                  properties:
+                    type:
+                      type: string
+                      description: Name of the condition.
+                    status:
+                      type: string
+                      enum:
+                      - 'True'
+                      - 'False'
+                      - Unknown
+                      description: Whether it holds.
+                    reason:
+                      type: string
+                      description: The cause, as one word.
+                    message:
+                      type: string
+                      description: The cause, in the words of whatever failed.
+                    observedGeneration:
+                      type: integer
+                      format: int64
+                      description: The generation that it describes.
+                    lastTransitionTime:
+                      type: string
+                      format: date-time
+                      description: When `status` last changed.
+              replicas:
+                type: integer
+                format: int32
+                description: Pods that exist.
+              readyReplicas:
+                type: integer
+                format: int32
+                description: Pods that pass their readiness probe.
+              availableReplicas:
+                type: integer
+                format: int32
+                description: Pods that have been ready long enough to count.
+              selector:
+                type: string
+                description: The pods' label selector, for the scale subresource.
+              url:
+                type: string
+                description: The most public address known.
+              nodePort:
+                type: integer
+                format: int32
+                description: The node port for plain HTTP.
+              configMapName:
+                type: string
+                description: The ConfigMap with the configuration being served.

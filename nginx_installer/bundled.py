@@ -1,0 +1,10 @@
+"""Where the files that travel with the package are."""
+
+from pathlib import Path
+
+_PACKAGE = Path(__file__).parent
+# A wheel carries them under data/. In a checkout they are beside the package.
+_ROOT = _PACKAGE / "data" if (_PACKAGE / "data").is_dir() else _PACKAGE.parent
+
+CRD = _ROOT / "crd" / "nginxinstallers.yaml"
+TEMPLATES = _ROOT / "templates"

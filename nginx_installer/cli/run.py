@@ -1,0 +1,53 @@
+"""`nginx-installer run`."""
+
+import dataclasses
+from collections.abc import Callable
+from typing import Any
+
+import click
+
+from nginx_installer.runtime import process
+from nginx_installer.runtime.options import Address, Options
+
+_Function = Callable[..., None]
+
+
+def _address(context: click.Context, parameter: click.Parameter, text: str | None) -> Address | None:
+    if not text:
+        return None
+    host, colon, port = text.rpartition(":")
+    if not colon or not port.isdecimal() or int(port) > 65535:
+        raise click.BadParameter(f"{text!r} is not HOST:PORT or :PORT")
+    return Address(host.strip("[]") or None, int(port))
+
+
+def _option(flag: str, *names: str, **settings: Any) -> Callable[[_Function], _Function]:
+    variable = "NGINX_INSTALLER_" + flag.removeprefix("--").replace("-", "_").upper()
+    return click.option(flag, *names, envvar=variable, show_envvar=True, **settings)
+
+
+@click.command("run")
+@_option(
+    "--namespace",
+    "-n",
+    "namespaces",
+    multiple=True,
+    metavar="NAME",
+    help="Serve this namespace. Repeatable. Default: all.",
+)
+@_option("--listen", metavar="[HOST]:PORT", callback=_address, help="Serve /healthz and /readyz here.")
+def command(**flags: Any) -> None:
+    """Run the operator against the current kubeconfig, or in a pod."""
+    try:
+        process.run(Options(**flags))
+    except process.StartupError as error:
+        raise click.ClickException(str(error)) from None
+
+
+def register_with_kopf_cli() -> None:
+    """Under `kopf run` the flags are kopf's, so ours come from their variables."""
+    kopf_command = click.get_current_context(silent=True)
+    options = Options(**command.make_context("run", []).params)
+    if kopf_command and (namespaces := kopf_command.params.get("namespaces")):
+        options = dataclasses.replace(options, namespaces=tuple(namespaces))
+    process.register(options)

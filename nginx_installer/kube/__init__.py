@@ -1,0 +1,1 @@
+"""The only layer that talks to the Kubernetes API. Dicts in, dicts out."""

@@ -1,0 +1,140 @@
+"""Requests to the API server, with time limits and one kind of error."""
+
+import contextlib
+from collections.abc import AsyncIterator, Mapping
+from typing import Any
+from urllib.parse import urlencode
+
+import aiohttp
+import msgspec
+
+from nginx_installer.kube.connection import Connection
+from nginx_installer.kube.kinds import Kind, Object, Ref
+from nginx_installer.kube.objects import flow_yaml
+from nginx_installer.spec.names import FIELD_MANAGER
+
+_TIMEOUT = aiohttp.ClientTimeout(total=30, sock_connect=5)
+_PAGE_SIZE = 200
+# With the parameter, the client sends our bytes as they are. Its own encoding escapes emoji
+# in a way that is JSON but not YAML.
+_APPLY = "application/apply-patch+yaml; charset=utf-8"
+
+
+class ApiError(Exception):
+    """A request failed. Code 0 means that no answer came."""
+
+    def __init__(self, code: int, message: str, retry_after: float = 0) -> None:
+        super().__init__(message)
+        self.code = code
+        self.message = message
+        self.retry_after = retry_after
+
+    @property
+    def refused(self) -> bool:
+        """Whether the same request would fail again."""
+        return self.code in (400, 403, 413, 422)
+
+
+async def _error(response: aiohttp.ClientResponse) -> ApiError:
+    body = await response.read()
+    try:
+        message = msgspec.json.decode(body)["message"]
+    except (msgspec.DecodeError, KeyError, TypeError):
+        message = f"{response.status} {body[:200].decode(errors='replace').strip()}"
+    wait = response.headers.get("Retry-After", "")
+    return ApiError(response.status, message, int(wait) if wait.isdecimal() else 0)
+
+
+class Api:
+    def __init__(self, connection: Connection) -> None:
+        self.connection = connection
+
+    @contextlib.asynccontextmanager
+    async def _open(
+        self,
+        method: str,
+        path: str,
+        query: Mapping[str, object],
+        headers: Mapping[str, str],
+        body: object,
+        limits: aiohttp.ClientTimeout,
+    ) -> AsyncIterator[aiohttp.ClientResponse]:
+        url = f"{self.connection.settings.host}{path}?{urlencode({k: v for k, v in query.items() if v})}"
+        headers = {"Accept": "application/json", **await self.connection.headers(), **headers}
+        try:
+            reply = await self.connection.client.call_api(method, url, headers, body, _request_timeout=limits)
+            async with reply.response as response:
+                if response.status == 401:
+                    await self.connection.log_in_again()
+                if not response.ok:
+                    raise await _error(response)
+                yield response
+        except (aiohttp.ClientError, TimeoutError) as error:
+            raise ApiError(0, f"no answer from the API server: {str(error) or 'timed out'}") from None
+
+    async def _call(
+        self, method: str, path: str, body: object = None, content: str = "application/json", **query: object
+    ) -> Object:
+        async with self._open(method, path, query, {"Content-Type": content}, body, _TIMEOUT) as response:
+            return msgspec.json.decode(await response.read(), type=Object)
+
+    async def _unless_missing(self, method: str, path: str, body: object = None) -> Object | None:
+        try:
+            return await self._call(method, path, body)
+        except ApiError as error:
+            if error.code == 404:
+                return None
+            raise
+
+    async def get(self, ref: Ref) -> Object | None:
+        return await self._unless_missing("GET", ref.path)
+
+    async def each(
+        self, kind: Kind, namespace: str | None, labels: str = "", fields: str = ""
+    ) -> AsyncIterator[Object]:
+        query: dict[str, Any] = {"labelSelector": labels, "fieldSelector": fields, "limit": _PAGE_SIZE}
+        while True:
+            page = await self._call("GET", kind.path(namespace), **query)
+            for item in page["items"]:
+                yield {"apiVersion": kind.api_version, "kind": kind.name, **item}
+            query["continue"] = page["metadata"].get("continue")
+            if not query["continue"]:
+                return
+
+    async def create(self, kind: Kind, obj: Object) -> Object:
+        path = kind.path(obj["metadata"].get("namespace"))
+        return await self._call("POST", path, obj, fieldManager=FIELD_MANAGER)
+
+    async def apply(
+        self, ref: Ref, obj: Object, over: Object | None, manager: str = FIELD_MANAGER, dry_run: bool = False
+    ) -> Object:
+        """Server-side apply, which answers 409 unless the live object is still `over`."""
+        # No object has version 1, and a create ignores the version: so that one only ever creates.
+        expected = _identity(over) if over else {"resourceVersion": "1"}
+        body = flow_yaml({**obj, "metadata": {**obj["metadata"], **expected}}).encode()
+        return await self._call(
+            "PATCH", ref.path, body, _APPLY, fieldManager=manager, force="true", dryRun=dry_run and "All"
+        )
+
+    async def merge(self, ref: Ref, patch: Object, over: Object, manager: str = FIELD_MANAGER) -> Object:
+        """A merge patch, which answers 409 unless the live object is still `over`."""
+        body = {**patch, "metadata": {**patch.get("metadata", {}), **_identity(over)}}
+        return await self._call("PATCH", ref.path, body, "application/merge-patch+json", fieldManager=manager)
+
+    async def replace_status(self, ref: Ref, uid: str, status: Object) -> Object:
+        steps = [
+            {"op": "test", "path": "/metadata/uid", "value": uid},
+            {"op": "add", "path": "/status", "value": status},
+        ]
+        return await self._call(
+            "PATCH", f"{ref.path}/status", steps, "application/json-patch+json", fieldManager=FIELD_MANAGER
+        )
+
+    async def delete(self, ref: Ref, over: Object, propagation: str = "Background") -> None:
+        """Answers 409 unless the live object is still `over`. One that is already gone is no error."""
+        options = {"preconditions": _identity(over), "propagationPolicy": propagation}
+        await self._unless_missing("DELETE", ref.path, options)
+
+
+def _identity(obj: Object) -> Object:
+    return {key: obj["metadata"][key] for key in ("uid", "resourceVersion")}

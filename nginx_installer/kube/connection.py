@@ -1,0 +1,80 @@
+"""The address of the API server, and credentials that stay fresh."""
+
+import os
+from collections.abc import Callable
+from pathlib import Path
+
+import aiohttp
+import yaml
+from kubernetes.aio import config
+from kubernetes.aio.client import ApiClient, Configuration
+
+from nginx_installer import __version__
+
+USER_AGENT = f"nginx-installer/{__version__}"
+
+
+class NoCluster(Exception):
+    """There is neither a usable kubeconfig nor a pod's ServiceAccount."""
+
+
+async def _load(settings: Configuration) -> None:
+    kubeconfig = os.environ.get("KUBECONFIG") or "~/.kube/config"
+    try:
+        if "KUBERNETES_SERVICE_HOST" in os.environ and not _any_exists(kubeconfig):
+            config.load_incluster_config(settings)
+        else:
+            await config.load_kube_config(kubeconfig, client_configuration=settings, persist_config=False)
+    except (config.ConfigException, OSError, yaml.YAMLError) as error:
+        raise NoCluster(f"no cluster to connect to (kubeconfig: {kubeconfig}): {error}") from None
+
+
+def _any_exists(paths: str) -> bool:
+    return any(Path(path).expanduser().exists() for path in paths.split(os.pathsep))
+
+
+class Connection:
+    def __init__(self, settings: Configuration) -> None:
+        self.settings = settings
+        self.client = ApiClient(settings)
+
+    @classmethod
+    async def open(cls) -> "Connection":
+        settings = Configuration()
+        # Watches hold a connection each, and the work queue bounds the rest.
+        settings.connection_pool_maxsize = 0
+        await _load(settings)
+        return cls(settings)
+
+    async def close(self) -> None:
+        await self.client.close()
+
+    async def headers(self) -> dict[str, str]:
+        token = await self.settings.get_api_key_with_prefix("BearerToken")
+        return {"User-Agent": USER_AGENT, **({"Authorization": token} if token else {})}
+
+    async def log_in_again(self) -> None:
+        await _load(self.settings)
+
+    def session(self, on_list: Callable[[str], None]) -> aiohttp.ClientSession:
+        """A session for kopf with our credentials. It reports the path of each list that kopf makes."""
+
+        async def intercept(
+            request: aiohttp.ClientRequest, send: aiohttp.ClientHandlerType
+        ) -> aiohttp.ClientResponse:
+            request.headers.update(await self.headers())
+            request.server_hostname = self.settings.tls_server_name
+            response = await send(request)
+            if response.status == 401:
+                response.close()
+                await self.log_in_again()
+                # kopf retries this with a pause. On a 401 it would drop the session.
+                raise aiohttp.ClientConnectionError("the API server refused our credentials")
+            if response.ok and "watch" not in request.url.query:
+                on_list(request.url.path)
+            return response
+
+        connector = aiohttp.TCPConnector(limit=0, ssl=self.client.rest_client.ssl_context)
+        return aiohttp.ClientSession(
+            connector=connector, middlewares=[intercept], proxy=self.settings.proxy, trust_env=True
+        )

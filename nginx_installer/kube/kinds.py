@@ -1,0 +1,61 @@
+"""Kinds of object, and references to single objects."""
+
+from typing import Any, NamedTuple
+from urllib.parse import quote
+
+from nginx_installer.spec.names import GROUP
+
+Object = dict[str, Any]
+
+
+class Kind(NamedTuple):
+    api_version: str
+    name: str
+    plural: str
+    namespaced: bool = True
+
+    @property
+    def group(self) -> str:
+        return self.api_version.rpartition("/")[0]
+
+    @property
+    def version(self) -> str:
+        return self.api_version.rpartition("/")[2]
+
+    def path(self, namespace: str | None) -> str:
+        scope = f"/namespaces/{quote(namespace, safe='')}" if namespace and self.namespaced else ""
+        return f"{api_root(self.api_version)}{scope}/{self.plural}"
+
+
+class Ref(NamedTuple):
+    kind: Kind
+    namespace: str
+    name: str
+
+    @classmethod
+    def of(cls, kind: Kind, obj: Object) -> "Ref":
+        return cls(kind, obj["metadata"].get("namespace", ""), obj["metadata"]["name"])
+
+    @property
+    def path(self) -> str:
+        return f"{self.kind.path(self.namespace)}/{quote(self.name, safe='')}"
+
+    def __str__(self) -> str:
+        return f"{self.kind.name} {self.name}"
+
+
+def api_root(api_version: str) -> str:
+    return f"/apis/{api_version}" if "/" in api_version else f"/api/{api_version}"
+
+
+INSTALLER = Kind(f"{GROUP}/v1", "NginxInstaller", "nginxinstallers")
+CONFIG_MAP = Kind("v1", "ConfigMap", "configmaps")
+DEPLOYMENT = Kind("apps/v1", "Deployment", "deployments")
+EVENT = Kind("v1", "Event", "events")
+POD = Kind("v1", "Pod", "pods")
+REPLICA_SET = Kind("apps/v1", "ReplicaSet", "replicasets")
+SERVICE = Kind("v1", "Service", "services")
+
+# The kinds that are watched, and so healed.
+CHILDREN = (CONFIG_MAP, DEPLOYMENT, SERVICE)
+BY_NAME = {kind.name: kind for kind in CHILDREN}

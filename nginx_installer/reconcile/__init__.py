@@ -1,0 +1,1 @@
+"""One pass over one resource: apply, prune, diagnose, report."""

@@ -1,0 +1,69 @@
+"""What keeps one pod from being ready, in the words of the scheduler, the kubelet or nginx."""
+
+import re
+from datetime import UTC, datetime
+
+from nginx_installer.kube import kinds
+from nginx_installer.kube.api import Api
+from nginx_installer.kube.kinds import Object
+from nginx_installer.kube.objects import condition, dig
+from nginx_installer.spec.causes import NotReady, Reason
+
+_PULL_FAILURES = {"ErrImagePull", "ImagePullBackOff", "ErrImageNeverPull", "InvalidImageName"}
+_START_FAILURES = {"CreateContainerConfigError", "CreateContainerError", "RunContainerError"}
+# A healthy pod also fails a probe or a mount in its first moments.
+_PATIENCE_SECONDS = 10
+
+
+async def diagnose(api: Api, pod: Object) -> NotReady | None:
+    if condition(pod, "Ready").get("status") == "True":
+        return None
+    subject, status = f"Pod {pod['metadata']['name']}", pod["status"]
+    if (scheduled := condition(pod, "PodScheduled")).get("status") == "False":
+        return NotReady(Reason.UNSCHEDULABLE, f"{subject}: {scheduled.get('message', 'not scheduled')}")
+    if status.get("phase") == "Failed" and status.get("message"):
+        return NotReady(Reason.CONTAINER_FAILED, f"{subject}: {status['message']}")
+    for container in status.get("initContainerStatuses", []) + status.get("containerStatuses", []):
+        if cause := _container_trouble(f"{subject}, container {container['name']}", container):
+            return cause
+    if _age(pod) > _PATIENCE_SECONDS and (warning := await _last_warning(api, pod)):
+        return NotReady(Reason.POD_NOT_READY, f"{subject}: {warning}")
+    return None
+
+
+def _container_trouble(subject: str, container: Object) -> NotReady | None:
+    if container["ready"]:
+        return None
+    waiting = dig(container, "state", "waiting", default={})
+    words = waiting.get("message") or waiting.get("reason")
+    if waiting.get("reason") in _PULL_FAILURES:
+        return NotReady(Reason.IMAGE_PULL_FAILED, f"{subject} can't get image {container['image']}: {words}")
+    if waiting.get("reason") in _START_FAILURES:
+        return NotReady(Reason.CONTAINER_FAILED, f"{subject}: {words}")
+    ended = dig(container, "state", "terminated") or dig(container, "lastState", "terminated")
+    if ended and ended["exitCode"]:
+        how = f"exited with code {ended['exitCode']} ({ended.get('reason', 'Error')})"
+        return NotReady(Reason.CONTAINER_FAILED, f"{subject} {how}{_last_words(ended.get('message', ''))}")
+    return None
+
+
+def _last_words(log_tail: str) -> str:
+    fatal = re.findall(r"\[emerg\] (?:\d+#\d+: )?(.*)", log_tail)
+    lines = [f"nginx: [emerg] {fatal[-1]}"] if fatal else log_tail.strip().splitlines()[-3:]
+    return ": " + " ".join(lines) if lines else ""
+
+
+def _age(pod: Object) -> float:
+    return (datetime.now(UTC) - datetime.fromisoformat(pod["metadata"]["creationTimestamp"])).total_seconds()
+
+
+async def _last_warning(api: Api, pod: Object) -> str | None:
+    """Failed mounts, sandboxes and probes are told only in Events."""
+    fields = f"involvedObject.uid={pod['metadata']['uid']},type=Warning"
+    events = [
+        event
+        async for event in api.each(kinds.EVENT, pod["metadata"]["namespace"], fields=fields)
+        if event.get("reason") != "FailedScheduling"
+    ]
+    latest = max(events, key=lambda event: event.get("lastTimestamp") or "", default={})
+    return latest.get("message")

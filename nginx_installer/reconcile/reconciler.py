@@ -1,0 +1,105 @@
+"""One pass. Creating, updating, healing and resuming are the same path; deletion is the only other."""
+
+import logging
+from typing import NamedTuple
+
+from nginx_installer.kube.api import Api, ApiError
+from nginx_installer.kube.cache import Cache
+from nginx_installer.kube.kinds import Ref
+from nginx_installer.kube.objects import condition, is_deleting
+from nginx_installer.reconcile import status, templated
+from nginx_installer.reconcile.children import Children
+from nginx_installer.reconcile.memory import Memory
+from nginx_installer.reconcile.resource import Gone, Resource
+from nginx_installer.reconcile.status import Outcome
+from nginx_installer.spec.causes import NotReady, Reason
+from nginx_installer.spec.names import FINALIZER
+from nginx_installer.spec.site import parse
+
+log = logging.getLogger(__name__)
+
+# A hiccup of the API server says nothing about a site, so status hears of it only when it lasts.
+_QUIET_API_ERRORS = 3
+
+
+class Retry(NamedTuple):
+    """Asks for another pass, with back-off."""
+
+    not_before: float = 0
+
+
+class Reconciler:
+    def __init__(self, api: Api, cache: Cache) -> None:
+        self._api = api
+        self._cache = cache
+        self._memories: dict[Ref, Memory] = {}
+
+    async def reconcile(self, key: Ref) -> Retry | None:
+        body = self._cache.get(key)
+        if body is None:
+            self._memories.pop(key, None)
+            return None
+        if key not in self._memories or self._memories[key].uid != body["metadata"]["uid"]:
+            self._memories[key] = Memory(body["metadata"]["uid"])
+        resource = Resource(self._api, self._cache, body, self._memories[key])
+        try:
+            outcome = await self._attempt(resource)
+            if outcome is not None:
+                await _report(resource, outcome)
+        except Gone:
+            return Retry()
+        except ApiError as error:
+            level = logging.DEBUG if error.code in (404, 409) else logging.WARNING
+            log.log(level, "Will try again: %s", error)
+            return Retry(error.retry_after)
+        finally:
+            await resource.send_events()
+        # Pods, quotas and other people's objects are not watched, so a cause is looked at again.
+        waiting = outcome and outcome.cause and outcome.cause.reason is not Reason.SUSPENDED
+        return Retry() if waiting else None
+
+    async def _attempt(self, resource: Resource) -> Outcome | None:
+        try:
+            outcome = await (_finalize if is_deleting(resource.body) else _converge)(resource)
+        except NotReady as cause:
+            outcome = Outcome(cause)
+        except ApiError as error:
+            resource.memory.api_errors += 1
+            if resource.memory.api_errors <= _QUIET_API_ERRORS or error.code in (409, 429):
+                raise
+            return Outcome(NotReady(Reason.API_ERROR, error.message))
+        except Gone:
+            raise
+        except Exception as error:
+            log.exception("The pass failed")
+            return Outcome(NotReady(Reason.INTERNAL_ERROR, f"{type(error).__name__}: see the operator's log"))
+        resource.memory.api_errors = 0
+        return outcome
+
+
+async def _converge(resource: Resource) -> Outcome:
+    await resource.add_finalizer()
+    return await templated.converge(resource, parse(resource.body))
+
+
+async def _finalize(resource: Resource) -> Outcome | None:
+    if FINALIZER not in resource.finalizers:
+        return None
+    # Only the children tell an orphaning delete from another, once their references are stripped.
+    if "orphan" in resource.finalizers:
+        raise NotReady(Reason.DELETING, "Waiting for Kubernetes to orphan the children")
+    if leaving := await Children(resource).prune():
+        raise NotReady(Reason.DELETING, f"Waiting for {', '.join(map(str, leaving))} to go")
+    await resource.remove_finalizer()
+    log.info("Cleaned up")
+    return None
+
+
+async def _report(resource: Resource, outcome: Outcome) -> None:
+    before = condition(resource.body, "Ready").get("reason")
+    await resource.write_status(status.compute(resource.body, outcome))
+    cause = outcome.cause
+    if cause is None and before != "RolledOut":
+        resource.record("RolledOut", f"Generation {resource.generation} is ready")
+    elif cause and cause.stalled and before != cause.reason:
+        resource.record(cause.reason, cause.message, warning=True)

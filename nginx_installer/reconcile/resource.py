@@ -1,0 +1,119 @@
+"""The NginxInstaller during one pass: its finalizer, its status and its Events."""
+
+import logging
+import time
+from datetime import UTC, datetime
+
+from nginx_installer.kube.api import Api, ApiError
+from nginx_installer.kube.cache import Cache
+from nginx_installer.kube.kinds import EVENT, INSTALLER, Object, Ref
+from nginx_installer.kube.objects import condition, is_deleting
+from nginx_installer.reconcile.memory import Memory
+from nginx_installer.spec.names import FIELD_MANAGER, FINALIZER, child_name
+
+log = logging.getLogger(__name__)
+
+_MAX_EVENT_MESSAGE = 1000
+
+
+class Gone(Exception):
+    """The resource is going or gone, and the cache has not heard yet."""
+
+
+def timestamp() -> str:
+    return datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+
+
+class Resource:
+    def __init__(self, api: Api, cache: Cache, body: Object, memory: Memory) -> None:
+        self.api = api
+        self.cache = cache
+        self.body = body
+        self.memory = memory
+        self.ref = Ref.of(INSTALLER, body)
+        self.uid: str = body["metadata"]["uid"]
+        self.generation: int = body["metadata"]["generation"]
+        self.child_name = child_name(self.ref.name)
+        self._seen_alive = False
+        self._events: list[tuple[str, str, bool]] = []
+
+    @property
+    def finalizers(self) -> list[str]:
+        return list(self.body["metadata"].get("finalizers", []))
+
+    @property
+    def was_ready(self) -> bool:
+        """Whether an earlier pass found this generation Ready."""
+        ready = condition(self.body, "Ready")
+        return ready.get("status") == "True" and ready.get("observedGeneration") == self.generation
+
+    @property
+    def identity(self) -> Object:
+        return {
+            "apiVersion": INSTALLER.api_version,
+            "kind": INSTALLER.name,
+            "name": self.ref.name,
+            "uid": self.uid,
+        }
+
+    async def confirm_alive(self) -> None:
+        """A cascading delete can reach us through a child first. Undoing that would be wrong."""
+        if self._seen_alive:
+            return
+        live = await self.api.get(self.ref)
+        if live is None or live["metadata"]["uid"] != self.uid or is_deleting(live):
+            raise Gone
+        self._seen_alive = True
+
+    async def add_finalizer(self) -> None:
+        if FINALIZER not in self.finalizers:
+            self._keep(await self._set_finalizers([*self.finalizers, FINALIZER]))
+            self._seen_alive = True
+
+    async def remove_finalizer(self) -> None:
+        await self._set_finalizers([name for name in self.finalizers if name != FINALIZER])
+
+    async def write_status(self, status: Object) -> None:
+        if status == self.body.get("status"):
+            return
+        written = await self.api.replace_status(self.ref, self.uid, status)
+        # The reply may be the first news of an edit, and then its watch event will look old.
+        news = written["metadata"]["generation"] != self.generation or (
+            written["metadata"].get("finalizers", []) != self.finalizers
+        )
+        self.cache.put(INSTALLER, written, notify=news)
+
+    def record(self, reason: str, message: str, warning: bool = False) -> None:
+        """Logs now. The Event waits for the end of the pass, so that it never delays a repair."""
+        log.log(logging.WARNING if warning else logging.INFO, "%s: %s", reason, message)
+        self._events.append((reason, message, warning))
+
+    async def send_events(self) -> None:
+        for reason, message, warning in self._events:
+            now = timestamp()
+            event = {
+                "metadata": {
+                    "namespace": self.ref.namespace,
+                    "name": f"{self.child_name}.{time.time_ns():x}",
+                },
+                "involvedObject": {**self.identity, "namespace": self.ref.namespace},
+                "type": "Warning" if warning else "Normal",
+                "reason": reason,
+                "message": message[:_MAX_EVENT_MESSAGE],
+                "source": {"component": FIELD_MANAGER},
+                "firstTimestamp": now,
+                "lastTimestamp": now,
+                "count": 1,
+            }
+            try:
+                await self.api.create(EVENT, event)
+            except ApiError as error:
+                # Status and the log say the same, and a namespace that is going takes no Events.
+                log.debug("Event not recorded: %s", error)
+
+    async def _set_finalizers(self, finalizers: list[str]) -> Object:
+        return await self.api.merge(self.ref, {"metadata": {"finalizers": finalizers}}, over=self.body)
+
+    def _keep(self, body: Object) -> None:
+        self.body = body
+        self.cache.put(INSTALLER, body, notify=False)

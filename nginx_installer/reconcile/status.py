@@ -1,0 +1,83 @@
+"""Computes the whole status in one place."""
+
+from dataclasses import dataclass, field
+
+from nginx_installer.kube.kinds import Object
+from nginx_installer.kube.objects import condition, dig, selector_text
+from nginx_installer.reconcile import rollout
+from nginx_installer.reconcile.resource import timestamp
+from nginx_installer.spec.causes import NotReady
+
+_MAX_MESSAGE = 2000
+
+
+@dataclass
+class Outcome:
+    """What a pass found."""
+
+    cause: NotReady | None
+    # None when the pass ended before it saw the children: what status says of them then stands.
+    live: list[Object] | None = None
+    details: Object = field(default_factory=dict)
+
+
+def compute(resource: Object, outcome: Outcome) -> Object:
+    if outcome.live is None:
+        observed = resource.get("status", {})
+    else:
+        observed = {**_scale(outcome.live), **_addresses(outcome.live)}
+    return {
+        **observed,
+        **outcome.details,
+        "observedGeneration": resource["metadata"]["generation"],
+        "conditions": _conditions(resource, outcome.cause),
+    }
+
+
+def _conditions(resource: Object, cause: NotReady | None) -> list[Object]:
+    def entry(name: str, holds: bool, reason: str, message: str) -> Object:
+        before = condition(resource, name)
+        return {
+            "type": name,
+            "status": str(holds),
+            "reason": str(reason),
+            "message": message[:_MAX_MESSAGE],
+            "observedGeneration": resource["metadata"]["generation"],
+            "lastTransitionTime": before["lastTransitionTime"]
+            if before.get("status") == str(holds)
+            else timestamp(),
+        }
+
+    if cause is None:
+        conditions = [entry("Ready", True, "RolledOut", "Fully rolled out")]
+    else:
+        conditions = [entry("Ready", False, cause.reason, cause.message)]
+        if cause.reconciling or cause.stalled:
+            conditions.append(
+                entry("Stalled" if cause.stalled else "Reconciling", True, cause.reason, cause.message)
+            )
+    if dig(resource, "spec", "suspend"):
+        conditions.append(entry("Suspended", True, "Suspended", "spec.suspend stops changes and healing"))
+    return conditions
+
+
+def _scale(live: list[Object]) -> Object:
+    fields = ("replicas", "readyReplicas", "availableReplicas")
+    workloads = rollout.workloads(live)
+    if not workloads:
+        return dict.fromkeys(fields, 0)
+    have = rollout.counts(workloads[0])
+    return {
+        **{name: have[name] for name in fields},
+        "selector": selector_text(workloads[0]["spec"]["selector"]),
+    }
+
+
+def _addresses(live: list[Object]) -> Object:
+    service = next((obj for obj in live if obj["kind"] == "Service"), None)
+    if service is None:
+        return {}
+    port = next((p for p in service["spec"]["ports"] if p.get("name") == "http"), service["spec"]["ports"][0])
+    host = f"{service['metadata']['name']}.{service['metadata']['namespace']}.svc"
+    found = {"url": f"http://{host}" + ("" if port["port"] == 80 else f":{port['port']}")}
+    return found | ({"nodePort": port["nodePort"]} if "nodePort" in port else {})

@@ -1,0 +1,1 @@
+"""The process: kopf handlers, the work queue and health."""

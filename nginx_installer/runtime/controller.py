@@ -1,0 +1,103 @@
+"""Joins cache, queue and reconciler. An event carries no meaning: it only wakes a resource."""
+
+import asyncio
+import logging
+from typing import NoReturn
+
+from nginx_installer.kube import kinds
+from nginx_installer.kube.api import Api, ApiError
+from nginx_installer.kube.cache import Cache
+from nginx_installer.kube.kinds import INSTALLER, Kind, Object, Ref
+from nginx_installer.kube.objects import essence, installer_label
+from nginx_installer.reconcile.reconciler import Reconciler, Retry
+from nginx_installer.runtime import logs
+from nginx_installer.runtime.options import Options
+from nginx_installer.runtime.queue import WorkQueue
+from nginx_installer.spec.names import INSTALLER_LABEL, child_name
+
+log = logging.getLogger(__name__)
+
+_CONCURRENT_PASSES = 16
+_SWEEP_SECONDS = 600
+_LIST_RETRY_SECONDS = 2
+
+
+def watched(options: Options) -> dict[Kind, str]:
+    """Each watched kind, with the label selector that the server filters it by."""
+    return {INSTALLER: "", **dict.fromkeys(kinds.CHILDREN, INSTALLER_LABEL)}
+
+
+class Controller:
+    def __init__(self, api: Api, options: Options) -> None:
+        self._api = api
+        self._namespaces = options.namespaces
+        self._selectors = watched(options)
+        self._cache = Cache(self._changed)
+        self._reconciler = Reconciler(api, self._cache)
+        self._queue = WorkQueue(self._run_pass, _CONCURRENT_PASSES)
+        self._by_child_name: dict[tuple[str, str], set[Ref]] = {}
+        self._scopes = [(kind, ns) for kind in self._selectors for ns in options.namespaces or (None,)]
+        self._relisted: asyncio.Queue[tuple[Kind, str | None]] = asyncio.Queue()
+
+    async def fill_cache(self) -> None:
+        for scope in self._scopes:
+            await self._sweep(*scope)
+
+    async def run(self) -> NoReturn:
+        self._queue.start()
+        try:
+            while True:
+                try:
+                    scope = await asyncio.wait_for(self._relisted.get(), _SWEEP_SECONDS)
+                except TimeoutError:
+                    await self.fill_cache()
+                else:
+                    await self._sweep(*scope)
+        finally:
+            await self._queue.stop()
+
+    def observe(self, kind: Kind, deleted: bool, obj: Object) -> None:
+        if self._namespaces and obj["metadata"]["namespace"] not in self._namespaces:
+            return
+        (self._cache.drop if deleted else self._cache.put)(kind, obj)
+
+    def relisted(self, path: str) -> None:
+        """kopf lists again after a gap in a watch, but keeps quiet about what vanished in it."""
+        for kind, namespace in self._scopes:
+            if path.endswith((kind.path(namespace), kind.path(None))):
+                self._relisted.put_nowait((kind, namespace))
+
+    async def _sweep(self, kind: Kind, namespace: str | None) -> None:
+        while True:
+            try:
+                listing = self._api.each(kind, namespace, self._selectors[kind])
+                return await self._cache.sweep(kind, namespace, listing)
+            except ApiError as error:
+                hint = " Is its CRD installed?" if error.code == 404 else ""
+                log.warning("Can't list %s: %s.%s", kind.plural, error, hint)
+                await asyncio.sleep(max(_LIST_RETRY_SECONDS, error.retry_after))
+
+    async def _run_pass(self, key: Ref) -> Retry | None:
+        logs.resource.set(f"{key.namespace}/{key.name}")
+        return await self._reconciler.reconcile(key)
+
+    def _changed(self, ref: Ref, before: Object | None, after: Object | None) -> None:
+        if ref.kind == INSTALLER:
+            self._index(ref, exists=after is not None)
+            if not before or not after or essence(before) != essence(after) or _lost_status(before, after):
+                self._queue.wake(ref)
+            return
+        damaged = before is not None and (after is None or essence(before) != essence(after))
+        for label in {installer_label(obj) for obj in (before, after) if obj}:
+            for key in self._by_child_name.get((ref.namespace, label or ""), ()):
+                self._queue.wake(key, urgent=damaged)
+
+    def _index(self, key: Ref, exists: bool) -> None:
+        name = (key.namespace, child_name(key.name))
+        others = self._by_child_name.pop(name, set()) - {key}
+        if keys := others | {key} if exists else others:
+            self._by_child_name[name] = keys
+
+
+def _lost_status(before: Object, after: Object) -> bool:
+    return "conditions" in before.get("status", {}) and "conditions" not in after.get("status", {})

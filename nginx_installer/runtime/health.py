@@ -1,0 +1,24 @@
+"""The HTTP endpoints that the kubelet probes."""
+
+from collections.abc import Callable
+
+from aiohttp import web
+from aiohttp.typedefs import Handler
+
+from nginx_installer.runtime.options import Address
+
+
+def _probe(check: Callable[[], bool]) -> Handler:
+    async def answer(request: web.Request) -> web.Response:
+        return web.Response(text="ok\n") if check() else web.Response(status=503, text="not ok\n")
+
+    return answer
+
+
+async def serve(address: Address, healthy: Callable[[], bool], ready: Callable[[], bool]) -> web.AppRunner:
+    app = web.Application()
+    app.add_routes([web.get("/healthz", _probe(healthy)), web.get("/readyz", _probe(ready))])
+    runner = web.AppRunner(app, access_log=None)
+    await runner.setup()
+    await web.TCPSite(runner, address.host, address.port).start()
+    return runner

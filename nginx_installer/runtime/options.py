@@ -1,0 +1,15 @@
+"""How the operator was asked to run."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+
+class Address(NamedTuple):
+    host: str | None
+    port: int
+
+
+@dataclass(frozen=True)
+class Options:
+    namespaces: tuple[str, ...] = ()
+    listen: Address | None = None

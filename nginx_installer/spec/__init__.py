@@ -1,0 +1,1 @@
+"""The resource as typed data, and the names that derive from it."""

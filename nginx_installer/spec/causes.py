@@ -1,0 +1,53 @@
+"""Why a resource is not Ready. docs/troubleshooting.md explains each reason."""
+
+from enum import StrEnum
+
+
+class Reason(StrEnum):
+    PROGRESSING = "Progressing"
+    API_ERROR = "APIError"
+    DELETING = "Deleting"
+    SUSPENDED = "Suspended"
+    INVALID_SPEC = "InvalidSpec"
+    NAME_TAKEN = "NameTaken"
+    NODE_PORT_TAKEN = "NodePortTaken"
+    QUOTA_EXCEEDED = "QuotaExceeded"
+    REFUSED = "Refused"
+    UNSCHEDULABLE = "Unschedulable"
+    IMAGE_PULL_FAILED = "ImagePullFailed"
+    CONTAINER_FAILED = "ContainerFailed"
+    POD_NOT_READY = "PodNotReady"
+    ROLLOUT_STUCK = "RolloutStuck"
+    INTERNAL_ERROR = "InternalError"
+
+
+_PASSES_BY_ITSELF = {Reason.PROGRESSING, Reason.API_ERROR, Reason.DELETING}
+
+
+class NotReady(Exception):
+    """A cause, in the words of whatever failed. Raised to end a pass, or kept as a value."""
+
+    def __init__(self, reason: Reason, message: str) -> None:
+        super().__init__(message)
+        self.reason = reason
+        self.message = message
+
+    @property
+    def reconciling(self) -> bool:
+        return self.reason in _PASSES_BY_ITSELF
+
+    @property
+    def stalled(self) -> bool:
+        """Whether something outside the operator has to change first."""
+        return not self.reconciling and self.reason is not Reason.SUSPENDED
+
+
+def refusal(subject: str, words: str) -> NotReady:
+    """Classifies the API server's refusal to admit an object."""
+    if "exceeded quota" in words or "failed quota" in words:
+        reason = Reason.QUOTA_EXCEEDED
+    elif "port is already allocated" in words:
+        reason = Reason.NODE_PORT_TAKEN
+    else:
+        reason = Reason.REFUSED
+    return NotReady(reason, f"{subject}: {words}")

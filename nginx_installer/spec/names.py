@@ -1,0 +1,37 @@
+"""Names and labels. Users' objects carry them, so they never change."""
+
+import hashlib
+import re
+
+GROUP = "nginxinstaller.dev"
+FINALIZER = f"{GROUP}/cleanup"
+INSTALLER_LABEL = f"{GROUP}/installer"
+FIELD_MANAGER = "nginx-installer"
+
+# Helm's limit for a release. It also leaves room for a revision's suffix.
+MAX_CHILD_NAME = 53
+HASH_DIGITS = 10
+
+
+def child_name(resource_name: str) -> str:
+    """A name that every kind of child accepts, and that differs between resources."""
+    if len(resource_name) <= MAX_CHILD_NAME and re.fullmatch(r"[a-z]([-a-z0-9]*[a-z0-9])?", resource_name):
+        return resource_name
+    prefix = re.sub(r"[^a-z0-9]+", "-", resource_name)
+    if not prefix[0].isalpha():
+        prefix = f"n{prefix}"
+    prefix = prefix[: MAX_CHILD_NAME - HASH_DIGITS - 1].rstrip("-")
+    return f"{prefix}-{hashlib.sha256(resource_name.encode()).hexdigest()[:HASH_DIGITS]}"
+
+
+def selector_labels(name: str) -> dict[str, str]:
+    return {INSTALLER_LABEL: name}
+
+
+def common_labels(name: str) -> dict[str, str]:
+    return {
+        "app.kubernetes.io/name": "nginx",
+        "app.kubernetes.io/instance": name,
+        "app.kubernetes.io/managed-by": FIELD_MANAGER,
+        **selector_labels(name),
+    }

@@ -1,0 +1,46 @@
+"""Writes the files that derive from the CRD and the chart: `make generate`."""
+
+import subprocess
+from collections.abc import Iterator
+from pathlib import Path
+
+import yaml
+
+from nginx_installer.bundled import CRD
+from tests.harness import tools
+from tools import reference
+
+ROOT = Path(__file__).parent.parent
+CHART = ROOT / "deploy" / "chart"
+
+NAMESPACE = """\
+apiVersion: v1
+kind: Namespace
+metadata:
+  name: nginx-installer
+  labels:
+    pod-security.kubernetes.io/enforce: restricted
+"""
+
+
+class _PlainDumper(yaml.SafeDumper):
+    def ignore_aliases(self, data: object) -> bool:
+        return True
+
+
+def files() -> Iterator[tuple[Path, str]]:
+    """Each generated file with its right content. A later one may depend on an earlier one."""
+    crd = yaml.safe_load(CRD.read_text())
+    expanded = yaml.dump(crd, Dumper=_PlainDumper, sort_keys=False, width=120)
+    yield CHART / "files" / "crd.yaml", f"# Generated from crd/ by `make generate`.\n{expanded}"
+    yield ROOT / "docs" / "reference.md", reference.page(crd)
+
+    command = [tools.helm(), "template", "nginx-installer", CHART, "--namespace", "nginx-installer"]
+    rendered = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True).stdout
+    header = "# Generated from deploy/chart by `make generate`.\n"
+    yield ROOT / "deploy" / "install.yaml", header + NAMESPACE + rendered
+
+
+if __name__ == "__main__":
+    for path, content in files():
+        path.write_text(content)

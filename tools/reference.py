@@ -1,0 +1,75 @@
+"""The reference page for the resource, from the CRD's schema."""
+
+import json
+from collections.abc import Iterator
+from typing import Any
+
+Schema = dict[str, Any]
+
+HEADER = """\
+# The NginxInstaller resource
+
+<!-- Generated from crd/ by `make generate`. -->
+
+`nginxinstaller.dev/v1`, namespaced, short name `ngi`, with the status and scale subresources.
+`kubectl explain ngi.spec` shows the same text.
+"""
+
+
+def page(crd: Schema) -> str:
+    top = crd["spec"]["versions"][0]["schema"]["openAPIV3Schema"]["properties"]
+    fields = top["spec"]["properties"]
+    simple = {name: schema for name, schema in fields.items() if "properties" not in _element(schema)}
+    sections = [_section("spec", {**top["spec"], "properties": simple})]
+    sections += [_section(f"spec.{name}", schema) for name, schema in fields.items() if name not in simple]
+    return "\n".join([HEADER, *sections, _section("status", top["status"])])
+
+
+def _element(schema: Schema) -> Schema:
+    return schema.get("items", schema)
+
+
+def _section(title: str, schema: Schema) -> str:
+    lines = [f"## {title}", "", schema["description"], ""]
+    lines += ["| Field | Type | Default | Description |", "|---|---|---|---|", *_rows("", _element(schema))]
+    if rules := list(_rules("", schema)):
+        lines += ["", "Checked at apply:", "", *rules]
+    return "\n".join(lines) + "\n"
+
+
+def _children(prefix: str, schema: Schema) -> Iterator[tuple[str, str, Schema]]:
+    """Each field's name, its path, and its schema."""
+    for name, field in _element(schema).get("properties", {}).items():
+        yield name, prefix + name + ("[]" if "properties" in field.get("items", {}) else ""), field
+
+
+def _rows(prefix: str, schema: Schema) -> Iterator[str]:
+    for name, path, field in _children(prefix, schema):
+        default = f"`{json.dumps(field['default'])}`" if "default" in field else ""
+        if name in _element(schema).get("required", ()):
+            default = "required"
+        yield f"| `{path}` | {_type(field)} | {default} | {field['description']} |"
+        yield from _rows(f"{path}.", field)
+
+
+def _rules(prefix: str, schema: Schema) -> Iterator[str]:
+    for part in [schema, *([schema["items"]] if "items" in schema else [])]:
+        for rule in part.get("x-kubernetes-validations", ()):
+            path = (prefix.rstrip(".") + rule.get("fieldPath", "")).lstrip(".")
+            yield f"- `{path}`: {rule['message']}" if path else f"- {rule['message']}"
+    for _, path, field in _children(prefix, schema):
+        yield from _rules(f"{path}.", field)
+
+
+def _type(schema: Schema) -> str:
+    if "enum" in schema:
+        return ", ".join(f"`{value}`" for value in schema["enum"])
+    if schema.get("x-kubernetes-int-or-string"):
+        return "integer or string"
+    if schema["type"] == "array":
+        return f"list of {_type(schema['items'])}"
+    if "additionalProperties" in schema:
+        return f"map of {_type(schema['additionalProperties'])}"
+    if "maximum" in schema:
+        return f"{schema['minimum']} to {schema['maximum']}"
+    return schema["type"]
