@@ -173,6 +173,9 @@ class Cluster:
             pods = self.operator_pods()
             for pod in pods:
                 assert "deletionTimestamp" not in pod["metadata"], "an old pod is still there"
+                containers = pod["status"].get("containerStatuses", [])
+                if any(each["restartCount"] > 1 and not each["ready"] for each in containers):
+                    raise RuntimeError(f"the operator keeps crashing:\n{tail(self.operator_log())}")
                 conditions = {each["type"]: each["status"] for each in pod["status"].get("conditions", [])}
                 assert conditions.get("Ready") == "True", yaml.safe_dump(pod["status"])
             return bool(pods)

@@ -10,7 +10,7 @@ from .cluster import Cluster
 from .slot import Slot
 
 SLOT = pytest.StashKey[Slot]()
-LEFT_OUT = "no cluster with a node: "
+LEFT_OUT = "left out: "
 
 
 @contextmanager

@@ -12,18 +12,27 @@ from .shell import run
 
 def scratch(path: str | Path) -> None:
     Path(path).mkdir(parents=True, exist_ok=True)
-    run("mount", "-t", "tmpfs", "tmpfs", path)
+    run("mount", "--no-mtab", "-t", "tmpfs", "tmpfs", path)
 
 
 def shield_machine() -> None:
     """Send writes to the paths that these tools have compiled in to memory."""
     scratch("/run")
     scratch("/var/log")
-    # An overlay, since the checkout or the cache may be under /var/lib.
-    for part in ("upper", "work"):
-        Path("/run/lib", part).mkdir(parents=True)
-    layers = "lowerdir=/var/lib,upperdir=/run/lib/upper,workdir=/run/lib/work"
-    run("mount", "-t", "overlay", "-o", layers, "overlay", "/var/lib")
+    # Overlays, since these must stay readable: the checkout may be under /var/lib.
+    for path in ("/etc", "/var/lib"):
+        upper, work = Path(f"/run/shield{path}/upper"), Path(f"/run/shield{path}/work")
+        upper.mkdir(parents=True)
+        work.mkdir()
+        run(
+            "mount",
+            "-t",
+            "overlay",
+            "-o",
+            f"lowerdir={path},upperdir={upper},workdir={work}",
+            "overlay",
+            path,
+        )
 
 
 def lend_libraries(prefix: Path) -> None:

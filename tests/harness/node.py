@@ -59,7 +59,7 @@ def _remove_cgroups(folder: Path) -> None:
 
 def _isolate(folder: Path) -> None:
     socket.sethostname("node")
-    run("mount", "--make-rshared", "/")
+    run("mount", "--no-mtab", "--make-rshared", "/")
     mounts.shield_machine()
     for path in ("/var/lib/kubelet", "/var/lib/containerd", "/var/lib/cni", folder / "etcd"):
         mounts.scratch(path)

@@ -46,6 +46,8 @@ def with_buildah() -> Path:
         if not imported.exists() or _buildah("inspect", standins.PYTHON, check=False):
             _buildah("pull", f"docker-archive:{base}")
             imported.touch()
+        # Each build would otherwise leave a large layer behind.
+        _buildah("rmi", NAME, check=False)
         offline = "--build-arg=PIP_NO_INDEX=1 --build-arg=PIP_FIND_LINKS=/wheels --pull-never"
         flags = f"{offline} --layers --isolation=chroot --format=docker --tag={NAME}"
         _buildah("build", *flags.split(), f"--volume={wheels}:/wheels:ro", ROOT)
@@ -80,6 +82,6 @@ def _buildah(verb: str, *arguments: str | Path, check: bool = True) -> int:
     options = (
         f"--storage-driver={driver}",
         verb,
-        *([] if verb == "inspect" else [f"--signature-policy={policy}"]),
+        *([f"--signature-policy={policy}"] if verb in ("pull", "build", "push") else []),
     )
     return run(*private, *buildah, *options, *arguments, cwd=ROOT, check=check).returncode
