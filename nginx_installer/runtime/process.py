@@ -115,8 +115,10 @@ def register(options: Options) -> _Process:
 def run(options: Options) -> None:
     logs.configure()
     process = register(options)
+    # Left to itself, kopf looks up the user's name, and a pod's user id has none.
+    identity: Any = "nginx-installer"
     try:
-        kopf.run(clusterwide=not options.namespaces, namespaces=options.namespaces)
+        kopf.run(clusterwide=not options.namespaces, namespaces=options.namespaces, identity=identity)
     except Exception:
         if process.failure:
             raise process.failure from None

@@ -1,0 +1,62 @@
+"""Bad input is refused at apply, with the field's name."""
+
+import pytest
+
+from tests.harness.api import ApiError
+from tests.sites import LABEL, site
+
+NODE_PORT = {"type": "NodePort"}
+
+
+def extra_ports(*ports):
+    return {"service": {"extraPorts": list(ports)}}
+
+
+REFUSED = [
+    ({"replicas": -1}, "spec.replicas"),
+    ({"replicas": "two"}, "spec.replicas"),
+    ({"replcas": 2}, "spec.replcas"),
+    ({"image": ""}, "spec.image.*must be an image reference"),
+    ({"image": "nginx stable"}, "spec.image.*must be an image reference"),
+    ({"imagePullPolicy": "Sometimes"}, "spec.imagePullPolicy"),
+    ({"imagePullSecrets": [{"name": "Not_A_Name"}]}, r"spec.imagePullSecrets\[0\].name"),
+    ({"resources": {"limits": {"memory": "1 GB"}}}, "spec.resources.limits.memory"),
+    (
+        {"resources": {"requests": {"cpu": 2}, "limits": {"cpu": "500m"}}},
+        "spec.resources.*greater than its limit",
+    ),
+    ({"strategy": {"type": "Recreate", "rollingUpdate": {}}}, "spec.strategy.rollingUpdate.*RollingUpdate"),
+    ({"strategy": {"rollingUpdate": {"maxSurge": "0%"}}}, "can't both be 0"),
+    ({"strategy": {"rollingUpdate": {"maxSurge": "many"}}}, "spec.strategy.rollingUpdate.maxSurge"),
+    ({"service": {"type": "ExternalName"}}, "spec.service.type"),
+    ({"service": {"port": 70000}}, "spec.service.port"),
+    ({"service": {"nodePort": 30080}}, "spec.service.nodePort.*needs type NodePort"),
+    ({"service": {"externalTrafficPolicy": "Local"}}, "spec.service.externalTrafficPolicy.*needs type"),
+    ({"service": {**NODE_PORT, "loadBalancerClass": "a/b"}}, "spec.service.loadBalancerClass.*needs type"),
+    ({"service": {"type": "LoadBalancer", "loadBalancerSourceRanges": ["office"]}}, "must be a network"),
+    ({"service": {"labels": {"a b": "c"}}}, "spec.service.labels.*a key must be"),
+    ({"service": {"labels": {"a": "b c"}}}, "spec.service.labels.a"),
+    ({"service": {"labels": {LABEL: "other"}}}, "belong to the operator"),
+    (extra_ports({"name": "http", "port": 81}), "http and https are taken"),
+    (extra_ports({"name": "web", "port": 80}), "must differ from service.port"),
+    (extra_ports({"name": "a", "port": 53}, {"name": "b", "port": 53}), "may appear once"),
+    (extra_ports({"name": "a", "port": 53, "targetPort": "53"}), "targetPort"),
+]
+
+
+@pytest.mark.parametrize(("spec", "message"), REFUSED, ids=[message for _, message in REFUSED])
+def test_refused(ns, spec, message):
+    with pytest.raises(ApiError, match=message):
+        ns.apply(site(**spec))
+
+
+def test_an_empty_resource_gets_defaults_and_does_not_look_done(ns):
+    bare = site()
+    del bare["spec"]
+    stored = ns.apply(bare)
+    assert stored["spec"] == {"replicas": 1, "suspend": False}
+    assert stored["status"] == {"observedGeneration": -1}
+
+
+def test_kubectl_explains_a_field(ns):
+    assert "Kubernetes picks one" in ns.kubectl("explain", "ngi.spec.service.nodePort").stdout

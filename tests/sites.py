@@ -1,0 +1,110 @@
+"""What tests do to an NginxInstaller, and ask of it."""
+
+import base64
+
+import requests
+
+from tests.harness.wait import until
+
+KIND = "NginxInstaller"
+LABEL = "nginxinstaller.dev/installer"
+
+
+def site(name="shop", **spec):
+    return {"apiVersion": "nginxinstaller.dev/v1", "kind": KIND, "metadata": {"name": name}, "spec": spec}
+
+
+def config_map(name, data):
+    return {"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": name}, "data": data}
+
+
+def secret(name, data, **fields):
+    encoded = {key: base64.b64encode(value.encode()).decode() for key, value in data.items()}
+    return {"apiVersion": "v1", "kind": "Secret", "metadata": {"name": name}, "data": encoded, **fields}
+
+
+def service(name, **spec):
+    spec = {"ports": [{"port": 80}], **spec}
+    return {"apiVersion": "v1", "kind": "Service", "metadata": {"name": name}, "spec": spec}
+
+
+def conditions(resource):
+    return {condition["type"]: condition for condition in resource["status"].get("conditions", [])}
+
+
+def _reports(ns, name, reason, words):
+    resource = ns.get(KIND, name)
+    found = conditions(resource).get("Ready", {})
+    assert found.get("observedGeneration") == resource["metadata"]["generation"], "not yet observed"
+    assert found["reason"] == reason and words in found["message"], found
+    return resource
+
+
+def ready(ns, name="shop", timeout=120):
+    """Waits until the current generation is Ready, and returns the resource."""
+    return until(lambda: _reports(ns, name, "RolledOut", ""), timeout)
+
+
+def not_ready(ns, reason, words="", name="shop"):
+    """Waits for this cause, and returns the resource."""
+    return until(lambda: _reports(ns, name, reason, words), 120)
+
+
+def install(ns, name="shop", **spec):
+    """Creates the resource or replaces its spec, and waits until it is Ready."""
+    ns.apply(site(name, **spec))
+    return ready(ns, name)
+
+
+def gone(ns, kind=KIND, name="shop"):
+    until(lambda: ns.get(kind, name) is None)
+
+
+def uid(obj):
+    return obj["metadata"]["uid"]
+
+
+def replaced(ns, obj):
+    """Waits for another object of this one's kind and name."""
+
+    def successor():
+        found = ns.get(obj["kind"], obj["metadata"]["name"])
+        return found and uid(found) != uid(obj) and found
+
+    return until(successor)
+
+
+def children(ns, name="shop", kinds=("ConfigMap", "Deployment", "Service")):
+    return [obj for kind in kinds for obj in ns.list(kind, f"{LABEL}={name}")]
+
+
+def pods(ns, selector=f"{LABEL}=shop"):
+    """Those that are not on their way out."""
+    return [pod for pod in ns.list("Pod", selector) if "deletionTimestamp" not in pod["metadata"]]
+
+
+def events(ns, reason):
+    ours = [event for event in ns.list("Event") if event["involvedObject"]["kind"] == KIND]
+    return [event["message"] for event in ours if event["reason"] == reason]
+
+
+def address(ns, name="shop"):
+    return f"http://{ns.cluster.node_ip}:{ns.get(KIND, name)['status']['nodePort']}"
+
+
+def get(ns, path="/", name="shop", **options):
+    return requests.get(address(ns, name) + path, timeout=10, allow_redirects=False, **options)
+
+
+def serves(ns, text, path="/", name="shop"):
+    """Waits for a page with this text. kube-proxy follows a new Service with a short delay."""
+
+    def answers():
+        try:
+            response = get(ns, path, name)
+        except requests.RequestException as error:
+            raise AssertionError(error) from None
+        assert text in response.text
+        return True
+
+    until(answers)
