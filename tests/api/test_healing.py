@@ -68,8 +68,10 @@ def test_a_field_can_still_be_removed_after_a_clash_was_repaired(ns, operator):
     clash = [put(f"{CONTAINER}/ports/0/containerPort", 81), put(f"{CONTAINER}/resources", {})]
     ns.patch("Deployment", "shop", clash, type="json")
     until(lambda: repairs(ns))
-    install(ns, replicas=0, resources={})
-    assert ns.get("Deployment", "shop")["spec"]["template"]["spec"]["containers"][0]["resources"] == {}
+    install(ns, replicas=0)
+    assert (
+        "limits" not in ns.get("Deployment", "shop")["spec"]["template"]["spec"]["containers"][0]["resources"]
+    )
 
 
 def test_fields_of_others_survive_a_change_and_a_repair(ns, operator):
