@@ -40,14 +40,14 @@ def _reports(ns, name, reason, words):
     return resource
 
 
-def ready(ns, name="shop", timeout=120):
+def ready(ns, name="shop", timeout=90):
     """Waits until the current generation is Ready, and returns the resource."""
     return until(lambda: _reports(ns, name, "RolledOut", ""), timeout)
 
 
 def not_ready(ns, reason, words="", name="shop"):
     """Waits for this cause, and returns the resource."""
-    return until(lambda: _reports(ns, name, reason, words), 120)
+    return until(lambda: _reports(ns, name, reason, words))
 
 
 def install(ns, name="shop", **spec):

@@ -121,14 +121,11 @@ class Api:
         body = {**patch, "metadata": {**patch.get("metadata", {}), **_identity(over)}}
         return await self._call("PATCH", ref.path, body, "application/merge-patch+json", fieldManager=manager)
 
-    async def replace_status(self, ref: Ref, uid: str, status: Object) -> Object:
-        steps = [
-            {"op": "test", "path": "/metadata/uid", "value": uid},
-            {"op": "add", "path": "/status", "value": status},
-        ]
-        return await self._call(
-            "PATCH", f"{ref.path}/status", steps, "application/json-patch+json", fieldManager=FIELD_MANAGER
-        )
+    async def edit(self, ref: Ref, uid: str, steps: list[Object], subresource: str = "") -> Object:
+        """A JSON patch, which answers 422 if the live object has another UID."""
+        guarded = [{"op": "test", "path": "/metadata/uid", "value": uid}, *steps]
+        content = "application/json-patch+json"
+        return await self._call("PATCH", ref.path + subresource, guarded, content, fieldManager=FIELD_MANAGER)
 
     async def delete(self, ref: Ref, over: Object, propagation: str = "Background") -> None:
         """Answers 409 unless the live object is still `over`. One that is already gone is no error."""

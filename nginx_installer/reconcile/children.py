@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable
 from nginx_installer.kube import kinds
 from nginx_installer.kube.api import ApiError
 from nginx_installer.kube.cache import slim
+from nginx_installer.kube.enforce import enforce
 from nginx_installer.kube.kinds import Object, Ref
 from nginx_installer.kube.objects import (
     changed_paths,
@@ -56,9 +57,11 @@ class Children:
         live = self.cache.get(ref)
         if live and self._applied.get(ref) == _state(desired, live):
             return live
+        found = live
         for retries_left in reversed(range(_CONFLICT_RETRIES)):
             try:
-                return await self._apply_over(ref, desired, live)
+                written = await self._apply_over(ref, desired, live)
+                break
             except ApiError as error:
                 if "because it is being terminated" in error.message:
                     raise Gone from None
@@ -67,7 +70,11 @@ class Children:
                 if error.code != 409 or not retries_left:
                     raise
             live = await self._read(ref)
-        raise AssertionError("the last conflict is raised")
+            # The repair is told against the first sight of the damage, which a retry may have half mended.
+            found = live and (found or live)
+        self._report_repair(ref, desired, found, written)
+        self._applied[ref] = _state(desired, written)
+        return written
 
     async def prune(self, keep: Collection[Ref] = ()) -> list[Ref]:
         """Deletes the children that hold our reference and aren't kept. Returns those not yet gone."""
@@ -112,12 +119,9 @@ class Children:
         if live is None or not self._holds_our_reference(live):
             await self.resource.confirm_alive()
 
-        written = await self._write(ref, desired, live)
+        written = await enforce(self.api, ref, desired, live, FIELD_MANAGER)
         self.cache.put(ref.kind, written, notify=False)
-        written = slim(written)
-        self._report_repair(ref, desired, live, written)
-        self._applied[ref] = _state(desired, written)
-        return written
+        return slim(written)
 
     async def _verify(self, ref: Ref, desired: Object, live: Object | None) -> Object:
         if live is None:
@@ -125,35 +129,7 @@ class Children:
         would_be = slim(await self.api.apply(ref, desired, live, dry_run=True))
         if fields := _differences(live, would_be):
             raise NotReady(Reason.SUSPENDED, f"{ref} differs in {fields}, and spec.suspend is true")
-        self._applied[ref] = _state(desired, live)
         return live
-
-    async def _write(self, ref: Ref, desired: Object, live: Object | None) -> Object:
-        try:
-            written = await self.api.apply(ref, desired, live)
-        except ApiError as error:
-            if error.code != 422 or live is None:
-                raise
-            if live.get("immutable"):
-                await self.api.delete(ref, live)
-                return await self.api.apply(ref, desired, None)
-            return await self._overwrite(ref, desired, live)
-        if ref.kind == kinds.SERVICE and len(written["spec"]["ports"]) > len(desired["spec"]["ports"]):
-            return await self._overwrite(ref, desired, written)
-        return written
-
-    async def _overwrite(self, ref: Ref, desired: Object, live: Object) -> Object:
-        """Apply keeps what others put in a list, even where it clashes with ours: a port under a new
-        number, a second probe handler. A merge patch replaces whole lists."""
-        patch = {key: value for key, value in desired.items() if key != "metadata"}
-        if strategy := dig(patch, "spec", "strategy"):
-            patch["spec"] = {**patch["spec"], "strategy": {"rollingUpdate": None, **strategy}}
-        merged = await self.api.merge(ref, patch, live)
-        # Disown the patch, or its fields would outlive their removal from the spec.
-        managers = merged["metadata"].get("managedFields", [])
-        others = [m for m in managers if (m["manager"], m["operation"]) != (FIELD_MANAGER, "Update")]
-        merged = await self.api.merge(ref, {"metadata": {"managedFields": others or [{}]}}, merged)
-        return await self.api.apply(ref, desired, merged)
 
     def _report_repair(self, ref: Ref, desired: Object, before: Object | None, after: Object) -> None:
         last = self._applied.get(ref)

@@ -76,7 +76,8 @@ class Resource:
     async def write_status(self, status: Object) -> None:
         if status == self.body.get("status"):
             return
-        written = await self.api.replace_status(self.ref, self.uid, status)
+        replace = {"op": "add", "path": "/status", "value": status}
+        written = await self.api.edit(self.ref, self.uid, [replace], "/status")
         # The reply may be the first news of an edit, and then its watch event will look old.
         news = written["metadata"]["generation"] != self.generation or (
             written["metadata"].get("finalizers", []) != self.finalizers

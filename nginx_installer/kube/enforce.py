@@ -1,0 +1,46 @@
+"""Makes one object match, also where server-side apply alone can't."""
+
+from nginx_installer.kube import kinds
+from nginx_installer.kube.api import Api, ApiError
+from nginx_installer.kube.kinds import Object, Ref
+from nginx_installer.kube.objects import dig
+from nginx_installer.spec.names import FIELD_MANAGER
+
+_OVERWRITER = f"{FIELD_MANAGER}-overwrite"
+
+
+async def enforce(api: Api, ref: Ref, desired: Object, live: Object | None, manager: str) -> Object:
+    try:
+        written = await api.apply(ref, desired, live, manager)
+    except ApiError as error:
+        if error.code != 422 or live is None:
+            raise
+        if live.get("immutable") and ref.kind in (kinds.CONFIG_MAP, kinds.SECRET):
+            await api.delete(ref, live)
+            return await api.apply(ref, desired, None, manager)
+        written = await api.apply(ref, desired, await _overwrite(api, ref, desired, live), manager)
+    if manager == FIELD_MANAGER and _has_foreign_port(ref, desired, written):
+        written = await _overwrite(api, ref, desired, written)
+    return await _disown_overwrite(api, ref, written)
+
+
+def _has_foreign_port(ref: Ref, desired: Object, live: Object) -> bool:
+    return ref.kind == kinds.SERVICE and len(live["spec"]["ports"]) > len(desired["spec"]["ports"])
+
+
+async def _overwrite(api: Api, ref: Ref, desired: Object, live: Object) -> Object:
+    """Apply keeps what others put in a list, even where it clashes with ours: a port under a new
+    number, a second probe handler. A merge patch replaces whole lists."""
+    patch = {key: value for key, value in desired.items() if key != "metadata"}
+    if dig(patch, "spec", "strategy", "type") == "Recreate":
+        patch["spec"] = {**patch["spec"], "strategy": {"type": "Recreate", "rollingUpdate": None}}
+    return await api.merge(ref, patch, live, _OVERWRITER)
+
+
+async def _disown_overwrite(api: Api, ref: Ref, live: Object) -> Object:
+    """Or the fields that it wrote would outlive their removal from the spec."""
+    managers = [entry["manager"] for entry in live["metadata"].get("managedFields", [])]
+    if _OVERWRITER not in managers:
+        return live
+    remaining = [entry for entry in live["metadata"]["managedFields"] if entry["manager"] != _OVERWRITER]
+    return await api.merge(ref, {"metadata": {"managedFields": remaining}}, live)
