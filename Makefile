@@ -28,12 +28,13 @@ generate: .venv/installed
 demo: .venv/installed
 	@$(BIN)/python -m tests.harness.demo $(if $(filter-out 0,$(KEEP)),--keep)
 
-# Acts on your current kubectl context.
+# Acts on your current kubectl context. The tag may be an old one, so the pod restarts and pulls.
 deploy:
 	$(if $(IMAGE),,$(error Name an image that you can push and your cluster can pull: make deploy IMAGE=registry/name[:tag]))
 	$(CONTAINER_TOOL) build --tag $(TAGGED_IMAGE) .
 	$(CONTAINER_TOOL) push $(TAGGED_IMAGE)
-	sed 's|localhost:5000/nginx-installer:$(VERSION)|$(TAGGED_IMAGE)|' deploy/install.yaml | $(KUBECTL) apply --server-side --filename -
+	sed 's|localhost:5000/nginx-installer:$(VERSION)|$(TAGGED_IMAGE)|; s|imagePullPolicy: IfNotPresent|imagePullPolicy: Always|' deploy/install.yaml | $(KUBECTL) apply --server-side --filename -
+	$(KUBECTL) --namespace nginx-installer rollout restart deployment/nginx-installer
 	$(KUBECTL) --namespace nginx-installer rollout status deployment/nginx-installer --timeout 5m
 
 .venv/installed: requirements.txt pyproject.toml

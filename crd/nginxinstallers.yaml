@@ -44,6 +44,17 @@ spec:
               description: The site that should run. Every field is optional.
               type: object
               default: {}
+              x-kubernetes-validations:
+                - rule: has(self.helm) == has(oldSelf.helm)
+                  fieldPath: .helm
+                  message: can't be added to or removed from an existing resource
+                - rule: >-
+                    !has(self.helm) || !(has(self.image) || has(self.imagePullPolicy) || has(self.imagePullSecrets) ||
+                    has(self.resources) || has(self.strategy) || has(self.service))
+                  message: only replicas and suspend may be set beside helm; put the rest in helm.values
+                - rule: "!has(self.helm) || !has(self.helm.chart) || has(self.helm.replicasPath) || self.replicas == 1"
+                  fieldPath: .replicas
+                  message: reaches a chart other than the bundled one only through helm.replicasPath
               properties:
                 replicas:
                   description: Number of nginx pods. `kubectl scale` sets it.
@@ -260,6 +271,95 @@ spec:
                     - rule: "!has(self.extraPorts) || self.extraPorts.all(p, p.port != self.port || p.protocol != 'TCP')"
                       fieldPath: .extraPorts
                       message: a TCP port must differ from service.port
+                helm:
+                  description: Installs a Helm release instead of the templates. Empty, it installs the bundled chart.
+                  type: object
+                  properties:
+                    chart:
+                      description: A chart's name in `repository`, or `oci://host/path/name`. Left out, the bundled chart.
+                      type: string
+                      maxLength: 512
+                      x-kubernetes-validations:
+                        - rule: >-
+                            self.matches('^(oci://[A-Za-z0-9][-A-Za-z0-9.]*(:[0-9]+)?(/[a-z0-9][-a-z0-9_.]*)+|[A-Za-z0-9][-A-Za-z0-9_.]*)$')
+                          message: must be a chart's name or oci://host/path/name, with no version and no local path
+                    repository:
+                      description: Address of an HTTP chart repository.
+                      type: string
+                      maxLength: 512
+                      x-kubernetes-validations:
+                        - rule: >-
+                            self.matches('^https?://([A-Za-z0-9][-A-Za-z0-9.]*|\\[[0-9a-fA-F:]+\\])(:[0-9]+)?(/[.]?[-A-Za-z0-9_~+@][-A-Za-z0-9_.~+@]*)*/?$')
+                          message: must be an http or https address with no login, query or dot segment
+                    version:
+                      description: A version or a range. A range, or none, is resolved once and stays until this field changes.
+                      type: string
+                      maxLength: 128
+                      pattern: '^[0-9vxX*^~<>=!][-+0-9A-Za-z.*^~<>=!|, ]*$'
+                    plainHTTP:
+                      description: Reaches an OCI registry without TLS.
+                      type: boolean
+                      default: false
+                    secretName:
+                      description: A Secret with `username` and `password` or a `.dockerconfigjson`, and `ca.crt` for a private CA.
+                      <<: *objectName
+                    releaseName:
+                      description: Name of the release. Defaults to the children's name.
+                      <<: *objectName
+                      maxLength: 53
+                    values:
+                      description: Values for the chart. They win over `valuesFrom`.
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                    valuesFrom:
+                      description: Values files in ConfigMaps and Secrets. A later one wins.
+                      type: array
+                      maxItems: 32
+                      items:
+                        type: object
+                        required: [kind, name]
+                        properties:
+                          kind: {type: string, enum: [ConfigMap, Secret], description: Kind of the object.}
+                          name: {<<: *objectName, description: Name of the object.}
+                          key:
+                            description: The key that holds the file.
+                            default: values.yaml
+                            <<: &dataKey {type: string, maxLength: 253, pattern: '^[-._a-zA-Z0-9]+$'}
+                          optional: {type: boolean, default: false, description: Skips an object or key that is absent.}
+                    replicasPath:
+                      description: The value that receives `spec.replicas`, such as `controller.replicaCount`.
+                      type: string
+                      maxLength: 253
+                      pattern: '^[-A-Za-z0-9_]+(\.[-A-Za-z0-9_]+)*$'
+                    timeout:
+                      description: Time limit for each run of Helm, its hooks included.
+                      default: 5m
+                      <<: &duration
+                        type: string
+                        maxLength: 16
+                        pattern: '^([0-9]{1,5}[hms])+$'
+                        x-kubernetes-validations:
+                          - rule: duration(self) >= duration('1s') && duration(self) <= duration('24h')
+                            message: must be between 1s and 24h
+                    serviceAccountName:
+                      description: The account that the release acts as. Left out, one with the `edit` role in this namespace.
+                      <<: *objectName
+                    adopt:
+                      description: Takes over a release of this name that already exists.
+                      type: boolean
+                      default: false
+                  x-kubernetes-validations:
+                    - rule: has(self.repository) == (has(self.chart) && !self.chart.startsWith('oci://'))
+                      fieldPath: .repository
+                      message: goes with a chart's name, and not with an oci:// chart or the bundled one
+                    - rule: has(self.chart) || !(has(self.version) || has(self.secretName) || has(self.replicasPath))
+                      message: version, secretName and replicasPath need chart
+                    - rule: "!self.plainHTTP || (has(self.chart) && self.chart.startsWith('oci://'))"
+                      fieldPath: .plainHTTP
+                      message: needs an oci:// chart
+                    - rule: self.?releaseName.orValue('') == oldSelf.?releaseName.orValue('')
+                      fieldPath: .releaseName
+                      message: can't be added, changed or removed on an existing resource
             status:
               description: What the operator last saw.
               type: object
@@ -291,3 +391,15 @@ spec:
                 url: {type: string, description: The most public address known.}
                 nodePort: {type: integer, format: int32, description: The node port for plain HTTP.}
                 configMapName: {type: string, description: The ConfigMap with the configuration being served.}
+                helm:
+                  description: The deployed revision of the Helm release.
+                  type: object
+                  properties:
+                    release: {type: string, description: Name of the release.}
+                    chart: {type: string, description: Name of the chart.}
+                    version: {type: string, description: "Version of the chart, which is what a range resolved to."}
+                    revision: {type: integer, description: Helm's revision number.}
+                    notHealed:
+                      description: Objects that are installed and uninstalled, but not healed.
+                      type: array
+                      items: {type: string}

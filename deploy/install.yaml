@@ -82,6 +82,16 @@ spec:
             description: The site that should run. Every field is optional.
             type: object
             default: {}
+            x-kubernetes-validations:
+            - rule: has(self.helm) == has(oldSelf.helm)
+              fieldPath: .helm
+              message: can't be added to or removed from an existing resource
+            - rule: '!has(self.helm) || !(has(self.image) || has(self.imagePullPolicy) || has(self.imagePullSecrets) || has(self.resources)
+                || has(self.strategy) || has(self.service))'
+              message: only replicas and suspend may be set beside helm; put the rest in helm.values
+            - rule: '!has(self.helm) || !has(self.helm.chart) || has(self.helm.replicasPath) || self.replicas == 1'
+              fieldPath: .replicas
+              message: reaches a chart other than the bundled one only through helm.replicasPath
             properties:
               replicas:
                 description: Number of nginx pods. `kubectl scale` sets it.
@@ -336,6 +346,114 @@ spec:
                 - rule: '!has(self.extraPorts) || self.extraPorts.all(p, p.port != self.port || p.protocol != ''TCP'')'
                   fieldPath: .extraPorts
                   message: a TCP port must differ from service.port
+              helm:
+                description: Installs a Helm release instead of the templates. Empty, it installs the bundled chart.
+                type: object
+                properties:
+                  chart:
+                    description: A chart's name in `repository`, or `oci://host/path/name`. Left out, the bundled chart.
+                    type: string
+                    maxLength: 512
+                    x-kubernetes-validations:
+                    - rule: self.matches('^(oci://[A-Za-z0-9][-A-Za-z0-9.]*(:[0-9]+)?(/[a-z0-9][-a-z0-9_.]*)+|[A-Za-z0-9][-A-Za-z0-9_.]*)$')
+                      message: must be a chart's name or oci://host/path/name, with no version and no local path
+                  repository:
+                    description: Address of an HTTP chart repository.
+                    type: string
+                    maxLength: 512
+                    x-kubernetes-validations:
+                    - rule: self.matches('^https?://([A-Za-z0-9][-A-Za-z0-9.]*|\\[[0-9a-fA-F:]+\\])(:[0-9]+)?(/[.]?[-A-Za-z0-9_~+@][-A-Za-z0-9_.~+@]*)*/?$')
+                      message: must be an http or https address with no login, query or dot segment
+                  version:
+                    description: A version or a range. A range, or none, is resolved once and stays until this field changes.
+                    type: string
+                    maxLength: 128
+                    pattern: ^[0-9vxX*^~<>=!][-+0-9A-Za-z.*^~<>=!|, ]*$
+                  plainHTTP:
+                    description: Reaches an OCI registry without TLS.
+                    type: boolean
+                    default: false
+                  secretName:
+                    type: string
+                    maxLength: 253
+                    pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                    description: A Secret with `username` and `password` or a `.dockerconfigjson`, and `ca.crt` for a private
+                      CA.
+                  releaseName:
+                    type: string
+                    maxLength: 53
+                    pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                    description: Name of the release. Defaults to the children's name.
+                  values:
+                    description: Values for the chart. They win over `valuesFrom`.
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                  valuesFrom:
+                    description: Values files in ConfigMaps and Secrets. A later one wins.
+                    type: array
+                    maxItems: 32
+                    items:
+                      type: object
+                      required:
+                      - kind
+                      - name
+                      properties:
+                        kind:
+                          type: string
+                          enum:
+                          - ConfigMap
+                          - Secret
+                          description: Kind of the object.
+                        name:
+                          type: string
+                          maxLength: 253
+                          pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                          description: Name of the object.
+                        key:
+                          type: string
+                          maxLength: 253
+                          pattern: ^[-._a-zA-Z0-9]+$
+                          description: The key that holds the file.
+                          default: values.yaml
+                        optional:
+                          type: boolean
+                          default: false
+                          description: Skips an object or key that is absent.
+                  replicasPath:
+                    description: The value that receives `spec.replicas`, such as `controller.replicaCount`.
+                    type: string
+                    maxLength: 253
+                    pattern: ^[-A-Za-z0-9_]+(\.[-A-Za-z0-9_]+)*$
+                  timeout:
+                    type: string
+                    maxLength: 16
+                    pattern: ^([0-9]{1,5}[hms])+$
+                    x-kubernetes-validations:
+                    - rule: duration(self) >= duration('1s') && duration(self) <= duration('24h')
+                      message: must be between 1s and 24h
+                    description: Time limit for each run of Helm, its hooks included.
+                    default: 5m
+                  serviceAccountName:
+                    type: string
+                    maxLength: 253
+                    pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                    description: The account that the release acts as. Left out, one with the `edit` role in this namespace.
+                  adopt:
+                    description: Takes over a release of this name that already exists.
+                    type: boolean
+                    default: false
+                x-kubernetes-validations:
+                - rule: has(self.repository) == (has(self.chart) && !self.chart.startsWith('oci://'))
+                  fieldPath: .repository
+                  message: goes with a chart's name, and not with an oci:// chart or the bundled one
+                - rule: has(self.chart) || !(has(self.version) || has(self.secretName) || has(self.replicasPath))
+                  message: version, secretName and replicasPath need chart
+                - rule: '!self.plainHTTP || (has(self.chart) && self.chart.startsWith(''oci://''))'
+                  fieldPath: .plainHTTP
+                  message: needs an oci:// chart
+                - rule: self.?releaseName.orValue('') == oldSelf.?releaseName.orValue('')
+                  fieldPath: .releaseName
+                  message: can't be added, changed or removed on an existing resource
           status:
             description: What the operator last saw.
             type: object
@@ -410,6 +528,27 @@ spec:
               configMapName:
                 type: string
                 description: The ConfigMap with the configuration being served.
+              helm:
+                description: The deployed revision of the Helm release.
+                type: object
+                properties:
+                  release:
+                    type: string
+                    description: Name of the release.
+                  chart:
+                    type: string
+                    description: Name of the chart.
+                  version:
+                    type: string
+                    description: Version of the chart, which is what a range resolved to.
+                  revision:
+                    type: integer
+                    description: Helm's revision number.
+                  notHealed:
+                    description: Objects that are installed and uninstalled, but not healed.
+                    type: array
+                    items:
+                      type: string
 
 
 ---
@@ -434,18 +573,46 @@ rules:
     verbs: [update]
   # The children.
   - apiGroups: [""]
-    resources: [configmaps, services]
+    resources: [configmaps, secrets, services]
     verbs: [get, list, watch, create, patch, delete]
   - apiGroups: [apps]
     resources: [deployments]
     verbs: [get, list, watch, create, patch, delete]
-  # To find why a site is not Ready.
+  # A Helm release acts as one account name, bound to the edit role in its own namespace.
+  - apiGroups: [rbac.authorization.k8s.io]
+    resources: [rolebindings]
+    verbs: [get, list, watch, create, patch, delete]
+  - apiGroups: [rbac.authorization.k8s.io]
+    resources: [clusterroles]
+    resourceNames: [edit]
+    verbs: [bind]
   - apiGroups: [""]
-    resources: [pods]
-    verbs: [list]
+    resources: [serviceaccounts]
+    resourceNames: [nginx-installer-helm]
+    verbs: [impersonate]
+  # A release's other objects are only watched. The release's own identity heals them.
+  - apiGroups: [""]
+    resources: [persistentvolumeclaims, pods, replicationcontrollers, serviceaccounts]
+    verbs: [list, watch]
   - apiGroups: [apps]
-    resources: [replicasets]
-    verbs: [list]
+    resources: [daemonsets, replicasets, statefulsets]
+    verbs: [list, watch]
+  - apiGroups: [autoscaling]
+    resources: [horizontalpodautoscalers]
+    verbs: [list, watch]
+  - apiGroups: [batch]
+    resources: [cronjobs, jobs]
+    verbs: [list, watch]
+  - apiGroups: [networking.k8s.io]
+    resources: [ingresses, networkpolicies]
+    verbs: [list, watch]
+  - apiGroups: [policy]
+    resources: [poddisruptionbudgets]
+    verbs: [list, watch]
+  - apiGroups: [rbac.authorization.k8s.io]
+    resources: [roles]
+    verbs: [list, watch]
+  # The kubelet's Events tell why a pod is not ready.
   - apiGroups: [""]
     resources: [events]
     verbs: [create, list]
@@ -543,7 +710,7 @@ spec:
           livenessProbe: {httpGet: {path: /healthz, port: metrics}, periodSeconds: 20, timeoutSeconds: 10}
           resources:
             limits:
-              memory: 512Mi
+              memory: 1Gi
             requests:
               cpu: 50m
               memory: 128Mi

@@ -1,6 +1,7 @@
 """`nginx-installer run`."""
 
 import dataclasses
+import re
 from collections.abc import Callable
 from typing import Any
 
@@ -21,6 +22,16 @@ def _address(context: click.Context, parameter: click.Parameter, text: str | Non
     return Address(host.strip("[]") or None, int(port))
 
 
+def _each_like(pattern: str, example: str) -> Callable[..., tuple[str, ...]]:
+    def check(context: click.Context, parameter: click.Parameter, texts: tuple[str, ...]) -> tuple[str, ...]:
+        for text in texts:
+            if not re.fullmatch(pattern, text):
+                raise click.BadParameter(f"{text!r} is not like {example}")
+        return texts
+
+    return check
+
+
 def _option(flag: str, *names: str, **settings: Any) -> Callable[[_Function], _Function]:
     variable = "NGINX_INSTALLER_" + flag.removeprefix("--").replace("-", "_").upper()
     return click.option(flag, *names, envvar=variable, show_envvar=True, **settings)
@@ -36,6 +47,24 @@ def _option(flag: str, *names: str, **settings: Any) -> Callable[[_Function], _F
     help="Serve this namespace. Repeatable. Default: all.",
 )
 @_option("--listen", metavar="[HOST]:PORT", callback=_address, help="Serve /healthz and /readyz here.")
+@_option(
+    "--allowed-chart-source",
+    "allowed_chart_sources",
+    multiple=True,
+    metavar="URL",
+    callback=_each_like(
+        r"(https?|oci)://[^/\s]+(/\S*)?", "https://example.com/charts or oci://example.com/team"
+    ),
+    help="Install only charts at or under this address, and the bundled one. Repeatable. Default: any.",
+)
+@_option(
+    "--extra-kind",
+    "extra_kinds",
+    multiple=True,
+    metavar="PLURAL.GROUP",
+    callback=_each_like(r"[A-Za-z0-9]+(\.[-a-z0-9]+)*", "certificates.cert-manager.io"),
+    help="Also heal this kind in Helm releases. Repeatable.",
+)
 def command(**flags: Any) -> None:
     """Run the operator against the current kubeconfig, or in a pod."""
     try:

@@ -4,10 +4,9 @@ import jinja2
 import yaml
 
 from nginx_installer.bundled import TEMPLATES
+from nginx_installer.kube.documents import FAST_LOADER
 from nginx_installer.kube.kinds import Object
 from nginx_installer.kube.objects import flow_yaml
-
-YAML_LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 
 _TEXT = jinja2.Environment(
     loader=jinja2.FileSystemLoader(TEMPLATES),
@@ -25,5 +24,5 @@ def render_text(template: str, **values: object) -> str:
 
 
 def render_object(template: str, **values: object) -> Object:
-    rendered: Object = yaml.load(_YAML.get_template(template).render(values), YAML_LOADER)
+    rendered: Object = yaml.load(_YAML.get_template(template).render(values), FAST_LOADER)
     return rendered

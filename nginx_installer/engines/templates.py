@@ -18,4 +18,5 @@ def render(site: Site) -> list[Object]:
         "config_name": f"{site.name}-{digest(files)[: names.HASH_DIGITS]}",
         "files": files,
     }
-    return [render_object(f"{kind}.yaml.j2", **values) for kind in ("configmap", "service", "deployment")]
+    config = render_object("configmap.yaml.j2", **{**values, "name": values["config_name"]}, immutable=True)
+    return [config, *(render_object(f"{kind}.yaml.j2", **values) for kind in ("service", "deployment"))]

@@ -14,6 +14,9 @@ from nginx_installer.kube.objects import flow_yaml
 from nginx_installer.spec.names import FIELD_MANAGER
 
 _TIMEOUT = aiohttp.ClientTimeout(total=30, sock_connect=5)
+# A live watch gets a bookmark every minute.
+_WATCH_TIMEOUT = aiohttp.ClientTimeout(sock_connect=5, sock_read=75)
+_METADATA = "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1"
 _PAGE_SIZE = 200
 # With the parameter, the client sends our bytes as they are. Its own encoding escapes emoji
 # in a way that is JSON but not YAML.
@@ -34,6 +37,10 @@ class ApiError(Exception):
         """Whether the same request would fail again."""
         return self.code in (400, 403, 413, 422)
 
+    @property
+    def namespace_is_going(self) -> bool:
+        return "because it is being terminated" in self.message
+
 
 async def _error(response: aiohttp.ClientResponse) -> ApiError:
     body = await response.read()
@@ -46,8 +53,12 @@ async def _error(response: aiohttp.ClientResponse) -> ApiError:
 
 
 class Api:
-    def __init__(self, connection: Connection) -> None:
+    def __init__(self, connection: Connection, user: str = "") -> None:
         self.connection = connection
+        self._impersonation = {"Impersonate-User": user} if user else {}
+
+    def acting_as(self, user: str) -> "Api":
+        return Api(self.connection, user)
 
     @contextlib.asynccontextmanager
     async def _open(
@@ -60,7 +71,12 @@ class Api:
         limits: aiohttp.ClientTimeout,
     ) -> AsyncIterator[aiohttp.ClientResponse]:
         url = f"{self.connection.settings.host}{path}?{urlencode({k: v for k, v in query.items() if v})}"
-        headers = {"Accept": "application/json", **await self.connection.headers(), **headers}
+        headers = {
+            "Accept": "application/json",
+            **await self.connection.headers(),
+            **self._impersonation,
+            **headers,
+        }
         try:
             reply = await self.connection.client.call_api(method, url, headers, body, _request_timeout=limits)
             async with reply.response as response:
@@ -69,7 +85,7 @@ class Api:
                 if not response.ok:
                     raise await _error(response)
                 yield response
-        except (aiohttp.ClientError, TimeoutError) as error:
+        except (aiohttp.ClientError, TimeoutError, msgspec.DecodeError) as error:
             raise ApiError(0, f"no answer from the API server: {str(error) or 'timed out'}") from None
 
     async def _call(
@@ -88,6 +104,27 @@ class Api:
 
     async def get(self, ref: Ref) -> Object | None:
         return await self._unless_missing("GET", ref.path)
+
+    async def get_path(self, path: str) -> Object | None:
+        return await self._unless_missing("GET", path)
+
+    async def current_version(self, kind: Kind, namespace: str | None) -> str:
+        """Where a watch starts if it is to report only what happens from now on."""
+        page = await self._call("GET", kind.path(namespace), limit=1)
+        return str(page["metadata"]["resourceVersion"])
+
+    async def watch(
+        self, kind: Kind, namespace: str | None, version: str, labels: str, metadata_only: bool
+    ) -> AsyncIterator[tuple[str, Object]]:
+        query = {"watch": "true", "allowWatchBookmarks": "true", "timeoutSeconds": 300}
+        query |= {"resourceVersion": version, "labelSelector": labels}
+        headers = {"Accept": _METADATA} if metadata_only else {}
+        async with self._open("GET", kind.path(namespace), query, headers, None, _WATCH_TIMEOUT) as response:
+            async for line in response.content:
+                event = msgspec.json.decode(line)
+                if event["type"] == "ERROR":
+                    raise ApiError(event["object"].get("code", 500), event["object"].get("message", ""))
+                yield event["type"], event["object"]
 
     async def each(
         self, kind: Kind, namespace: str | None, labels: str = "", fields: str = ""
@@ -127,9 +164,14 @@ class Api:
         content = "application/json-patch+json"
         return await self._call("PATCH", ref.path + subresource, guarded, content, fieldManager=FIELD_MANAGER)
 
-    async def delete(self, ref: Ref, over: Object, propagation: str = "Background") -> None:
+    async def delete(self, ref: Ref, over: Object) -> None:
         """Answers 409 unless the live object is still `over`. One that is already gone is no error."""
-        options = {"preconditions": _identity(over), "propagationPolicy": propagation}
+        # In the foreground, a workload stays until its pods are gone.
+        has_pods = ref.kind.group in ("apps", "batch")
+        options = {
+            "preconditions": _identity(over),
+            "propagationPolicy": "Foreground" if has_pods else "Background",
+        }
         await self._unless_missing("DELETE", ref.path, options)
 
 

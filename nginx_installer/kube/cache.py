@@ -60,6 +60,11 @@ class Cache:
         if known is None or known.version <= _version(obj):
             self._store(ref, _version(obj), None, notify=True)
 
+    def forget(self, kind: Kind) -> None:
+        """For a kind that is no longer watched."""
+        for ref in [ref for ref in self._entries if ref.kind == kind]:
+            self._store(ref, 0, None, notify=False)
+
     async def sweep(self, kind: Kind, namespace: str | None, listing: AsyncIterator[Object]) -> None:
         """Catches up with a fresh list: no event reports what was deleted during a gap in a watch."""
         unseen = {

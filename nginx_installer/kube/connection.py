@@ -1,5 +1,6 @@
 """The address of the API server, and credentials that stay fresh."""
 
+import contextlib
 import os
 from collections.abc import Callable
 from pathlib import Path
@@ -54,7 +55,37 @@ class Connection:
         return {"User-Agent": USER_AGENT, **({"Authorization": token} if token else {})}
 
     async def log_in_again(self) -> None:
-        await _load(self.settings)
+        """Picks up a renewed token. The cluster stays the same, whatever the kubeconfig now points to."""
+        fresh = Configuration()
+        with contextlib.suppress(NoCluster):
+            await _load(fresh)
+        if fresh.host == self.settings.host:
+            self.settings.api_key.update(fresh.api_key)
+
+    async def kubeconfig(self, user: str) -> dict[str, object]:
+        """For a program that is to act as this user."""
+        settings = self.settings
+        cluster = {
+            "server": settings.host,
+            "certificate-authority": settings.ssl_ca_cert if settings.verify_ssl else None,
+            "insecure-skip-tls-verify": not settings.verify_ssl,
+            "tls-server-name": settings.tls_server_name,
+            "proxy-url": settings.proxy,
+        }
+        login = {
+            "token": (await self.headers()).get("Authorization", "").partition(" ")[2].strip(),
+            "client-certificate": settings.cert_file,
+            "client-key": settings.key_file,
+            "as": user,
+        }
+        return {
+            "apiVersion": "v1",
+            "kind": "Config",
+            "clusters": [{"name": "cluster", "cluster": cluster}],
+            "users": [{"name": "user", "user": login}],
+            "contexts": [{"name": "context", "context": {"cluster": "cluster", "user": "user"}}],
+            "current-context": "context",
+        }
 
     def session(self, on_list: Callable[[str], None]) -> aiohttp.ClientSession:
         """A session for kopf with our credentials. It reports the path of each list that kopf makes."""

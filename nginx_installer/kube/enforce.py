@@ -7,6 +7,8 @@ from nginx_installer.kube.objects import dig
 from nginx_installer.spec.names import FIELD_MANAGER
 
 _OVERWRITER = f"{FIELD_MANAGER}-overwrite"
+_POD = ("spec", "template", "spec")
+_NAMED_LISTS = {"containers", "initContainers", "volumes", "env"}
 
 
 async def enforce(api: Api, ref: Ref, desired: Object, live: Object | None, manager: str) -> Object:
@@ -15,7 +17,7 @@ async def enforce(api: Api, ref: Ref, desired: Object, live: Object | None, mana
     except ApiError as error:
         if error.code != 422 or live is None:
             raise
-        if live.get("immutable") and ref.kind in (kinds.CONFIG_MAP, kinds.SECRET):
+        if "field is immutable when `immutable` is set" in error.message:
             await api.delete(ref, live)
             return await api.apply(ref, desired, None, manager)
         written = await api.apply(ref, desired, await _overwrite(api, ref, desired, live), manager)
@@ -34,7 +36,25 @@ async def _overwrite(api: Api, ref: Ref, desired: Object, live: Object) -> Objec
     patch = {key: value for key, value in desired.items() if key != "metadata"}
     if dig(patch, "spec", "strategy", "type") == "Recreate":
         patch["spec"] = {**patch["spec"], "strategy": {"type": "Recreate", "rollingUpdate": None}}
+    if pod := dig(patch, *_POD):
+        template = {**patch["spec"]["template"], "spec": _beside_additions(pod, dig(live, *_POD, default={}))}
+        patch["spec"] = {**patch["spec"], "template": template}
     return await api.merge(ref, patch, live, _OVERWRITER)
+
+
+def _beside_additions(ours: Object, live: Object) -> Object:
+    """A pod or a container, with the sidecars, volumes and variables that others added to it."""
+    merged = dict(ours)
+    for field in ours.keys() & _NAMED_LISTS:
+        items = {item["name"]: item for item in live.get(field) or []}
+        for item in ours[field] or []:
+            theirs = items.get(item["name"], {}) if "image" in item else {}
+            items[item["name"]] = {**theirs, **_beside_additions(item, theirs)}
+        merged[field] = list(items.values())
+    if mounts := ours.get("volumeMounts"):
+        by_path = {mount["mountPath"]: mount for mount in [*live.get("volumeMounts", []), *mounts]}
+        merged["volumeMounts"] = list(by_path.values())
+    return merged
 
 
 async def _disown_overwrite(api: Api, ref: Ref, live: Object) -> Object:

@@ -56,7 +56,26 @@ POD = Kind("v1", "Pod", "pods")
 REPLICA_SET = Kind("apps/v1", "ReplicaSet", "replicasets")
 SECRET = Kind("v1", "Secret", "secrets")
 SERVICE = Kind("v1", "Service", "services")
+JOB = Kind("batch/v1", "Job", "jobs")
+ROLE_BINDING = Kind("rbac.authorization.k8s.io/v1", "RoleBinding", "rolebindings")
+SELF_REVIEW = Kind("authentication.k8s.io/v1", "SelfSubjectReview", "selfsubjectreviews", namespaced=False)
 
-# The kinds that are watched, and so healed.
-CHILDREN = (CONFIG_MAP, DEPLOYMENT, SERVICE)
-BY_NAME = {kind.name: kind for kind in CHILDREN}
+# The kinds that are watched, and so healed: those that the operator itself makes,
+CHILDREN = (CONFIG_MAP, DEPLOYMENT, ROLE_BINDING, SECRET, SERVICE)
+# and those that only a chart does.
+RELEASE_ONLY = (
+    JOB,
+    POD,
+    REPLICA_SET,
+    Kind("v1", "PersistentVolumeClaim", "persistentvolumeclaims"),
+    Kind("v1", "ReplicationController", "replicationcontrollers"),
+    Kind("v1", "ServiceAccount", "serviceaccounts"),
+    Kind("apps/v1", "DaemonSet", "daemonsets"),
+    Kind("apps/v1", "StatefulSet", "statefulsets"),
+    Kind("autoscaling/v2", "HorizontalPodAutoscaler", "horizontalpodautoscalers"),
+    Kind("batch/v1", "CronJob", "cronjobs"),
+    Kind("networking.k8s.io/v1", "Ingress", "ingresses"),
+    Kind("networking.k8s.io/v1", "NetworkPolicy", "networkpolicies"),
+    Kind("policy/v1", "PodDisruptionBudget", "poddisruptionbudgets"),
+    Kind("rbac.authorization.k8s.io/v1", "Role", "roles"),
+)

@@ -2,68 +2,91 @@
 
 from collections.abc import Collection, Iterable
 
-from nginx_installer.kube import kinds
 from nginx_installer.kube.api import ApiError
 from nginx_installer.kube.cache import slim
-from nginx_installer.kube.enforce import enforce
 from nginx_installer.kube.kinds import Object, Ref
-from nginx_installer.kube.objects import (
-    changed_paths,
-    controller,
-    dig,
-    digest,
-    essence,
-    installer_label,
-    is_deleting,
-)
+from nginx_installer.kube.objects import digest, essence, is_deleting
+from nginx_installer.reconcile import repairs
 from nginx_installer.reconcile.memory import Applied
+from nginx_installer.reconcile.ownership import ByReference, Ownership, describe_owner, holds_reference
 from nginx_installer.reconcile.resource import Gone, Resource
 from nginx_installer.spec.causes import NotReady, Reason, refusal
-from nginx_installer.spec.names import FIELD_MANAGER
 
 _CONFLICT_RETRIES = 4
 
 
-def ref_of(obj: Object) -> Ref:
-    return Ref.of(kinds.BY_NAME[obj["kind"]], obj)
-
-
 class Children:
-    def __init__(self, resource: Resource, suspended: bool = False) -> None:
-        self.resource = resource
-        self.api = resource.api
-        self.cache = resource.cache
-        self.suspended = suspended
+    def __init__(
+        self, resource: Resource, suspended: bool = False, ownership: Ownership | None = None
+    ) -> None:
         self.causes: list[NotReady] = []
+        # Every child that this pass asked for.
+        self.wanted: set[Ref] = set()
+        self._resource = resource
+        self._suspended = suspended
+        self._ownership = ownership or ByReference(resource)
+        self._api = self._ownership.api
+        self._cache = resource.env.cache
         self._applied = resource.memory.applied
 
-    async def apply_each(self, objects: Iterable[Object]) -> list[Object]:
-        """Returns the live children. One that can't be applied adds a cause, and holds up no other."""
-        live = []
+    async def apply_each(self, objects: Iterable[Object], autoscaled: Collection[str] = ()) -> list[Object]:
+        """Returns the live children. One that can't be applied adds a cause, and holds up no other.
+
+        `autoscaled` names, as "Kind name", the workloads whose live replica count stands.
+        """
+        live, errors = [], []
         for obj in objects:
+            ref = self._resource.env.watched.ref(obj)
+            if ref is None:
+                continue
+            self.wanted.add(ref)
             try:
-                live.append(await self.apply(obj))
+                live.append(await self._apply(ref, self._ownership.mark(obj), str(ref) in autoscaled))
             except NotReady as cause:
                 self.causes.append(cause)
-                known = self.cache.get(ref_of(obj))
-                if known and self._owns(ref_of(obj), known):
+                if (known := self._cache.get(ref)) and self._owns(ref, known):
                     live.append(known)
+            except ApiError as error:
+                if error.code in (0, 429):
+                    raise
+                errors.append(error)
+        if errors:
+            raise errors[0]
         return live
 
-    async def apply(self, desired: Object) -> Object:
-        ref = ref_of(desired)
-        owner = {**self.resource.identity, "controller": True, "blockOwnerDeletion": True}
-        desired = {**desired, "metadata": {**desired["metadata"], "ownerReferences": [owner]}}
-        live = self.cache.get(ref)
-        if live and self._applied.get(ref) == _state(desired, live):
+    async def prune(self, keep: Collection[Ref] = ()) -> list[Ref]:
+        """Deletes the children that hold our reference and weren't asked for. Returns those not yet gone."""
+        keep = {*keep, *self.wanted}
+        for ref in self._applied.keys() - keep:
+            del self._applied[ref]
+            self._resource.memory.streaks.pop(ref, None)
+        leaving = []
+        for ref in self._cache.labelled(self._resource.ref.namespace, self._resource.child_name):
+            live = None if ref in keep else self._cache.get(ref)
+            if live is None or not holds_reference(live, self._resource):
+                continue
+            leaving.append(ref)
+            if not is_deleting(live) and not self._suspended:
+                await self._api.delete(ref, live)
+        return leaving
+
+    async def _apply(self, ref: Ref, desired: Object, autoscaled: bool) -> Object:
+        found = live = self._cache.get(ref)
+        if live and self._applied.get(ref) == self._state(desired, live):
+            self.causes += filter(None, [repairs.undecided(self._resource, ref)])
             return live
-        found = live
+        last = self._applied.get(ref)
+        is_repair = last.desired == digest(desired) if last else self._resource.resumed_ready
+        if is_repair and not self._suspended:
+            await repairs.check_turn(self._resource, ref)
         for retries_left in reversed(range(_CONFLICT_RETRIES)):
             try:
-                written = await self._apply_over(ref, desired, live)
+                written = await self._apply_over(
+                    ref, _at_live_scale(desired, live) if autoscaled else desired, live
+                )
                 break
             except ApiError as error:
-                if "because it is being terminated" in error.message:
+                if error.namespace_is_going:
                     raise Gone from None
                 if error.refused:
                     raise refusal(str(ref), error.message) from None
@@ -72,80 +95,51 @@ class Children:
             live = await self._read(ref)
             # The repair is told against the first sight of the damage, which a retry may have half mended.
             found = live and (found or live)
-        self._report_repair(ref, desired, found, written)
-        self._applied[ref] = _state(desired, written)
+        if autoscaled and found:
+            found = _at_live_scale(found, written)
+        if is_repair:
+            repairs.report(self._resource, ref, found, written)
+            self.causes += filter(None, [repairs.undecided(self._resource, ref)])
+        self._applied[ref] = self._state(desired, written)
         return written
 
-    async def prune(self, keep: Collection[Ref] = ()) -> list[Ref]:
-        """Deletes the children that hold our reference and aren't kept. Returns those not yet gone."""
-        for ref in self._applied.keys() - keep:
-            del self._applied[ref]
-        leaving = []
-        for ref in self.cache.labelled(self.resource.ref.namespace, self.resource.child_name):
-            live = None if ref in keep else self.cache.get(ref)
-            if live is None or not self._holds_our_reference(live):
-                continue
-            leaving.append(ref)
-            if not is_deleting(live) and not self.suspended:
-                # In the foreground, a Deployment stays until its pods are gone.
-                await self.api.delete(
-                    ref, live, "Foreground" if ref.kind == kinds.DEPLOYMENT else "Background"
-                )
-        return leaving
-
     async def _read(self, ref: Ref) -> Object | None:
-        live = await self.api.get(ref)
+        live = await self._api.get(ref)
         return live and slim(live)
 
-    def _holds_our_reference(self, live: Object) -> bool:
-        return bool(dig(controller(live), "uid") == self.resource.uid)
-
     def _owns(self, ref: Ref, live: Object) -> bool:
-        if controller(live):
-            return self._holds_our_reference(live)
         applied_by_us = ref in self._applied and self._applied[ref].uid == live["metadata"]["uid"]
-        return applied_by_us or installer_label(live) == self.resource.child_name
+        return self._ownership.owns(live, applied_by_us)
 
     async def _apply_over(self, ref: Ref, desired: Object, live: Object | None) -> Object:
         if live and not self._owns(ref, live):
-            owner = controller(live)
-            whose = f"belongs to {owner['kind']} {owner['name']}" if owner else "is not ours"
             advice = "Delete it, or give this resource another name."
-            raise NotReady(Reason.NAME_TAKEN, f"{ref} already exists and {whose}. {advice}")
+            raise NotReady(Reason.NAME_TAKEN, f"{ref} already exists and {describe_owner(live)}. {advice}")
         if live and is_deleting(live):
             raise NotReady(Reason.PROGRESSING, f"{ref} is being deleted, and comes back once it is gone")
-        if self.suspended:
-            return await self._verify(ref, desired, live)
-        if live is None or not self._holds_our_reference(live):
-            await self.resource.confirm_alive()
-
-        written = await enforce(self.api, ref, desired, live, FIELD_MANAGER)
-        self.cache.put(ref.kind, written, notify=False)
+        # A chart may use another version of a kind than the one that is watched.
+        target = ref._replace(kind=ref.kind._replace(api_version=desired["apiVersion"]))
+        if self._suspended:
+            await self._verify(target, desired, live if target == ref else await self._read(target))
+            return live or desired
+        written = await self._ownership.write(target, desired, live)
+        if target != ref:
+            written = await self._api.get(ref) or written
+        self._cache.put(ref.kind, written, notify=False)
         return slim(written)
 
-    async def _verify(self, ref: Ref, desired: Object, live: Object | None) -> Object:
+    async def _verify(self, ref: Ref, desired: Object, live: Object | None) -> None:
         if live is None:
             raise NotReady(Reason.SUSPENDED, f"{ref} is missing, and spec.suspend is true")
-        would_be = slim(await self.api.apply(ref, desired, live, dry_run=True))
-        if fields := _differences(live, would_be):
+        would_be = await self._api.apply(ref, desired, live, self._ownership.manager, dry_run=True)
+        if fields := repairs.differences(live, slim(would_be)):
             raise NotReady(Reason.SUSPENDED, f"{ref} differs in {fields}, and spec.suspend is true")
-        return live
 
-    def _report_repair(self, ref: Ref, desired: Object, before: Object | None, after: Object) -> None:
-        last = self._applied.get(ref)
-        wanted_before = last.desired == digest(desired) if last else self.resource.was_ready
-        if not wanted_before:
-            return
-        if before is None:
-            self.resource.record("Repaired", f"Recreated {ref}", warning=True)
-        elif fields := _differences(before, after):
-            self.resource.record("Repaired", f"Restored {fields} of {ref}", warning=True)
+    def _state(self, desired: Object, live: Object) -> Applied:
+        return Applied(live["metadata"]["uid"], digest(desired), digest(essence(live)), self._suspended)
 
 
-def _state(desired: Object, live: Object) -> Applied:
-    return Applied(live["metadata"]["uid"], digest(desired), digest(essence(live)))
-
-
-def _differences(before: Object, after: Object) -> str:
-    paths = list(changed_paths(essence(before), essence(after)))
-    return ", ".join(paths[:5]) + (f" and {len(paths) - 5} more" if len(paths) > 5 else "")
+def _at_live_scale(desired: Object, live: Object | None) -> Object:
+    if live is None or "replicas" not in desired.get("spec", {}):
+        return desired
+    return {**desired, "spec": {**desired["spec"], "replicas": live["spec"]["replicas"]}}

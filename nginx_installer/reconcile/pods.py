@@ -26,7 +26,9 @@ async def diagnose(api: Api, pod: Object) -> NotReady | None:
     for container in status.get("initContainerStatuses", []) + status.get("containerStatuses", []):
         if cause := _container_trouble(f"{subject}, container {container['name']}", container):
             return cause
-    if _age(pod) > _PATIENCE_SECONDS and (warning := await _last_warning(api, pod)):
+    if _age(pod["metadata"]["creationTimestamp"]) > _PATIENCE_SECONDS and (
+        warning := await _lasting_warning(api, pod)
+    ):
         return NotReady(Reason.POD_NOT_READY, f"{subject}: {warning}")
     return None
 
@@ -53,17 +55,21 @@ def _last_words(log_tail: str) -> str:
     return ": " + " ".join(lines) if lines else ""
 
 
-def _age(pod: Object) -> float:
-    return (datetime.now(UTC) - datetime.fromisoformat(pod["metadata"]["creationTimestamp"])).total_seconds()
+def _age(timestamp: str) -> float:
+    return (datetime.now(UTC) - datetime.fromisoformat(timestamp)).total_seconds()
 
 
-async def _last_warning(api: Api, pod: Object) -> str | None:
+async def _lasting_warning(api: Api, pod: Object) -> str | None:
     """Failed mounts, sandboxes and probes are told only in Events."""
     fields = f"involvedObject.uid={pod['metadata']['uid']},type=Warning"
     events = [
         event
         async for event in api.each(kinds.EVENT, pod["metadata"]["namespace"], fields=fields)
-        if event.get("reason") != "FailedScheduling"
+        if event.get("source", {}).get("component") == "kubelet"
     ]
-    latest = max(events, key=lambda event: event.get("lastTimestamp") or "", default={})
-    return latest.get("message")
+    if not events:
+        return None
+    latest = max(events, key=lambda event: event["lastTimestamp"])
+    since = min(event["firstTimestamp"] for event in events if event["reason"] == latest["reason"])
+    lasting = _age(since) - _age(latest["lastTimestamp"]) >= _PATIENCE_SECONDS
+    return latest["message"] if lasting else None

@@ -3,13 +3,14 @@
 import logging
 from typing import NamedTuple
 
-from nginx_installer.kube.api import Api, ApiError
-from nginx_installer.kube.cache import Cache
+from nginx_installer.kube.api import ApiError
 from nginx_installer.kube.kinds import Ref
-from nginx_installer.kube.objects import condition, is_deleting
+from nginx_installer.kube.objects import condition, dig, is_deleting
 from nginx_installer.reconcile import status, templated
 from nginx_installer.reconcile.children import Children
+from nginx_installer.reconcile.environment import Environment
 from nginx_installer.reconcile.memory import Memory
+from nginx_installer.reconcile.release import converging, jobs, removing
 from nginx_installer.reconcile.resource import Gone, Resource
 from nginx_installer.reconcile.status import Outcome
 from nginx_installer.spec.causes import NotReady, Reason
@@ -29,21 +30,26 @@ class Retry(NamedTuple):
 
 
 class Reconciler:
-    def __init__(self, api: Api, cache: Cache) -> None:
-        self._api = api
-        self._cache = cache
+    def __init__(self, env: Environment) -> None:
+        self._env = env
         self._memories: dict[Ref, Memory] = {}
 
+    async def close(self) -> None:
+        for key in list(self._memories):
+            await self._forget(key)
+
     async def reconcile(self, key: Ref) -> Retry | None:
-        body = self._cache.get(key)
+        body = self._env.cache.get(key)
+        if key in self._memories and self._memories[key].uid != dig(body, "metadata", "uid"):
+            await self._forget(key)
         if body is None:
-            self._memories.pop(key, None)
             return None
-        if key not in self._memories or self._memories[key].uid != body["metadata"]["uid"]:
-            self._memories[key] = Memory(body["metadata"]["uid"])
-        resource = Resource(self._api, self._cache, body, self._memories[key])
+        memory = self._memories.setdefault(key, Memory(body["metadata"]["uid"]))
+        resource = Resource(self._env, body, memory)
         try:
             outcome = await self._attempt(resource)
+            self._release_references(key, memory, keep=resource.references)
+            memory.passes += 1
             if outcome is not None:
                 await _report(resource, outcome)
         except Gone:
@@ -57,6 +63,16 @@ class Reconciler:
         # Pods, quotas and other people's objects are not watched, so a cause is looked at again.
         waiting = outcome and outcome.cause and outcome.cause.reason is not Reason.SUSPENDED
         return Retry() if waiting else None
+
+    async def _forget(self, key: Ref) -> None:
+        memory = self._memories.pop(key)
+        self._release_references(key, memory, keep=set())
+        await jobs.cancel(memory)
+
+    def _release_references(self, key: Ref, memory: Memory, keep: set[Ref]) -> None:
+        for ref in memory.references - keep:
+            self._env.references.release(ref, key)
+        memory.references &= keep
 
     async def _attempt(self, resource: Resource) -> Outcome | None:
         try:
@@ -79,7 +95,10 @@ class Reconciler:
 
 async def _converge(resource: Resource) -> Outcome:
     await resource.add_finalizer()
-    return await templated.converge(resource, parse(resource.body))
+    site = parse(resource.body)
+    if site.spec.helm:
+        return await converging.converge(resource, site, site.spec.helm)
+    return await templated.converge(resource, site)
 
 
 async def _finalize(resource: Resource) -> Outcome | None:
@@ -88,6 +107,8 @@ async def _finalize(resource: Resource) -> Outcome | None:
     # Only the children tell an orphaning delete from another, once their references are stripped.
     if "orphan" in resource.finalizers:
         raise NotReady(Reason.DELETING, "Waiting for Kubernetes to orphan the children")
+    if dig(resource.body, "spec", "helm") is not None and (site := parse(resource.body)).spec.helm:
+        await removing.remove(resource, site, site.spec.helm)
     if leaving := await Children(resource).prune():
         raise NotReady(Reason.DELETING, f"Waiting for {', '.join(map(str, leaving))} to go")
     await resource.remove_finalizer()

@@ -4,10 +4,11 @@ import logging
 import time
 from datetime import UTC, datetime
 
-from nginx_installer.kube.api import Api, ApiError
-from nginx_installer.kube.cache import Cache
-from nginx_installer.kube.kinds import EVENT, INSTALLER, Object, Ref
+from nginx_installer.kube.api import ApiError
+from nginx_installer.kube.kinds import EVENT, INSTALLER, Kind, Object, Ref
 from nginx_installer.kube.objects import condition, is_deleting
+from nginx_installer.kube.references import Data
+from nginx_installer.reconcile.environment import Environment
 from nginx_installer.reconcile.memory import Memory
 from nginx_installer.spec.names import FIELD_MANAGER, FINALIZER, child_name
 
@@ -25,15 +26,16 @@ def timestamp() -> str:
 
 
 class Resource:
-    def __init__(self, api: Api, cache: Cache, body: Object, memory: Memory) -> None:
-        self.api = api
-        self.cache = cache
+    def __init__(self, env: Environment, body: Object, memory: Memory) -> None:
+        self.env = env
+        self.api = env.api
         self.body = body
         self.memory = memory
         self.ref = Ref.of(INSTALLER, body)
         self.uid: str = body["metadata"]["uid"]
         self.generation: int = body["metadata"]["generation"]
         self.child_name = child_name(self.ref.name)
+        self.references: set[Ref] = set()
         self._seen_alive = False
         self._events: list[tuple[str, str, bool]] = []
 
@@ -42,10 +44,11 @@ class Resource:
         return list(self.body["metadata"].get("finalizers", []))
 
     @property
-    def was_ready(self) -> bool:
-        """Whether an earlier pass found this generation Ready."""
+    def resumed_ready(self) -> bool:
+        """Whether this is the first pass over a generation that an earlier operator left Ready."""
         ready = condition(self.body, "Ready")
-        return ready.get("status") == "True" and ready.get("observedGeneration") == self.generation
+        was_ready = ready.get("status") == "True" and ready.get("observedGeneration") == self.generation
+        return was_ready and not self.memory.passes
 
     @property
     def identity(self) -> Object:
@@ -56,9 +59,16 @@ class Resource:
             "uid": self.uid,
         }
 
-    async def confirm_alive(self) -> None:
+    async def refer_to(self, kind: Kind, name: str) -> Data | None:
+        """The data of a ConfigMap or Secret, a change of which then wakes this resource."""
+        ref = Ref(kind, self.ref.namespace, name)
+        self.references.add(ref)
+        self.memory.references.add(ref)
+        return await self.env.references.read(ref, self.ref)
+
+    async def confirm_alive(self, again: bool = False) -> None:
         """A cascading delete can reach us through a child first. Undoing that would be wrong."""
-        if self._seen_alive:
+        if self._seen_alive and not again:
             return
         live = await self.api.get(self.ref)
         if live is None or live["metadata"]["uid"] != self.uid or is_deleting(live):
@@ -82,7 +92,7 @@ class Resource:
         news = written["metadata"]["generation"] != self.generation or (
             written["metadata"].get("finalizers", []) != self.finalizers
         )
-        self.cache.put(INSTALLER, written, notify=news)
+        self.env.cache.put(INSTALLER, written, notify=news)
 
     def record(self, reason: str, message: str, warning: bool = False) -> None:
         """Logs now. The Event waits for the end of the pass, so that it never delays a repair."""
@@ -90,7 +100,8 @@ class Resource:
         self._events.append((reason, message, warning))
 
     async def send_events(self) -> None:
-        for reason, message, warning in self._events:
+        events, self._events = self._events, []
+        for reason, message, warning in events:
             now = timestamp()
             event = {
                 "metadata": {
@@ -117,4 +128,4 @@ class Resource:
 
     def _keep(self, body: Object) -> None:
         self.body = body
-        self.cache.put(INSTALLER, body, notify=False)
+        self.env.cache.put(INSTALLER, body, notify=False)

@@ -8,10 +8,14 @@ from nginx_installer.reconcile import pods
 from nginx_installer.spec.causes import NotReady, Reason, refusal
 
 _REVISION = ("metadata", "annotations", "deployment.kubernetes.io/revision")
+_DAEMON_GENERATION = ("metadata", "annotations", "deprecated.daemonset.template.generation")
+_COUNTS = ("replicas", "updatedReplicas", "readyReplicas", "availableReplicas")
+_DAEMON_COUNTS = ("currentNumberScheduled", "updatedNumberScheduled", "numberReady", "numberAvailable")
 
 
 def workloads(objects: list[Object]) -> list[Object]:
-    return [obj for obj in objects if obj["kind"] == "Deployment"]
+    names = ("Deployment", "StatefulSet", "DaemonSet")
+    return [obj for obj in objects if obj["apiVersion"] == "apps/v1" and obj["kind"] in names]
 
 
 def is_observed(workload: Object) -> bool:
@@ -21,16 +25,28 @@ def is_observed(workload: Object) -> bool:
 
 
 def counts(workload: Object) -> dict[str, int]:
-    fields = ("replicas", "updatedReplicas", "readyReplicas", "availableReplicas")
-    found = {field: dig(workload, "status", field, default=0) for field in fields}
-    return {"wanted": workload["spec"]["replicas"], **found}
+    """Pod counts, under a Deployment's names."""
+    status, is_daemon = workload.get("status", {}), workload["kind"] == "DaemonSet"
+    fields = zip(_COUNTS, _DAEMON_COUNTS if is_daemon else _COUNTS, strict=True)
+    wanted = status.get("desiredNumberScheduled", 0) if is_daemon else workload["spec"]["replicas"]
+    return {"wanted": wanted, **{name: status.get(field, 0) for name, field in fields}}
 
 
 def is_complete(workload: Object) -> bool:
-    return is_observed(workload) and len(set(counts(workload).values())) == 1
+    have = counts(workload)
+    strategy = workload["spec"].get("updateStrategy", {})
+    if strategy.get("type") == "OnDelete" or dig(strategy, "rollingUpdate", "partition"):
+        # Old pods stay on purpose.
+        del have["updatedReplicas"]
+    return is_observed(workload) and len(set(have.values())) == 1
 
 
-async def diagnose(api: Api, workload: Object) -> NotReady | None:
+async def diagnose_all(api: Api, objects: list[Object]) -> NotReady | None:
+    causes = [cause for workload in workloads(objects) if (cause := await _diagnose(api, workload))]
+    return max(causes, key=lambda cause: cause.stalled, default=None)
+
+
+async def _diagnose(api: Api, workload: Object) -> NotReady | None:
     if is_complete(workload):
         return None
     subject = f"{workload['kind']} {workload['metadata']['name']}"
@@ -53,12 +69,18 @@ async def diagnose(api: Api, workload: Object) -> NotReady | None:
 async def _current_pods(api: Api, workload: Object) -> list[Object]:
     """Pods of the newest template, oldest first. What ails an earlier one is no longer the cause."""
     namespace, selector = workload["metadata"]["namespace"], selector_text(workload["spec"]["selector"])
-    owners = {
-        replica_set["metadata"]["uid"]
-        async for replica_set in api.each(kinds.REPLICA_SET, namespace, selector)
-        if dig(controller(replica_set), "uid") == workload["metadata"]["uid"]
-        and dig(replica_set, *_REVISION) == dig(workload, *_REVISION)
-    }
+    owners = {workload["metadata"]["uid"]}
+    if workload["kind"] == "StatefulSet":
+        selector += f",controller-revision-hash={workload['status'].get('updateRevision', '')}"
+    elif workload["kind"] == "DaemonSet":
+        selector += f",pod-template-generation={dig(workload, *_DAEMON_GENERATION, default='')}"
+    else:
+        owners = {
+            replica_set["metadata"]["uid"]
+            async for replica_set in api.each(kinds.REPLICA_SET, namespace, selector)
+            if dig(controller(replica_set), "uid") in owners
+            and dig(replica_set, *_REVISION) == dig(workload, *_REVISION)
+        }
     current = [
         pod
         async for pod in api.each(kinds.POD, namespace, selector)

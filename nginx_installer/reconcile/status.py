@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from nginx_installer.kube.kinds import Object
 from nginx_installer.kube.objects import condition, dig, selector_text
-from nginx_installer.reconcile import rollout
+from nginx_installer.reconcile import addresses, rollout
 from nginx_installer.reconcile.resource import timestamp
 from nginx_installer.spec.causes import NotReady
 
@@ -25,7 +25,8 @@ def compute(resource: Object, outcome: Outcome) -> Object:
     if outcome.live is None:
         observed = resource.get("status", {})
     else:
-        observed = {**_scale(outcome.live), **_addresses(outcome.live)}
+        service = addresses.main_service(outcome.live)
+        observed = {**_scale(outcome.live, service), **(addresses.of(service) if service else {})}
     return {
         **observed,
         **outcome.details,
@@ -61,23 +62,16 @@ def _conditions(resource: Object, cause: NotReady | None) -> list[Object]:
     return conditions
 
 
-def _scale(live: list[Object]) -> Object:
+def _scale(live: list[Object], service: Object | None) -> Object:
     fields = ("replicas", "readyReplicas", "availableReplicas")
-    workloads = rollout.workloads(live)
-    if not workloads:
+    selected = dig(service, "spec", "selector", default={}).items()
+    # Of a chart's workloads, the site is the one behind its Service.
+    workload = max(
+        rollout.workloads(live),
+        key=lambda obj: selected <= dig(obj, "spec", "template", "metadata", "labels", default={}).items(),
+        default=None,
+    )
+    if workload is None:
         return dict.fromkeys(fields, 0)
-    have = rollout.counts(workloads[0])
-    return {
-        **{name: have[name] for name in fields},
-        "selector": selector_text(workloads[0]["spec"]["selector"]),
-    }
-
-
-def _addresses(live: list[Object]) -> Object:
-    service = next((obj for obj in live if obj["kind"] == "Service"), None)
-    if service is None:
-        return {}
-    port = next((p for p in service["spec"]["ports"] if p.get("name") == "http"), service["spec"]["ports"][0])
-    host = f"{service['metadata']['name']}.{service['metadata']['namespace']}.svc"
-    found = {"url": f"http://{host}" + ("" if port["port"] == 80 else f":{port['port']}")}
-    return found | ({"nodePort": port["nodePort"]} if "nodePort" in port else {})
+    have = rollout.counts(workload)
+    return {**{name: have[name] for name in fields}, "selector": selector_text(workload["spec"]["selector"])}

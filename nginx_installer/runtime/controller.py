@@ -9,8 +9,9 @@ from nginx_installer.kube.api import Api, ApiError
 from nginx_installer.kube.cache import Cache
 from nginx_installer.kube.kinds import INSTALLER, Kind, Object, Ref
 from nginx_installer.kube.objects import essence, installer_label
+from nginx_installer.reconcile.environment import Environment
 from nginx_installer.reconcile.reconciler import Reconciler, Retry
-from nginx_installer.runtime import logs
+from nginx_installer.runtime import logs, side_watches
 from nginx_installer.runtime.options import Options
 from nginx_installer.runtime.queue import WorkQueue
 from nginx_installer.spec.names import INSTALLER_LABEL, child_name
@@ -24,7 +25,12 @@ _LIST_RETRY_SECONDS = 2
 
 def watched(options: Options) -> dict[Kind, str]:
     """Each watched kind, with the label selector that the server filters it by."""
-    return {INSTALLER: "", **dict.fromkeys(kinds.CHILDREN, INSTALLER_LABEL)}
+    return {
+        INSTALLER: "",
+        **dict.fromkeys(kinds.CHILDREN, INSTALLER_LABEL),
+        # Without the second term, the pods of every templated site would be streamed too.
+        **dict.fromkeys(kinds.RELEASE_ONLY, f"{INSTALLER_LABEL},app.kubernetes.io/managed-by=Helm"),
+    }
 
 
 class Controller:
@@ -33,8 +39,10 @@ class Controller:
         self._namespaces = options.namespaces
         self._selectors = watched(options)
         self._cache = Cache(self._changed)
-        self._reconciler = Reconciler(api, self._cache)
+        self._extra_kinds = options.extra_kinds
         self._queue = WorkQueue(self._run_pass, _CONCURRENT_PASSES)
+        self._env = Environment(api, self._cache, self._queue.wake, options.allowed_chart_sources)
+        self._reconciler = Reconciler(self._env)
         self._by_child_name: dict[tuple[str, str], set[Ref]] = {}
         self._scopes = [(kind, ns) for kind in self._selectors for ns in options.namespaces or (None,)]
         self._relisted: asyncio.Queue[tuple[Kind, str | None]] = asyncio.Queue()
@@ -43,18 +51,38 @@ class Controller:
         for scope in self._scopes:
             await self._sweep(*scope)
 
-    async def run(self) -> NoReturn:
+    async def run(self) -> None:
+        namespaces = self._namespaces or (None,)
         self._queue.start()
         try:
-            while True:
-                try:
-                    scope = await asyncio.wait_for(self._relisted.get(), _SWEEP_SECONDS)
-                except TimeoutError:
-                    await self.fill_cache()
-                else:
-                    await self._sweep(*scope)
+            async with asyncio.TaskGroup() as tasks:
+                tasks.create_task(self._keep_sweeping())
+                for kind in (kinds.CONFIG_MAP, kinds.SECRET):
+                    for namespace in namespaces:
+                        tasks.create_task(side_watches.watch_references(self._env, kind, namespace))
+                for name in self._extra_kinds:
+                    tasks.create_task(
+                        side_watches.watch_once_served(
+                            self._env, name, namespaces, self.observe, self._wake_all
+                        )
+                    )
         finally:
             await self._queue.stop()
+            await self._reconciler.close()
+
+    async def _keep_sweeping(self) -> NoReturn:
+        while True:
+            try:
+                scope = await asyncio.wait_for(self._relisted.get(), _SWEEP_SECONDS)
+            except TimeoutError:
+                await self.fill_cache()
+            else:
+                await self._sweep(*scope)
+
+    def _wake_all(self) -> None:
+        for keys in self._by_child_name.values():
+            for key in keys:
+                self._queue.wake(key)
 
     def observe(self, kind: Kind, deleted: bool, obj: Object) -> None:
         if self._namespaces and obj["metadata"]["namespace"] not in self._namespaces:

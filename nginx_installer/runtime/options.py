@@ -13,3 +13,5 @@ class Address(NamedTuple):
 class Options:
     namespaces: tuple[str, ...] = ()
     listen: Address | None = None
+    allowed_chart_sources: tuple[str, ...] = ()
+    extra_kinds: tuple[str, ...] = ()

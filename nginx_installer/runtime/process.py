@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import itertools
 import logging
+import os
 from collections.abc import Callable, Coroutine
 from typing import Any
 
@@ -37,6 +38,13 @@ class _NoDiffBase(kopf.DiffBaseStorage):
         return None
 
 
+def _exit_on_crash(task: asyncio.Task[None]) -> None:
+    """kopf knows nothing of this task, and would keep an idle process alive."""
+    if not task.cancelled():
+        log.critical("The controller crashed", exc_info=task.exception())
+        os._exit(1)
+
+
 class _Process:
     def __init__(self, options: Options) -> None:
         self._options = options
@@ -59,6 +67,7 @@ class _Process:
         self._controller = Controller(Api(self._connection), self._options)
         await self._controller.fill_cache()
         self._task = asyncio.create_task(self._controller.run())
+        self._task.add_done_callback(_exit_on_crash)
         scope = ", ".join(self._options.namespaces) or "all namespaces"
         log.info("nginx-installer %s serves %s at %s", __version__, scope, self._connection.settings.host)
 

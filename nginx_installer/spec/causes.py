@@ -18,6 +18,16 @@ class Reason(StrEnum):
     CONTAINER_FAILED = "ContainerFailed"
     POD_NOT_READY = "PodNotReady"
     ROLLOUT_STUCK = "RolloutStuck"
+    CONTESTED = "Contested"
+    MISSING_REFERENCE = "MissingReference"
+    INVALID_REFERENCE = "InvalidReference"
+    FORBIDDEN = "Forbidden"
+    RELEASE_TAKEN = "ReleaseTaken"
+    SOURCE_NOT_ALLOWED = "SourceNotAllowed"
+    CHART_UNAVAILABLE = "ChartUnavailable"
+    CHART_TOO_LARGE = "ChartTooLarge"
+    HELM_FAILED = "HelmFailed"
+    HELM_MISSING = "HelmMissing"
     INTERNAL_ERROR = "InternalError"
 
 
@@ -48,6 +58,8 @@ def refusal(subject: str, words: str) -> NotReady:
         reason = Reason.QUOTA_EXCEEDED
     elif "port is already allocated" in words:
         reason = Reason.NODE_PORT_TAKEN
+    elif 'is forbidden: User "' in words or "attempting to grant RBAC permissions" in words:
+        reason = Reason.FORBIDDEN
     else:
         reason = Reason.REFUSED
     return NotReady(reason, f"{subject}: {words}")

@@ -2,10 +2,15 @@
 
 from typing import Any
 
+import durationpy
 import msgspec
 
 # A part in Kubernetes' own schema, handed on as it is.
 Native = dict[str, Any]
+
+
+def seconds(duration: str) -> float:
+    return float(durationpy.from_str(duration).total_seconds())
 
 
 class Part(msgspec.Struct, frozen=True, rename="camel"):
@@ -47,6 +52,41 @@ class Strategy(Part, frozen=True):
     rolling_update: RollingUpdate = RollingUpdate()
 
 
+class ValuesSource(Part, frozen=True):
+    kind: str
+    name: str
+    key: str = "values.yaml"
+    optional: bool = False
+
+
+class Helm(Part, frozen=True):
+    chart: str | None = None
+    repository: str | None = None
+    version: str | None = None
+    plain_http: bool = msgspec.field(default=False, name="plainHTTP")
+    secret_name: str | None = None
+    release_name: str | None = None
+    values: Native = {}
+    values_from: tuple[ValuesSource, ...] = ()
+    replicas_path: str | None = None
+    timeout: str = "5m"
+    service_account_name: str | None = None
+    adopt: bool = False
+
+    @property
+    def source(self) -> str:
+        """The chart's whole address."""
+        return f"{self.repository.rstrip('/')}/{self.chart}" if self.repository else self.chart or ""
+
+    @property
+    def seconds(self) -> float:
+        return seconds(self.timeout)
+
+    @property
+    def has_secret_values(self) -> bool:
+        return any(source.kind == "Secret" for source in self.values_from)
+
+
 class Spec(Part, frozen=True):
     replicas: int = 1
     suspend: bool = False
@@ -56,3 +96,4 @@ class Spec(Part, frozen=True):
     resources: Native | None = None
     strategy: Strategy = Strategy()
     service: Service = Service()
+    helm: Helm | None = None

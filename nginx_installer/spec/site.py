@@ -16,6 +16,10 @@ class Site:
     name: str  # the children's name, which is not always the resource's
     spec: Spec
 
+    @property
+    def release_name(self) -> str:
+        return (self.spec.helm and self.spec.helm.release_name) or self.name
+
 
 def parse(resource: dict[str, Any]) -> Site:
     try:

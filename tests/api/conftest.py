@@ -5,6 +5,7 @@ from contextlib import suppress
 
 import pytest
 
+from tests import charts
 from tests.harness.api import ApiError
 from tests.harness.cluster import Cluster
 from tests.harness.fixtures import deployed_cluster
@@ -38,3 +39,9 @@ def stopped_operator(ns: Namespace, tmp_path_factory: pytest.TempPathFactory) ->
 def operator(stopped_operator: OperatorProcess) -> OperatorProcess:
     stopped_operator.start()
     return stopped_operator
+
+
+@pytest.fixture
+def repo() -> Iterator[charts.Repository]:
+    with charts.repository() as running:
+        yield running

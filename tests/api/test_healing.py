@@ -3,7 +3,7 @@
 import pytest
 
 from tests.harness.wait import until
-from tests.sites import KIND, LABEL, children, events, install, ready, replaced
+from tests.sites import KIND, LABEL, children, conditions, events, install, not_ready, ready, replaced
 
 CONTAINER = "/spec/template/spec/containers/0"
 ESCAPED_LABEL = LABEL.replace("/", "~1")
@@ -89,6 +89,40 @@ def test_fields_of_others_survive_a_change_and_a_repair(ns, operator):
     assert service["spec"]["ports"][0]["nodePort"] == node_port
     stamps = ns.get("Deployment", "shop")["spec"]["template"]["metadata"]["annotations"]
     assert "kubectl.kubernetes.io/restartedAt" in stamps
+
+
+def test_a_clash_is_repaired_around_what_others_added(ns, operator):
+    install(ns, replicas=0)
+    ns.kubectl("set", "env", "deployment/shop", "THEIRS=1")
+    sidecar = put("/spec/template/spec/containers/-", {"name": "theirs", "image": "other"})
+    ns.patch("Deployment", "shop", [sidecar, put(f"{CONTAINER}/ports/0/containerPort", 81)], type="json")
+    until(lambda: repairs(ns))
+    nginx, theirs = ns.get("Deployment", "shop")["spec"]["template"]["spec"]["containers"]
+    assert (nginx["ports"][0]["containerPort"], theirs["name"]) == (80, "theirs")
+    assert {"name": "THEIRS", "value": "1"} in nginx["env"]
+
+
+def test_what_changed_during_a_suspension_is_repaired_after_it(ns, operator):
+    install(ns, replicas=0)
+    install(ns, replicas=0, suspend=True)
+    ns.patch("Service", "shop", [put("/spec/ports/-", {"name": "second", "port": 81})], type="json")
+    install(ns, replicas=0, suspend=True, service={"port": 80})
+    install(ns, replicas=0)
+    assert len(ns.get("Service", "shop")["spec"]["ports"]) == 1
+
+
+def test_a_fight_with_another_controller_is_slowed_down_and_told(ns, operator):
+    install(ns, replicas=0, service={"annotations": {"owner": "us"}})
+
+    def rival_round():
+        ns.patch("Service", "shop", {"metadata": {"annotations": {"owner": "them"}}})
+        return "Stalled" in conditions(ns.get(KIND, "shop"))
+
+    until(rival_round)
+    not_ready(ns, "Contested", "Field manager test keeps changing metadata.annotations.owner of Service shop")
+    assert len(repairs(ns)) == 10
+    ready(ns)
+    assert ns.get("Service", "shop")["metadata"]["annotations"] == {"owner": "us"}
 
 
 def test_a_forged_config_map_is_replaced(ns, operator):

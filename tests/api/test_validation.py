@@ -5,6 +5,7 @@ import pytest
 from tests.harness.api import ApiError
 from tests.sites import LABEL, site
 
+OCI = {"chart": "oci://example.com/charts/app"}
 NODE_PORT = {"type": "NodePort"}
 
 
@@ -41,6 +42,18 @@ REFUSED = [
     (extra_ports({"name": "web", "port": 80}), "must differ from service.port"),
     (extra_ports({"name": "a", "port": 53}, {"name": "b", "port": 53}), "may appear once"),
     (extra_ports({"name": "a", "port": 53, "targetPort": "53"}), "targetPort"),
+    ({"helm": {}, "image": "nginx"}, "put the rest in helm.values"),
+    ({"helm": OCI, "replicas": 2}, "spec.replicas.*helm.replicasPath"),
+    ({"helm": {"chart": "/etc/chart"}}, "no local path"),
+    ({"helm": {"chart": "--help", "repository": "https://example.com"}}, "spec.helm.chart"),
+    ({"helm": {"chart": "app"}}, "spec.helm.repository.*goes with"),
+    ({"helm": {"chart": "app", "repository": "file:///etc"}}, "must be an http or https address"),
+    ({"helm": {"chart": "app", "repository": "https://example.com/a/../b"}}, "dot segment"),
+    ({"helm": {**OCI, "version": "--debug"}}, "spec.helm.version"),
+    ({"helm": {"releaseName": "-x"}}, "spec.helm.releaseName"),
+    ({"helm": {"version": "1.0.0"}}, "need chart"),
+    ({"helm": {"plainHTTP": True}}, "needs an oci:// chart"),
+    ({"helm": {"timeout": "0s"}}, "between 1s and 24h"),
 ]
 
 
@@ -48,6 +61,22 @@ REFUSED = [
 def test_refused(ns, spec, message):
     with pytest.raises(ApiError, match=message):
         ns.apply(site(**spec))
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [({}, {"helm": {}}), ({"helm": {}}, {"replicas": 1}), ({"helm": {}}, {"helm": {"releaseName": "other"}})],
+)
+def test_the_engine_and_the_release_name_are_fixed(ns, before, after):
+    ns.apply(site(**before))
+    with pytest.raises(ApiError, match="an existing resource"):
+        ns.apply(site(**after))
+
+
+def test_scaling_a_chart_that_can_not_scale_is_refused(ns):
+    ns.apply(site(helm=OCI))
+    with pytest.raises(ApiError, match="replicasPath"):
+        ns.patch("NginxInstaller", "shop", {"spec": {"replicas": 2}}, subresource="scale")
 
 
 def test_an_empty_resource_gets_defaults_and_does_not_look_done(ns):

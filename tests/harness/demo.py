@@ -31,7 +31,6 @@ class Stage:
     def __init__(self, cluster: Cluster) -> None:
         self.cluster = cluster
         self.api = cluster.api.within("default")
-        self.url = f"http://{cluster.node_ip}:30080"
 
     def say(self, text: str) -> None:
         print(f"\n# {text}")
@@ -41,8 +40,8 @@ class Stage:
         print(f"$ {command}")
         subprocess.run(command, shell=True, check=True, env=self.cluster.env(), cwd=ROOT, timeout=300)
 
-    def curl(self) -> None:
-        command = f"curl -fsS -m 5 {self.url}"
+    def curl(self, port: int = 30080) -> None:
+        command = f"curl -fsS -m 5 http://{self.cluster.node_ip}:{port}"
         # kube-proxy opens the node port a moment after the pods are ready.
         until(lambda: run(*command.split(), env=self.cluster.env()))
         self.show(f"{command} | grep -i '<h1'")
@@ -103,7 +102,22 @@ def uninstall(stage: Stage) -> None:
     stage.show("kubectl get ngi,deployments,services,configmaps")
 
 
-CHAPTERS: list[Callable[[Stage], None]] = [install, change, heal, uninstall]
+def helm(stage: Stage) -> None:
+    """The same from a Helm chart"""
+    stage.show("cat examples/helm.yaml")
+    stage.show("kubectl apply -f examples/helm.yaml")
+    stage.show("kubectl wait --for=condition=Ready ngi/blog --timeout=180s")
+    stage.show("helm list")
+    stage.say("A deleted object comes back from the stored manifest, and the release gains no revision.")
+    stage.show("kubectl delete service blog --wait=false")
+    stage.show("kubectl wait --for=create service/blog")
+    stage.show("helm history blog")
+    stage.curl(30081)
+    stage.show("kubectl delete ngi blog")
+    stage.show("helm list")
+
+
+CHAPTERS: list[Callable[[Stage], None]] = [install, change, heal, uninstall, helm]
 
 
 @contextmanager

@@ -4,10 +4,12 @@ import hashlib
 import re
 import shutil
 import sys
+import tarfile
 import tomllib
 from pathlib import Path
 
 from nginx_installer import __version__
+from tools import fetch_helm
 
 from . import ROOT, cache, standins, tools
 from .shell import run
@@ -49,14 +51,30 @@ def with_buildah() -> Path:
         # Each build would otherwise leave a large layer behind.
         _buildah("rmi", NAME, check=False)
         offline = "--build-arg=PIP_NO_INDEX=1 --build-arg=PIP_FIND_LINKS=/wheels --pull-never"
+        mirror = _helm_mirror()
+        checksum = hashlib.sha256(next(mirror.glob("*.tar.gz")).read_bytes()).hexdigest()
+        offline += f" --build-arg=HELM_MIRROR=file:///mirror --build-arg=HELM_SHA256={checksum}"
         flags = f"{offline} --layers --isolation=chroot --format=docker --tag={NAME}"
-        _buildah("build", *flags.split(), f"--volume={wheels}:/wheels:ro", ROOT)
+        _buildah(
+            "build", *flags.split(), f"--volume={wheels}:/wheels:ro", f"--volume={mirror}:/mirror:ro", ROOT
+        )
         _buildah("push", NAME, f"docker-archive:{folder}/image.tar:{NAME}")
         # Every edit of the source makes a new image, so only the last few stay.
         for old in sorted(folder.parent.glob("operator-*"), key=lambda path: path.stat().st_mtime)[:-3]:
             shutil.rmtree(old)
 
     return cache.entry("operator", (fingerprint(), base), fill) / "image.tar"
+
+
+def _helm_mirror() -> Path:
+    """conda-forge's Helm, packed and named as the Helm project publishes it."""
+    version = re.findall(r"HELM_VERSION=(\S+)", (ROOT / "Dockerfile").read_text())[0]
+
+    def fill(folder: Path) -> None:
+        with tarfile.open(folder / fetch_helm.archive_name(version), "w:gz", compresslevel=1) as archive:
+            archive.add(tools.helm().resolve(), f"{fetch_helm.PLATFORM}/helm")
+
+    return cache.entry("helm-mirror", (version, tools.helm()), fill)
 
 
 def _wheels() -> Path:

@@ -6,7 +6,8 @@ import yaml
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from nginx_installer.engines.jinja import YAML_LOADER, render_object
+from nginx_installer.engines.jinja import render_object
+from nginx_installer.kube.documents import FAST_LOADER
 from nginx_installer.kube.objects import flow_yaml
 
 
@@ -15,7 +16,7 @@ from nginx_installer.kube.objects import flow_yaml
 @example("a\x85b\u2028c\x7f\ufeff 🙂 \r\n{{ x }} # y")
 def test_text_stays_text(text):
     line = flow_yaml({"key": text})
-    assert json.loads(line) == yaml.load(line, YAML_LOADER) == yaml.safe_load(line) == {"key": text}
+    assert json.loads(line) == yaml.load(line, FAST_LOADER) == yaml.safe_load(line) == {"key": text}
 
 
 def test_an_undefined_name_in_a_template_is_an_error():

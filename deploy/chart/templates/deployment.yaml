@@ -34,6 +34,12 @@ spec:
           args:
             - run
             - --listen=:8080
+            {{- range .Values.allowedChartSources }}
+            - {{ printf "--allowed-chart-source=%s" . | quote }}
+            {{- end }}
+            {{- range .Values.extraKinds }}
+            - {{ printf "--extra-kind=%s" . | quote }}
+            {{- end }}
           ports:
             - {name: metrics, containerPort: 8080}
           startupProbe: {httpGet: {path: /healthz, port: metrics}, periodSeconds: 1, failureThreshold: 120}

@@ -1,0 +1,1 @@
+"""The Helm engine: charts, values, the helm program and what it stores."""

@@ -1,0 +1,86 @@
+"""Where charts come from: the package, an HTTP repository or an OCI registry."""
+
+import asyncio
+import functools
+import shutil
+import tempfile
+import weakref
+from collections.abc import Sequence
+from pathlib import Path
+
+from nginx_installer.bundled import TEMPLATES
+from nginx_installer.engines.helm import archive, logins
+from nginx_installer.engines.helm.archive import Chart
+from nginx_installer.engines.helm.program import HelmError, Program, workspace
+from nginx_installer.kube.documents import load_all
+from nginx_installer.kube.objects import digest
+from nginx_installer.kube.references import Data
+from nginx_installer.spec.causes import NotReady, Reason
+from nginx_installer.spec.model import Helm
+
+_BUNDLED = TEMPLATES / "chart"
+_CACHE_BYTES = 256 * 2**20
+
+
+@functools.cache
+def bundled() -> Chart:
+    (about,) = load_all((_BUNDLED / "Chart.yaml").read_text())
+    return Chart(_BUNDLED, about["name"], about["version"])
+
+
+def source_id(helm: Helm) -> str:
+    """Changes when the spec asks for another chart. A range stays the same while its newest version moves."""
+    return digest([helm.source, helm.version] if helm.chart else bundled().version)[:32]
+
+
+def check_allowed(helm: Helm, allowed: Sequence[str]) -> None:
+    prefixes = [prefix.rstrip("/") + "/" for prefix in allowed]
+    if helm.chart and allowed and not f"{helm.source}/".startswith(tuple(prefixes)):
+        advice = f"An admin can add it to --allowed-chart-source, which has: {', '.join(allowed)}"
+        raise NotReady(Reason.SOURCE_NOT_ALLOWED, f"{helm.source} is not an allowed source. {advice}")
+
+
+class Charts:
+    """Downloads charts, and keeps the most recently used ones."""
+
+    def __init__(self, program: Program) -> None:
+        self._program = program
+        self._folder = tempfile.TemporaryDirectory(prefix="nginx-installer-charts-")
+        self._charts: dict[str, Chart] = {}
+        self._locks: weakref.WeakValueDictionary[str, asyncio.Lock] = weakref.WeakValueDictionary()
+
+    async def fetch(self, helm: Helm, version: str | None, login: Data) -> Chart:
+        if not helm.chart:
+            return bundled()
+        key = _key(helm, version, login)
+        async with self._locks.setdefault(f"{key} {helm.timeout}", asyncio.Lock()):
+            chart = self._charts.get(key) or await self._download(helm, version, login)
+            # Under its exact version, so that a range is never answered from the cache.
+            exact = _key(helm, chart.version, login)
+            self._charts.pop(exact, None)
+            self._charts[exact] = chart
+        while sum(kept.path.stat().st_size for kept in self._charts.values()) > _CACHE_BYTES:
+            self._charts.pop(next(iter(self._charts))).path.unlink()
+        return chart
+
+    async def _download(self, helm: Helm, version: str | None, login: Data) -> Chart:
+        with workspace() as folder:
+            flags = [*logins.prepare(folder, helm, login), *([f"--version={version}"] if version else [])]
+            name = f"{logins.REPOSITORY}/{helm.chart}" if helm.repository else helm.source
+            (destination := folder / "download").mkdir()
+            run = functools.partial(self._program.run, folder, seconds=helm.seconds)
+            try:
+                if helm.repository:
+                    await run("repo", "update")
+                await run("pull", f"--destination={destination}", *flags, "--", name)
+            except HelmError as error:
+                raise NotReady(Reason.CHART_UNAVAILABLE, f"{helm.source}: {error}") from None
+            chart = await asyncio.to_thread(archive.inspect, next(destination.iterdir()))
+            kept = Path(self._folder.name, f"{_key(helm, chart.version, login)}.tgz")
+            shutil.move(chart.path, kept)
+        return chart._replace(path=kept)
+
+
+def _key(helm: Helm, version: str | None, login: Data) -> str:
+    # With the login in the key, a private chart is never handed to someone who could not fetch it.
+    return digest([helm.source, (version or "").removeprefix("v"), helm.plain_http, login])

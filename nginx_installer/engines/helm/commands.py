@@ -1,0 +1,49 @@
+"""The Helm commands that change a release."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from nginx_installer.engines.helm.archive import Chart
+from nginx_installer.engines.helm.program import Program, workspace
+from nginx_installer.kube.kinds import Object
+from nginx_installer.kube.objects import flow_yaml
+
+_HISTORY = 10
+# Helm's own limit ends first, so that it can record why.
+_GRACE_SECONDS = 10
+
+
+@dataclass(frozen=True)
+class Commands:
+    program: Program
+    kubeconfig: Object
+    namespace: str
+    release: str
+    seconds: float
+
+    async def deploy(self, chart: Chart, values: Object, labels: Mapping[str, str], first: bool) -> None:
+        """Readiness is the pass's job, so Helm waits for hooks alone."""
+        # Unlike `upgrade --install`, `install` can't take over a release that appeared a moment ago.
+        # With --replace it follows a failed first try, and runs the install hooks again.
+        upgrade = ["upgrade", "--reset-values", "--cleanup-on-fail", f"--history-max={_HISTORY}"]
+        arguments = [
+            *(["install", "--replace"] if first else upgrade),
+            *(["--skip-schema-validation"] if chart.schema_refers_outside else []),
+            "--server-side=true",
+            "--force-conflicts",
+            "--hide-notes",
+            "--values=values.yaml",
+            f"--labels={','.join(f'{key}={value}' for key, value in labels.items())}",
+        ]
+        await self._run(arguments, [str(chart.path)], values)
+
+    async def uninstall(self, hooks: bool = True) -> None:
+        await self._run(["uninstall", "--cascade=foreground", *([] if hooks else ["--no-hooks"])], [], {})
+
+    async def _run(self, arguments: list[str], operands: list[str], values: Object) -> None:
+        with workspace() as folder:
+            (folder / "kubeconfig").write_text(flow_yaml(self.kubeconfig), "utf-8")
+            (folder / "values.yaml").write_text(flow_yaml(values), "utf-8")
+            flags = [f"--namespace={self.namespace}", f"--timeout={self.seconds}s"]
+            seconds = self.seconds + _GRACE_SECONDS
+            await self.program.run(folder, *arguments, *flags, "--", self.release, *operands, seconds=seconds)

@@ -1,0 +1,130 @@
+"""Helm's release records: one Secret for each revision. The namespace's users can edit them."""
+
+import base64
+import gzip
+import io
+import zlib
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+import msgspec
+
+from nginx_installer.kube.documents import BadDocument, load_all
+from nginx_installer.kube.kinds import Object
+from nginx_installer.kube.objects import dig
+from nginx_installer.spec.causes import NotReady, Reason
+from nginx_installer.spec.names import GROUP, INSTALLER_LABEL
+
+INPUTS_LABEL = f"{GROUP}/inputs"
+SOURCE_LABEL = f"{GROUP}/source"
+# Helm copies labels to the revisions that others make. This one then no longer matches.
+REVISION_LABEL = f"{GROUP}/helm-revision"
+_MAX_RECORD = 48 * 2**20
+
+
+@dataclass(frozen=True)
+class Revision:
+    """What a record's metadata tells."""
+
+    secret: Object
+
+    def label(self, name: str) -> str:
+        return str(dig(self.secret, "metadata", "labels", name, default=""))
+
+    @property
+    def number(self) -> int:
+        return int(self.label("version")) if self.label("version").isdecimal() else 0
+
+    @property
+    def status(self) -> str:
+        return self.label("status")
+
+    @property
+    def installer(self) -> str:
+        return self.label(INSTALLER_LABEL)
+
+    @property
+    def made_by_us(self) -> bool:
+        return self.label(REVISION_LABEL) == self.label("version")
+
+    def made_from(self, inputs: str) -> bool:
+        return self.made_by_us and self.label(INPUTS_LABEL) == inputs
+
+    @property
+    def seconds_unchanged(self) -> float:
+        created = datetime.fromisoformat(self.secret["metadata"]["creationTimestamp"]).timestamp()
+        modified = int(self.label("modifiedAt")) if self.label("modifiedAt").isdecimal() else created
+        return datetime.now(UTC).timestamp() - modified
+
+
+class _About(msgspec.Struct):
+    name: str
+    version: str
+
+
+class _Chart(msgspec.Struct):
+    metadata: _About
+    values: Object | None = None
+
+
+class _Info(msgspec.Struct):
+    description: str = ""
+
+
+class Record(msgspec.Struct):
+    chart: _Chart
+    info: _Info
+    manifest: str = ""
+    config: Object | None = None
+
+
+def _unreadable(secret: Object, problem: object) -> NotReady:
+    subject = f"Helm's record in Secret {secret['metadata']['name']}"
+    return NotReady(Reason.HELM_FAILED, f"{subject} can't be read: {problem}")
+
+
+def _unwrap(secret: Object) -> bytes:
+    try:
+        packed = base64.b64decode(base64.b64decode(dig(secret, "data", "release", default="")))
+        # One that is cut short here fails as JSON.
+        return gzip.GzipFile(fileobj=io.BytesIO(packed)).read(_MAX_RECORD)
+    except (ValueError, OSError, EOFError, zlib.error):
+        raise _unreadable(secret, "it is damaged") from None
+
+
+def decode(secret: Object) -> Record:
+    try:
+        return msgspec.json.decode(_unwrap(secret), type=Record)
+    except (msgspec.DecodeError, RecursionError):
+        raise _unreadable(secret, "it is damaged") from None
+
+
+def objects_in(secret: Object, record: Record) -> list[Object]:
+    try:
+        return manifest_objects(record.manifest, secret["metadata"]["namespace"])
+    except BadDocument as error:
+        raise _unreadable(secret, error) from None
+
+
+def manifest_objects(manifest: str, namespace: str) -> list[Object]:
+    """Each with a namespace, which means nothing for a cluster-wide kind."""
+    objects = []
+    for document in load_all(manifest):
+        is_list = str(dig(document, "kind")).endswith("List") and isinstance(document.get("items"), list)
+        for obj in document["items"] if is_list else [document]:
+            if not all(
+                isinstance(dig(obj, *path), str) for path in (["apiVersion"], ["kind"], ["metadata", "name"])
+            ):
+                raise BadDocument("an object lacks apiVersion, kind or name")
+            obj["metadata"]["namespace"] = obj["metadata"].get("namespace") or namespace
+            objects.append(obj)
+    return objects
+
+
+def marked_failed(secret: Object) -> Object:
+    """A patch that ends a `pending-*` revision, which would block every later run of Helm."""
+    decode(secret)
+    record = msgspec.json.decode(_unwrap(secret))
+    record["info"] |= {"status": "failed", "description": "Interrupted"}
+    wrapped = base64.b64encode(base64.b64encode(gzip.compress(msgspec.json.encode(record))))
+    return {"metadata": {"labels": {"status": "failed"}}, "data": {"release": wrapped.decode()}}

@@ -1,0 +1,93 @@
+"""The values of a release, merged in Helm's order: valuesFrom, then values, then replicas."""
+
+import base64
+import functools
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from nginx_installer.kube.documents import BadDocument, load_all
+from nginx_installer.kube.kinds import Object
+from nginx_installer.kube.objects import dig, flow_yaml
+from nginx_installer.kube.references import Data
+from nginx_installer.spec.causes import NotReady, Reason
+from nginx_installer.spec.model import Helm
+
+
+@dataclass(frozen=True)
+class Values:
+    merged: Object
+    secrets: frozenset[str]
+
+    def redact(self, message: str) -> str:
+        """Helm and the API server quote the values that they refuse."""
+        for secret in sorted(self.secrets, key=len, reverse=True):
+            # A very short value is found inside every other word.
+            pattern = re.escape(secret) if len(secret) > 3 else rf"\b{re.escape(secret)}\b"
+            message = re.sub(pattern, "***", message)
+        return message
+
+
+def merge(base: Any, override: Any) -> Any:
+    """As Helm merges its files: maps key by key, and anything else as a whole."""
+    if not (isinstance(base, dict) and isinstance(override, dict)):
+        return override
+    return {**base, **{key: merge(base.get(key), value) for key, value in override.items()}}
+
+
+def collect(helm: Helm, replicas: int, sources: Mapping[tuple[str, str], Data | None]) -> Values:
+    layers: list[Object] = []
+    secrets: set[str] = set()
+    for index, source in enumerate(helm.values_from):
+        subject = f"spec.helm.valuesFrom[{index}]: {source.kind} {source.name}"
+        data = sources[source.kind, source.name]
+        if data is None or source.key not in data:
+            if source.optional:
+                continue
+            problem = "does not exist" if data is None else f"has no key {source.key}"
+            raise NotReady(Reason.MISSING_REFERENCE, f"{subject} {problem}")
+        documents = _parse(data[source.key], f"{subject}, key {source.key}")
+        layers += documents
+        if source.kind == "Secret":
+            secrets.update(spelling for text in _leaves(documents) for spelling in _spellings(text))
+    layers += [helm.values, _replicas(helm, replicas)]
+    return Values(functools.reduce(merge, layers), frozenset(secrets))
+
+
+def _parse(text: bytes, subject: str) -> list[Object]:
+    try:
+        documents = load_all(text)
+    except BadDocument as error:
+        raise NotReady(Reason.INVALID_REFERENCE, f"{subject}: {error}") from None
+    if not all(isinstance(document, dict) for document in documents):
+        raise NotReady(Reason.INVALID_REFERENCE, f"{subject}: values must be a YAML map")
+    return documents
+
+
+def _replicas(helm: Helm, replicas: int) -> Object:
+    path = helm.replicas_path if helm.chart else "replicaCount"
+    if path is None:
+        return {}
+    if dig(helm.values, *path.split("."), default=replicas) != replicas:
+        advice = "is set from spec.replicas. Remove it, and set spec.replicas."
+        raise NotReady(Reason.INVALID_SPEC, f"spec.helm.values.{path} {advice}")
+    layer: Any = replicas
+    for key in reversed(path.split(".")):
+        layer = {key: layer}
+    return dict(layer)
+
+
+def _leaves(value: Any) -> Iterator[str]:
+    if isinstance(value, dict | list):
+        for inner in value.values() if isinstance(value, dict) else value:
+            yield from _leaves(inner)
+    elif isinstance(value, str) or (
+        value is not None and not isinstance(value, bool) and len(str(value)) > 3
+    ):
+        yield str(value)
+
+
+def _spellings(text: str) -> set[str]:
+    lines = {" ".join(line.split()) for line in text.splitlines()}
+    return {text, flow_yaml(text)[1:-1], base64.b64encode(text.encode()).decode(), *lines} - {""}

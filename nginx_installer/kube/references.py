@@ -1,0 +1,60 @@
+"""The ConfigMaps and Secrets that resources refer to. Each is fetched once, and again when it changes."""
+
+import base64
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from nginx_installer.kube.api import Api
+from nginx_installer.kube.kinds import Kind, Object, Ref
+
+Data = dict[str, bytes]
+
+
+def data_of(obj: Object) -> Data:
+    text, encoded = ("stringData", "data") if obj["kind"] == "Secret" else ("data", "binaryData")
+    return {
+        **{key: base64.b64decode(value or "") for key, value in (obj.get(encoded) or {}).items()},
+        **{key: (value or "").encode() for key, value in (obj.get(text) or {}).items()},
+    }
+
+
+@dataclass
+class _Entry:
+    users: set[Ref] = field(default_factory=set)
+    fetched: bool = False
+    data: Data | None = None
+
+
+class References:
+    def __init__(self, api: Api, wake: Callable[[Ref], None]) -> None:
+        self._api = api
+        self._wake = wake
+        self._entries: dict[Ref, _Entry] = {}
+
+    async def read(self, ref: Ref, user: Ref) -> Data | None:
+        """None if there is no such object. The user is woken when that, or the data, may have changed."""
+        entry = self._entries.setdefault(ref, _Entry())
+        entry.users.add(user)
+        if not entry.fetched:
+            obj = await self._api.get(ref)
+            entry.fetched, entry.data = True, data_of(obj) if obj else None
+        return entry.data
+
+    def release(self, ref: Ref, user: Ref) -> None:
+        if entry := self._entries.get(ref):
+            entry.users.discard(user)
+            if not entry.users:
+                del self._entries[ref]
+
+    def changed(self, kind: Kind, deleted: bool, obj: Object) -> None:
+        self._forget(Ref.of(kind, obj))
+
+    async def catch_up(self, kind: Kind, namespace: str | None) -> None:
+        for ref in [ref for ref in self._entries if ref.kind == kind and namespace in (None, ref.namespace)]:
+            self._forget(ref)
+
+    def _forget(self, ref: Ref) -> None:
+        # A fetch in flight lands in the entry that is dropped here, and so can't be taken for new.
+        if entry := self._entries.pop(ref, None):
+            for user in entry.users:
+                self._wake(user)

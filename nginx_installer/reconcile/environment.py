@@ -1,0 +1,34 @@
+"""What all passes share."""
+
+from collections.abc import Callable, Sequence
+
+from nginx_installer.engines.helm.charts import Charts
+from nginx_installer.engines.helm.program import Program
+from nginx_installer.kube import kinds
+from nginx_installer.kube.api import Api
+from nginx_installer.kube.cache import Cache
+from nginx_installer.kube.discovery import WatchedKinds
+from nginx_installer.kube.kinds import Ref
+from nginx_installer.kube.references import References
+
+
+class Environment:
+    def __init__(
+        self, api: Api, cache: Cache, wake: Callable[[Ref], None], allowed_chart_sources: Sequence[str]
+    ) -> None:
+        self.api = api
+        self.cache = cache
+        self.wake = wake
+        self.allowed_chart_sources = allowed_chart_sources
+        self.watched = WatchedKinds(kinds.CHILDREN + kinds.RELEASE_ONLY)
+        self.references = References(api, wake)
+        self.helm = Program()
+        self.charts = Charts(self.helm)
+        self._user: str | None = None
+
+    async def own_namespace(self) -> str | None:
+        """That of the ServiceAccount that the operator runs as."""
+        if self._user is None:
+            review = await self.api.create(kinds.SELF_REVIEW, {"metadata": {}})
+            self._user = str(review["status"]["userInfo"]["username"])
+        return self._user.split(":")[2] if self._user.startswith("system:serviceaccount:") else None

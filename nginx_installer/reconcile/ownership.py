@@ -1,0 +1,97 @@
+"""The two ways in which an object is ours: by an owner reference, or as part of our Helm release."""
+
+from typing import Protocol
+
+from nginx_installer.kube import kinds
+from nginx_installer.kube.api import Api
+from nginx_installer.kube.enforce import enforce
+from nginx_installer.kube.kinds import Object, Ref
+from nginx_installer.kube.objects import controller, dig, installer_label
+from nginx_installer.reconcile.resource import Resource
+from nginx_installer.spec.names import FIELD_MANAGER, INSTALLER_LABEL
+
+_RELEASE_NAME = "meta.helm.sh/release-name"
+
+
+def release_of(obj: Object) -> str | None:
+    name: str | None = dig(obj, "metadata", "annotations", _RELEASE_NAME)
+    return name
+
+
+def holds_reference(obj: Object, resource: Resource) -> bool:
+    return bool(dig(controller(obj), "uid") == resource.uid)
+
+
+def describe_owner(obj: Object) -> str:
+    if owner := controller(obj):
+        return f"belongs to {owner['kind']} {owner['name']}"
+    return f"belongs to Helm release {release_of(obj)}" if release_of(obj) else "is not ours"
+
+
+class Ownership(Protocol):
+    api: Api
+    manager: str
+
+    def mark(self, desired: Object) -> Object: ...
+
+    def owns(self, live: Object, applied_by_us: bool) -> bool: ...
+
+    async def write(self, ref: Ref, desired: Object, live: Object | None) -> Object: ...
+
+
+class ByReference:
+    manager = FIELD_MANAGER
+
+    def __init__(self, resource: Resource) -> None:
+        self.api = resource.api
+        self._resource = resource
+
+    def mark(self, desired: Object) -> Object:
+        owner = {**self._resource.identity, "controller": True, "blockOwnerDeletion": True}
+        return {**desired, "metadata": {**desired["metadata"], "ownerReferences": [owner]}}
+
+    def owns(self, live: Object, applied_by_us: bool) -> bool:
+        if controller(live):
+            return holds_reference(live, self._resource)
+        return applied_by_us or (installer_label(live) == self._resource.child_name and not release_of(live))
+
+    async def write(self, ref: Ref, desired: Object, live: Object | None) -> Object:
+        if live is None:
+            await self._resource.confirm_alive()
+        elif not holds_reference(live, self._resource):
+            await self._resource.confirm_alive(again=True)
+        return await enforce(self.api, ref, desired, live, self.manager)
+
+
+class ByRelease:
+    # Under any other name, Helm's next upgrade would conflict or leave removed values behind.
+    manager = "helm"
+
+    def __init__(self, api: Api, release: str, child_name: str) -> None:
+        self.api = api
+        self._release = release
+        self._label = {INSTALLER_LABEL: child_name}
+
+    def mark(self, desired: Object) -> Object:
+        """Helm adds its own marks on the way to the cluster, so the stored manifest lacks them."""
+        metadata = desired["metadata"]
+        labels = {**(metadata.get("labels") or {}), "app.kubernetes.io/managed-by": "Helm", **self._label}
+        marks = {_RELEASE_NAME: self._release, "meta.helm.sh/release-namespace": metadata["namespace"]}
+        annotations = {**(metadata.get("annotations") or {}), **marks}
+        return {**desired, "metadata": {**metadata, "labels": labels, "annotations": annotations}}
+
+    def owns(self, live: Object, applied_by_us: bool) -> bool:
+        if release_of(live):
+            return release_of(live) == self._release
+        return applied_by_us or installer_label(live) == self._label[INSTALLER_LABEL]
+
+    async def write(self, ref: Ref, desired: Object, live: Object | None) -> Object:
+        # The spec of a Pod or a Job can't change, and admission has added to it.
+        if live is None or ref.kind not in (kinds.POD, kinds.JOB):
+            live = await enforce(self.api, ref, desired, live, self.manager)
+        if any(entry["manager"] == FIELD_MANAGER for entry in live["metadata"].get("managedFields", [])):
+            return live
+        # With a manager of its own, our label survives Helm's next upgrade.
+        metadata = {"name": ref.name, "namespace": ref.namespace, "labels": self._label}
+        label = {"apiVersion": desired["apiVersion"], "kind": desired["kind"], "metadata": metadata}
+        return await self.api.apply(ref, label, live)

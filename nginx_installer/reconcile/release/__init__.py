@@ -1,0 +1,1 @@
+"""The pass for a site that is a Helm release."""

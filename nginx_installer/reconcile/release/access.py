@@ -1,0 +1,45 @@
+"""Who a release acts as. docs/security.md has the trust model."""
+
+from nginx_installer.engines.jinja import render_object
+from nginx_installer.kube.kinds import Object
+from nginx_installer.spec import names
+from nginx_installer.spec.causes import NotReady, Reason
+from nginx_installer.spec.site import Site
+
+# It need not exist: RBAC and impersonation go by name.
+CONFINED_ACCOUNT = "nginx-installer-helm"
+
+
+def user(site: Site, account: str | None) -> str:
+    return f"system:serviceaccount:{site.namespace}:{account or CONFINED_ACCOUNT}"
+
+
+def _render(template: str, site: Site, name: str, **values: object) -> Object:
+    labels = names.common_labels(site.name)
+    return render_object(template, name=name, namespace=site.namespace, labels=labels, **values)
+
+
+def binding(site: Site, purpose: str = "helm") -> Object:
+    return _render("rolebinding.yaml.j2", site, f"{site.name}.{purpose}", account=CONFINED_ACCOUNT)
+
+
+def marker(site: Site) -> Object:
+    """A release's objects have no owner reference. This one does, so it shows an orphaning delete."""
+    files = {"release": site.release_name}
+    return _render("configmap.yaml.j2", site, f"{site.name}.helm", files=files, immutable=False)
+
+
+def with_advice(cause: NotReady, account: str | None) -> NotReady:
+    """Adds to a refusal by RBAC how more can be granted."""
+    if cause.reason is not Reason.FORBIDDEN:
+        return cause
+    if account is None:
+        advice = (
+            "A release has the edit role in its own namespace. For more, set spec.helm.serviceAccountName "
+            "to an account with those rights that an admin lets the operator impersonate."
+        )
+    elif "cannot impersonate" in cause.message:
+        advice = f"An admin must grant the operator the verb impersonate on ServiceAccount {account}."
+    else:
+        advice = f"An admin must grant that to ServiceAccount {account}."
+    return NotReady(cause.reason, f"{cause.message[:1500]}. {advice}")

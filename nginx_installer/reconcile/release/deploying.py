@@ -1,0 +1,168 @@
+"""Decides whether Helm has to run, and runs it. It does only when chart or values have changed."""
+
+import time
+
+from nginx_installer.engines.helm import charts, records, values
+from nginx_installer.engines.helm.archive import Chart
+from nginx_installer.engines.helm.records import Revision
+from nginx_installer.engines.helm.values import Values
+from nginx_installer.kube.kinds import CONFIG_MAP, SECRET, Ref
+from nginx_installer.kube.objects import dig, digest
+from nginx_installer.kube.references import Data
+from nginx_installer.reconcile.memory import Failure
+from nginx_installer.reconcile.release import jobs
+from nginx_installer.reconcile.release.history import Release, last_deployed, unsettled
+from nginx_installer.spec.causes import NotReady, Reason
+from nginx_installer.spec.names import INSTALLER_LABEL
+
+DEPLOYING = "Helm is deploying the release"
+_IN_PROGRESS = ("pending-install", "pending-upgrade", "pending-rollback", "uninstalling")
+
+
+class Deployer:
+    def __init__(self, release: Release, wanted: Values) -> None:
+        self._release = release
+        self._resource = release.resource
+        self._memory = release.resource.memory
+        self._helm = release.helm
+        self._values = wanted
+        self._source = charts.source_id(release.helm)
+        self._inputs = digest([self._source, wanted.merged])[:32]
+
+    async def advance(self) -> None:
+        """Returns if the release is as wanted. Otherwise takes the next step, and raises what it is."""
+        charts.check_allowed(self._helm, self._resource.env.allowed_chart_sources)
+        if self._is_current(self._release.cached_history()):
+            await jobs.cancel(self._memory)
+            self._memory.failure = None
+            return
+        if self._release.site.spec.suspend:
+            raise NotReady(Reason.SUSPENDED, "The release differs from the spec, and spec.suspend is true")
+
+        login = await self._login()
+        attempt = digest([self._inputs, self._helm, login])
+        if job := jobs.running(self._memory):
+            if job.attempt == attempt:
+                raise self._busy(f"Downloading {self._helm.source}")
+            await jobs.cancel(self._memory)
+        jobs.raise_recent_failure(self._memory, attempt)
+
+        history = await self._release.live_history()
+        if self._is_current(history):
+            return
+        self._check_free(history)
+        await self._recall_failure(history, attempt)
+        chart = await self._chart(history, attempt, login)
+        if chart.schema_refers_outside:
+            words = "The chart's values schema refers to other files or hosts, so it is not used"
+            self._resource.record("SchemaSkipped", words, warning=True)
+        jobs.start(self._resource, jobs.DEPLOY, attempt, self._deploy(history, chart))
+        raise self._busy(DEPLOYING)
+
+    def _is_current(self, history: list[Revision]) -> bool:
+        if not history or history[-1].installer != self._release.site.name:
+            return False
+        return history[-1].status == "deployed" and history[-1].made_from(self._inputs)
+
+    def _busy(self, words: str) -> NotReady:
+        return jobs.busy(self._memory, NotReady(Reason.PROGRESSING, words))
+
+    async def _login(self) -> Data:
+        name = self._helm.secret_name
+        login = await self._resource.refer_to(SECRET, name) if name else {}
+        if login is None:
+            raise NotReady(Reason.MISSING_REFERENCE, f"spec.helm.secretName: Secret {name} does not exist")
+        return login
+
+    def _check_free(self, history: list[Revision]) -> None:
+        if not history:
+            return
+        latest, site = history[-1], self._release.site
+        subject = f"Helm release {self._release.name}"
+        if latest.installer != site.name:
+            marker = self._resource.env.cache.get(Ref(CONFIG_MAP, site.namespace, f"{latest.installer}.helm"))
+            if owners := dig(marker, "metadata", "ownerReferences"):
+                raise NotReady(
+                    Reason.RELEASE_TAKEN, f"{subject} belongs to NginxInstaller {owners[0]['name']}"
+                )
+            if not self._helm.adopt:
+                advice = "Set spec.helm.adopt to take it over."
+                raise NotReady(
+                    Reason.RELEASE_TAKEN, f"{subject} exists and was not made by this resource. {advice}"
+                )
+        # No job of ours is running, so an unfinished revision of ours was killed. Another's may be alive.
+        ours = latest.made_by_us and latest.status != "uninstalling"
+        if latest.status in _IN_PROGRESS and not ours and latest.seconds_unchanged < self._helm.seconds:
+            raise NotReady(Reason.PROGRESSING, f"{subject} is {latest.status} under someone else's Helm")
+
+    async def _recall_failure(self, history: list[Revision], attempt: str) -> None:
+        """A restart of the operator is no reason to try again."""
+        failed = [r for r in unsettled(history) if r.status == "failed" and r.made_from(self._inputs)]
+        if self._memory.failure is None and failed and failed[-1] is history[-1]:
+            record, _ = await self._release.read(history[-1])
+            cause = jobs.failure_of(record.info.description)
+            self._memory.failure = Failure(attempt, cause, len(failed), time.monotonic())
+            raise cause
+
+    async def _chart(self, history: list[Revision], attempt: str, login: Data) -> Chart:
+        if not self._helm.chart:
+            return charts.bundled()
+        downloaded, self._memory.downloaded = self._memory.downloaded, None
+        if downloaded and downloaded[0] == attempt:
+            return downloaded[1]
+        version = self._helm.version
+        # A range was resolved when this source was first used.
+        earlier = [r for r in history if r.made_by_us and r.label(records.SOURCE_LABEL) == self._source]
+        if earlier:
+            version = (await self._release.read(earlier[-1]))[0].chart.metadata.version
+        fetch = self._resource.env.charts.fetch(self._helm, version, login)
+        jobs.start(self._resource, jobs.DOWNLOAD, attempt, fetch)
+        raise self._busy(f"Downloading {self._helm.source}")
+
+    def _labels(self, number: int) -> dict[str, str]:
+        return {
+            INSTALLER_LABEL: self._release.site.name,
+            records.SOURCE_LABEL: self._source,
+            records.INPUTS_LABEL: self._inputs,
+            records.REVISION_LABEL: str(number),
+        }
+
+    async def _deploy(self, history: list[Revision], chart: Chart) -> None:
+        release = self._release
+        if history and history[-1].installer != release.site.name:
+            await self._adopt(history, chart)
+            history = await release.live_history()
+            if self._is_current(history):
+                return
+        commands = await release.commands()
+        if history and history[-1].status.startswith("pending-"):
+            await release.patch(history[-1], records.marked_failed(history[-1].secret))
+        elif history and history[-1].status in ("uninstalling", "uninstalled"):
+            await commands.uninstall(hooks=False)
+            history = []
+        number = history[-1].number + 1 if history else 1
+        try:
+            await commands.deploy(
+                chart, self._values.merged, self._labels(number), first=not last_deployed(history)
+            )
+        finally:
+            # So that the next pass sees the result even if the watch is behind.
+            now = await release.live_history()
+        failed = [revision for revision in unsettled(history) if revision.status != "deployed"]
+        await release.delete_strays(
+            [r for r in now if r.number in {f.number for f in failed}], wanted_by=now[-1]
+        )
+
+    async def _adopt(self, history: list[Revision], chart: Chart) -> None:
+        """A release that is as wanted is only labelled, so no pod restarts whatever the chart renders."""
+        latest = history[-1]
+        record, _ = await self._release.read(latest)
+        about, defaults = record.chart.metadata, record.chart.values or {}
+        equal = (
+            latest.status == "deployed"
+            and (about.name, about.version) == (chart.name, chart.version)
+            and values.merge(defaults, record.config or {}) == values.merge(defaults, self._values.merged)
+        )
+        for revision in unsettled(history):
+            labels = self._labels(latest.number) if equal else {INSTALLER_LABEL: self._release.site.name}
+            await self._release.patch(revision, {"metadata": {"labels": labels}})

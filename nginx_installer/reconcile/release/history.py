@@ -1,0 +1,95 @@
+"""One Helm release: its stored revisions, and the identity that it acts as."""
+
+import asyncio
+from collections.abc import Iterable
+
+from nginx_installer.engines.helm import records
+from nginx_installer.engines.helm.commands import Commands
+from nginx_installer.engines.helm.records import Record, Revision
+from nginx_installer.kube import discovery
+from nginx_installer.kube.kinds import SECRET, Object, Ref
+from nginx_installer.kube.objects import dig, installer_label, is_deleting
+from nginx_installer.reconcile.ownership import release_of
+from nginx_installer.reconcile.release import access
+from nginx_installer.reconcile.resource import Resource
+from nginx_installer.spec.causes import NotReady, Reason
+from nginx_installer.spec.model import Helm
+from nginx_installer.spec.site import Site
+
+
+def is_kept(obj: Object) -> bool:
+    return str(dig(obj, "metadata", "annotations", "helm.sh/resource-policy")).strip().lower() == "keep"
+
+
+def last_deployed(history: list[Revision]) -> Revision | None:
+    return next((revision for revision in reversed(history) if revision.status == "deployed"), None)
+
+
+def unsettled(history: list[Revision]) -> list[Revision]:
+    """The revisions whose objects may exist: the deployed one, and those that failed after it."""
+    deployed = last_deployed(history)
+    return history[history.index(deployed) :] if deployed else history
+
+
+class Release:
+    def __init__(self, resource: Resource, site: Site, helm: Helm, account: str | None) -> None:
+        self.resource = resource
+        self.site = site
+        self.helm = helm
+        self.name = site.release_name
+        self.account = account
+        self._user = access.user(site, account)
+        self.api = resource.api.acting_as(self._user)
+
+    async def commands(self) -> Commands:
+        kubeconfig = await self.api.connection.kubeconfig(self._user)
+        return Commands(self.resource.env.helm, kubeconfig, self.site.namespace, self.name, self.helm.seconds)
+
+    def cached_history(self) -> list[Revision]:
+        """Our revisions carry our label, so the watch keeps them current."""
+        cache = self.resource.env.cache
+        refs = [ref for ref in cache.labelled(self.site.namespace, self.site.name) if ref.kind == SECRET]
+        revisions = [Revision(secret) for ref in refs if (secret := cache.get(ref))]
+        ours = [r for r in revisions if (r.label("owner"), r.label("name")) == ("helm", self.name)]
+        return sorted(ours, key=lambda revision: revision.number)
+
+    async def live_history(self) -> list[Revision]:
+        """Anyone's revisions of this name, oldest first."""
+        listing = self.resource.api.each(SECRET, self.site.namespace, f"owner=helm,name={self.name}")
+        history = sorted([Revision(secret) async for secret in listing], key=lambda revision: revision.number)
+        for revision in history:
+            if installer_label(revision.secret):
+                self.resource.env.cache.put(SECRET, revision.secret, notify=False)
+        return history
+
+    async def read(self, revision: Revision) -> tuple[Record, list[Object]]:
+        secret = await self.resource.api.get(Ref.of(SECRET, revision.secret))
+        if secret is None:
+            raise NotReady(Reason.PROGRESSING, f"Revision {revision.number} of the release has just gone")
+        record = await asyncio.to_thread(records.decode, secret)
+        return record, await asyncio.to_thread(records.objects_in, secret, record)
+
+    async def patch(self, revision: Revision, patch: Object) -> None:
+        patched = await self.api.merge(Ref.of(SECRET, revision.secret), patch, revision.secret)
+        self.resource.env.cache.put(SECRET, patched)
+
+    async def delete_strays(self, of: Iterable[Revision], wanted_by: Revision) -> None:
+        """Helm compares two manifests only, so it loses what a failed or killed run made."""
+        strays = {_identity(obj): obj for revision in of for obj in (await self.read(revision))[1]}
+        for obj in (await self.read(wanted_by))[1] if strays else ():
+            strays.pop(_identity(obj), None)
+        for obj in strays.values():
+            kind = await discovery.in_version(self.resource.api, obj["apiVersion"], obj["kind"])
+            live = kind and await self.api.get(Ref.of(kind, obj))
+            if kind and live and self.holds(live) and not is_deleting(live):
+                await self.api.delete(Ref.of(kind, obj), live)
+
+    def holds(self, live: Object) -> bool:
+        """Whether the object goes when the release does."""
+        namespace = dig(live, "metadata", "annotations", "meta.helm.sh/release-namespace")
+        return (release_of(live), namespace) == (self.name, self.site.namespace) and not is_kept(live)
+
+
+def _identity(obj: Object) -> tuple[str, ...]:
+    group = obj["apiVersion"].rpartition("/")[0]
+    return group, obj["kind"], obj["metadata"]["namespace"], obj["metadata"]["name"]

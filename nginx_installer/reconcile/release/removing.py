@@ -1,0 +1,122 @@
+"""Uninstalls a release, and comes to an end even when what that needs is going or gone."""
+
+import contextlib
+
+from nginx_installer.engines.helm.program import HelmError
+from nginx_installer.engines.helm.records import Revision
+from nginx_installer.kube.api import ApiError
+from nginx_installer.kube.kinds import CONFIG_MAP, ROLE_BINDING, SECRET, Object, Ref
+from nginx_installer.kube.objects import controller, installer_label, is_deleting
+from nginx_installer.reconcile.release import access, jobs
+from nginx_installer.reconcile.release.history import Release, unsettled
+from nginx_installer.reconcile.resource import Resource
+from nginx_installer.spec.causes import NotReady, Reason
+from nginx_installer.spec.model import Helm
+from nginx_installer.spec.site import Site
+
+
+async def remove(resource: Resource, site: Site, helm: Helm) -> None:
+    """Returns once nothing of the release is left to remove. Until then, raises what it waits for."""
+    if (job := jobs.running(resource.memory)) and job.action == jobs.UNINSTALL:
+        raise _uninstalling(resource)
+    await jobs.cancel(resource.memory)
+
+    marker = await resource.api.get(Ref.of(CONFIG_MAP, access.marker(site)))
+    orphaned = marker and installer_label(marker) == site.name and not controller(marker)
+    # The usual binding is a child, which a foreground delete removes before we are done with it.
+    last_binding = access.binding(site, "helm-uninstall")
+    if not orphaned and site.namespace != await resource.env.own_namespace():
+        try:
+            await _uninstall(Release(resource, site, helm, account=None), last_binding)
+        except ApiError as error:
+            # A namespace that is going takes the release along, and would run no hook.
+            if not error.namespace_is_going:
+                raise
+    for binding in (access.binding(site), last_binding):
+        live = await resource.api.get(ref := Ref.of(ROLE_BINDING, binding))
+        if live and installer_label(live) == site.name and not controller(live):
+            await resource.api.delete(ref, live)
+
+
+def _uninstalling(resource: Resource) -> NotReady:
+    return jobs.busy(resource.memory, NotReady(Reason.DELETING, "Helm is uninstalling the release"))
+
+
+async def _uninstall(confined: Release, binding: Object) -> None:
+    resource, site = confined.resource, confined.site
+    history = await confined.live_history()
+    if history and history[-1].installer != site.name:
+        return
+    cache = resource.env.cache
+    labelled = {ref: cache.get(ref) for ref in cache.labelled(site.namespace, site.name)}
+    left = {ref: live for ref, live in labelled.items() if live and confined.holds(live)}
+    if not history and not left:
+        return
+
+    await _bind(resource, binding, confined)
+    if history:
+        jobs.raise_recent_failure(resource.memory, jobs.UNINSTALL)
+        jobs.start(resource, jobs.UNINSTALL, jobs.UNINSTALL, _run_helm(confined, history))
+        raise _uninstalling(resource)
+    # Pods are still stopping, or the release's record was deleted and only our label remembers it.
+    if waiting := [ref for ref, live in left.items() if await _delete(confined, ref, live)]:
+        raise NotReady(Reason.DELETING, f"Waiting for {', '.join(map(str, waiting))} to go")
+
+
+async def _bind(resource: Resource, binding: Object, confined: Release) -> None:
+    try:
+        await resource.api.create(ROLE_BINDING, binding)
+    except ApiError as error:
+        if error.code != 409:
+            raise
+    # RBAC follows a new binding with a short delay. A refusal here is retried.
+    await confined.api.get(Ref.of(CONFIG_MAP, access.marker(confined.site)))
+
+
+async def _delete(confined: Release, ref: Ref, live: Object) -> bool:
+    """Whether the object is on its way out."""
+    try:
+        if not is_deleting(live):
+            await confined.api.delete(ref, live)
+    except ApiError as error:
+        if error.code != 403:
+            raise
+        return False
+    return True
+
+
+async def _run_helm(confined: Release, history: list[Revision]) -> None:
+    """Tries the release's own identity, then the confined one, and at last forgets the release."""
+    resource, helm = confined.resource, confined.helm
+    named = (
+        [Release(resource, confined.site, helm, helm.service_account_name)]
+        if helm.service_account_name
+        else []
+    )
+    for release in [*named, confined]:
+        try:
+            await _uninstall_as(release, history)
+            return
+        except (HelmError, ApiError) as error:
+            if not _is_hopeless(str(error)):
+                advice = f"To skip its hooks: helm uninstall {release.name} --no-hooks"
+                # Helm's words may quote secret values, and their source may be gone by now.
+                words = f"Helm: {error}" if not helm.has_secret_values else "Helm failed to uninstall"
+                raise NotReady(Reason.HELM_FAILED, f"{words}. {advice}") from None
+    for revision in await confined.live_history():
+        await confined.api.delete(Ref.of(SECRET, revision.secret), revision.secret)
+    words = f"Helm can no longer uninstall {confined.name}. What the edit role can't delete is left behind."
+    resource.record("UninstallIncomplete", words, warning=True)
+    await resource.send_events()
+
+
+async def _uninstall_as(release: Release, history: list[Revision]) -> None:
+    # If a record is damaged, our label finds the objects afterwards.
+    with contextlib.suppress(NotReady):
+        await release.delete_strays(unsettled(history)[:-1], wanted_by=history[-1])
+    await (await release.commands()).uninstall()
+
+
+def _is_hopeless(words: str) -> bool:
+    """Whether Helm lacks the rights, or can't read its own record. Trying again would not help."""
+    return "is forbidden" in words or "failed to delete release" in words or "release: not found" in words

@@ -1,0 +1,77 @@
+"""The watches beside kopf's."""
+
+import asyncio
+import contextlib
+import logging
+from collections.abc import Awaitable, Callable, Sequence
+from typing import NoReturn
+
+from nginx_installer.kube import discovery
+from nginx_installer.kube.api import ApiError
+from nginx_installer.kube.kinds import Kind, Object
+from nginx_installer.kube.watch import follow
+from nginx_installer.reconcile.environment import Environment
+from nginx_installer.spec.names import INSTALLER_LABEL
+
+log = logging.getLogger(__name__)
+
+_SHORTEST_PAUSE = 2
+_LONGEST_PAUSE = 600
+
+
+async def watch_references(env: Environment, kind: Kind, namespace: str | None) -> NoReturn:
+    """They carry no label of ours, so all are watched, but only their metadata."""
+    while True:
+        try:
+            await follow(
+                env.api, kind, namespace, env.references.changed, env.references.catch_up, metadata_only=True
+            )
+        except ApiError as error:
+            log.warning("Can't watch %s: %s", kind.plural, error)
+            await asyncio.sleep(_SHORTEST_PAUSE)
+
+
+async def watch_once_served(
+    env: Environment,
+    name: str,
+    namespaces: Sequence[str | None],
+    observe: Callable[[Kind, bool, Object], None],
+    wake_all: Callable[[], None],
+) -> NoReturn:
+    """Watches a kind whose CRD may come and go while the operator runs."""
+
+    async def catch_up(kind: Kind, namespace: str | None) -> None:
+        await env.cache.sweep(kind, namespace, env.api.each(kind, namespace, INSTALLER_LABEL))
+        if env.watched.add(kind):
+            wake_all()
+
+    complaint = ""
+    while True:
+        try:
+            kind = await discovery.by_name(env.api, name)
+            if kind and not kind.namespaced:
+                raise ApiError(400, "only namespaced kinds are healed")
+            if kind:
+                try:
+                    await _first_failure(
+                        [follow(env.api, kind, ns, observe, catch_up, INSTALLER_LABEL) for ns in namespaces]
+                    )
+                finally:
+                    if env.watched.remove(kind):
+                        env.cache.forget(kind)
+                        wake_all()
+        except ApiError as error:
+            if error.message != complaint:
+                log.warning("Can't watch %s: %s", name, complaint := error.message)
+        with contextlib.suppress(TimeoutError):
+            await asyncio.wait_for(env.watched.next_miss(), _LONGEST_PAUSE if not complaint else 30)
+        await asyncio.sleep(_SHORTEST_PAUSE)
+
+
+async def _first_failure(work: list[Awaitable[NoReturn]]) -> None:
+    tasks = [asyncio.ensure_future(each) for each in work]
+    try:
+        await asyncio.gather(*tasks)
+    finally:
+        for task in tasks:
+            task.cancel()

@@ -1,0 +1,5 @@
+apiVersion: v1
+kind: ConfigMap
+metadata: {{- include "nginx.metadata" . | nindent 2 }}
+data:
+  nginx.conf: {{ include "nginx.conf" . | toJson }}

@@ -1,0 +1,74 @@
+"""Deleting a Helm resource, and releases that others made."""
+
+import pytest
+
+from tests import charts
+from tests.charts import ECHO, annotated, history
+from tests.sites import KIND, children, config_map, gone, install, not_ready, ready, site, uid
+
+EVERY_KIND = ["ConfigMap", "Deployment", "RoleBinding", "Secret", "Service"]
+
+
+@pytest.mark.parametrize("cascade", ["background", "foreground"])
+def test_deletion_uninstalls_runs_hooks_and_keeps_what_is_to_be_kept(ns, operator, repo, cascade):
+    kept = annotated(config_map("kept", {}), resource_policy="keep")
+    install(ns, helm=repo.add(ECHO, kept, charts.hook("pre-delete"), charts.hook("post-delete")))
+    ns.kubectl("delete", "ngi", "shop", f"--cascade={cascade}", "--timeout=60s")
+    assert [child["metadata"]["name"] for child in children(ns, kinds=EVERY_KIND)] == ["kept"]
+    assert ns.get("ConfigMap", "pre-delete") and ns.get("ConfigMap", "post-delete")
+    assert history(ns) == []
+
+
+def test_an_orphaned_release_stays_and_is_taken_back(ns, operator):
+    install(ns, replicas=0, helm={})
+    deployment = ns.get("Deployment", "shop")
+    ns.kubectl("delete", "ngi", "shop", "--cascade=orphan", "--timeout=60s")
+    assert (history(ns), ns.list("RoleBinding")) == (["deployed"], [])
+    ns.apply(site(replicas=0))
+    not_ready(ns, "NameTaken", "belongs to Helm release shop")
+    ns.kubectl("delete", "ngi", "shop")
+    install(ns, replicas=0, helm={})
+    assert (history(ns), uid(ns.get("Deployment", "shop"))) == (["deployed"], uid(deployment))
+
+
+@pytest.mark.parametrize("harm", ["deleted", "damaged"])
+def test_deletion_ends_without_the_releases_record(ns, operator, harm):
+    install(ns, replicas=0, helm={})
+    operator.stop()
+    if harm == "deleted":
+        ns.delete("Secret", "sh.helm.release.v1.shop.v1")
+    else:
+        ns.patch("Secret", "sh.helm.release.v1.shop.v1", {"stringData": {"release": "nonsense"}})
+    ns.delete(KIND, "shop")
+    operator.start()
+    gone(ns)
+    assert children(ns, kinds=EVERY_KIND) == []
+
+
+def test_deleting_the_namespace_ends(ns, operator, repo):
+    install(ns, helm=repo.add(ECHO, charts.hook("pre-delete")))
+    ns.remove()
+    gone(ns, "Namespace", ns.name)
+
+
+def test_a_strangers_release_is_untouched_until_it_is_adopted(ns, operator, repo, tmp_path):
+    restless = config_map("restless", {"random": "{{ randAlphaNum 12 }}"})
+    (tmp_path / "app.tgz").write_bytes(charts.pack(restless))
+    ns.helm("install", "legacy", tmp_path / "app.tgz", "--set", "a=b")
+    before = ns.get("ConfigMap", "restless"), ns.list("Secret")
+    helm = {**repo.add(restless), "releaseName": "legacy", "values": {"a": "b"}}
+    ns.apply(site(helm=helm))
+    not_ready(ns, "ReleaseTaken", "Set spec.helm.adopt")
+    ns.kubectl("delete", "ngi", "shop")
+    assert (ns.get("ConfigMap", "restless"), ns.list("Secret")) == before
+
+    install(ns, helm={**helm, "adopt": True})
+    assert (ns.get("ConfigMap", "restless")["data"], history(ns, "legacy")) == (
+        before[0]["data"],
+        ["deployed"],
+    )
+    ns.apply(site("rival", helm={**helm, "adopt": True}))
+    not_ready(ns, "ReleaseTaken", "belongs to NginxInstaller shop", name="rival")
+    ns.kubectl("delete", "ngi", "rival")
+    ns.apply(site(helm={**helm, "values": {"a": "c"}}))
+    assert ready(ns)["status"]["helm"]["revision"] == 2

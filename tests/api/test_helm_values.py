@@ -1,0 +1,139 @@
+"""Values, upgrades and their failures."""
+
+import base64
+import json
+
+from tests import charts
+from tests.charts import ECHO, history
+from tests.harness.wait import until
+from tests.sites import KIND, conditions, config_map, gone, install, not_ready, ready, secret, service, site
+
+FROM_SECRET = [{"kind": "Secret", "name": "private"}]
+
+
+def echoed(ns):
+    return json.loads(base64.b64decode(ns.get("ConfigMap", "echo")["data"]["values"]))
+
+
+def test_values_merge_in_helms_order_and_follow_their_sources(ns, operator, repo):
+    chart = repo.add(ECHO, files={"values.yaml": "{a: chart, b: chart, c: chart, d: chart, dropped: chart}"})
+    ns.apply(config_map("public", {"mine": "b: map\nc: map\nd: map\ndropped: null\ndeep: {x: 1}"}))
+    sources = [
+        {"kind": "ConfigMap", "name": "public", "key": "mine"},
+        *FROM_SECRET,
+        {"kind": "ConfigMap", "name": "absent", "optional": True},
+    ]
+    helm = {**chart, "valuesFrom": sources, "values": {"d": "--set=$(x) 🙂"}, "replicasPath": "deep.count"}
+    ns.apply(site(replicas=3, helm=helm))
+    not_ready(ns, "MissingReference", "valuesFrom[1]: Secret private does not exist")
+    ns.apply(secret("private", {"values.yaml": "\ufeffc: secret\r\nd: secret\r\n"}))
+    ready(ns)
+    assert echoed(ns) == {
+        "a": "chart",
+        "b": "map",
+        "c": "secret",
+        "d": "--set=$(x) 🙂",
+        "deep": {"x": 1, "count": 3},
+    }
+
+    ns.apply(secret("private", {"values.yaml": "c: rotated"}))
+    until(lambda: echoed(ns)["c"] == "rotated")
+    ns.apply(config_map("absent", {"values.yaml": "a: appeared"}))
+    until(lambda: echoed(ns)["a"] == "appeared")
+    until(lambda: history(ns)[-1] == "deployed")
+    ns.kubectl("scale", "ngi/shop", "--replicas=4")
+    ready(ns)
+    assert echoed(ns)["deep"]["count"] == 4
+    assert len(history(ns)) == 4
+
+
+def test_a_value_that_replicas_would_override_is_reported(ns, operator):
+    ns.apply(site(helm={"values": {"replicaCount": 3}}))
+    not_ready(ns, "InvalidSpec", "spec.helm.values.replicaCount is set from spec.replicas")
+
+
+def test_secret_values_are_told_nowhere(ns, operator, repo):
+    ns.apply(secret("private", {"values.yaml": "token: hunter2-is-secret"}))
+    leaky = repo.add('{{ fail (printf "bad %s %s" .Values.token (b64enc .Values.token)) }}')
+    ns.apply(site(helm={**leaky, "valuesFrom": FROM_SECRET}))
+    told = str(not_ready(ns, "HelmFailed", "bad *** ***"))
+    ns.apply(secret("private", {"values.yaml": "token: *hunter2-is-secret"}))
+    told += str(not_ready(ns, "InvalidReference", "Secret private, key values.yaml: line 1"))
+    assert "hunter2" not in told + operator.log() + str(ns.list("Event"))
+
+
+def test_a_failed_upgrade_leaves_the_old_release_and_a_fix_recovers(ns, operator, repo):
+    extra = "{{ if .Values.extra }}\n" + json.dumps(config_map("extra", {})) + "\n{{ end }}"
+    chart = repo.add(ECHO, extra, service("web", type="{{ .Values.type }}"))
+    install(ns, helm={**chart, "values": {"type": "ClusterIP"}})
+    ns.apply(site(helm={**chart, "values": {"type": "Bogus", "extra": True}}))
+    stalled = not_ready(ns, "HelmFailed", 'Unsupported value: "Bogus"')
+    assert (stalled["status"]["helm"]["revision"], "Stalled" in conditions(stalled)) == (1, True)
+    assert echoed(ns) == {"type": "ClusterIP"}
+    assert ns.get("ConfigMap", "extra") is None
+    install(ns, helm={**chart, "values": {"type": "NodePort"}})
+    assert ns.get("Service", "web")["spec"]["type"] == "NodePort"
+
+
+def test_a_failed_first_install_is_followed_by_an_install(ns, operator, repo):
+    stray = "{{ if .Values.stray }}\n" + json.dumps(config_map("stray", {})) + "\n{{ end }}"
+    chart = repo.add(stray, charts.hook("post-install"), service("web", type="{{ .Values.type }}"))
+    ns.apply(site(helm={**chart, "values": {"type": "Bogus", "stray": True}}))
+    not_ready(ns, "HelmFailed", "Bogus")
+    install(ns, helm={**chart, "values": {"type": "ClusterIP"}})
+    assert ns.get("ConfigMap", "post-install")
+    assert ns.get("ConfigMap", "stray") is None
+
+
+def test_a_slow_hook_has_a_time_limit(ns, operator, repo):
+    with charts.hook_held(ns, "pre-install"):
+        ns.apply(site(helm={**repo.add(charts.hook("pre-install")), "timeout": "2s"}))
+        install(ns, "neighbour", replicas=0, helm={})
+        not_ready(ns, "HelmFailed")
+    ready(ns)
+
+
+def test_a_kill_during_install_upgrade_or_uninstall_is_recovered(ns, operator, repo):
+    events = {
+        "pre-install": "pending-install",
+        "pre-upgrade": "pending-upgrade",
+        "pre-delete": "uninstalling",
+    }
+    chart = repo.add(ECHO, *map(charts.hook, events))
+    for event, stuck in events.items():
+        with charts.hook_held(ns, event) as reached:
+            if event == "pre-delete":
+                ns.delete(KIND, "shop")
+            else:
+                ns.apply(site(helm={**chart, "values": {"step": event}}))
+            reached()
+            operator.kill()
+        assert history(ns)[-1] in (stuck, "deployed" if event == "pre-delete" else stuck)
+        operator.start()
+        if event != "pre-delete":
+            ready(ns)
+            assert echoed(ns) == {"step": event}
+    gone(ns)
+    assert (history(ns), ns.get("ConfigMap", "echo")) == ([], None)
+
+
+def test_a_release_that_someone_changes_or_removes_is_put_back(ns, operator):
+    install(ns, replicas=0, helm={})
+    ns.helm("upgrade", "shop", "templates/chart", "--reuse-values", "--set", "service.port=81")
+    until(lambda: history(ns) == ["superseded", "superseded", "deployed"])
+    assert ns.get("Service", "shop")["spec"]["ports"][0]["port"] == 80
+    ready(ns)
+    ns.helm("uninstall", "shop")
+    until(lambda: history(ns) == ["deployed"] and ns.get("Service", "shop"))
+
+
+def test_suspend_holds_upgrades_and_healing(ns, operator):
+    install(ns, replicas=0, helm={})
+    install(ns, replicas=0, helm={}, suspend=True)
+    ns.delete("Service", "shop")
+    not_ready(ns, "Suspended", "Service shop is missing")
+    helm = {"values": {"service": {"port": 81}}}
+    ns.apply(site(replicas=0, helm=helm, suspend=True))
+    not_ready(ns, "Suspended", "The release differs")
+    assert history(ns) == ["deployed"]
+    assert install(ns, replicas=0, helm=helm)["status"]["url"].endswith(":81")

@@ -1,0 +1,58 @@
+"""A private CA and the certificates that it signs."""
+
+import ipaddress
+import ssl
+from datetime import UTC, datetime, timedelta
+
+from cryptography import x509
+from cryptography.hazmat.primitives import hashes, serialization
+from cryptography.hazmat.primitives.asymmetric import ec
+
+PEM = serialization.Encoding.PEM
+
+
+def _subject(name):
+    return x509.Name([x509.NameAttribute(x509.NameOID.COMMON_NAME, name)])
+
+
+def _alternative_name(host):
+    try:
+        return x509.IPAddress(ipaddress.ip_address(host))
+    except ValueError:
+        return x509.DNSName(host)
+
+
+class Authority:
+    def __init__(self):
+        self._key = ec.generate_private_key(ec.SECP256R1())
+        signs_certificates = x509.KeyUsage(*[False] * 5, True, *[False] * 3)
+        self.pem = self._sign("Test CA", self._key, x509.BasicConstraints(True, None), signs_certificates)
+
+    def issue(self, *hosts, name="server"):
+        """The data of a TLS Secret, as cert-manager writes it."""
+        key = ec.generate_private_key(ec.SECP256R1())
+        names = x509.SubjectAlternativeName([_alternative_name(host) for host in hosts])
+        private = key.private_bytes(PEM, serialization.PrivateFormat.PKCS8, serialization.NoEncryption())
+        return {"tls.crt": self._sign(name, key, names), "tls.key": private.decode(), "ca.crt": self.pem}
+
+    def write(self, folder, host):
+        """Writes tls.crt, tls.key and ca.crt, and returns a server's context for them."""
+        for name, text in self.issue(host).items():
+            (folder / name).write_text(text)
+        context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+        context.load_cert_chain(folder / "tls.crt", folder / "tls.key")
+        return context
+
+    def _sign(self, name, key, *extensions):
+        now = datetime.now(UTC)
+        validity = (now - timedelta(hours=1), now + timedelta(days=30))
+        builder = x509.CertificateBuilder(
+            _subject("Test CA"), _subject(name), key.public_key(), x509.random_serial_number(), *validity
+        )
+        identifiers = (
+            x509.SubjectKeyIdentifier.from_public_key(key.public_key()),
+            x509.AuthorityKeyIdentifier.from_issuer_public_key(self._key.public_key()),
+        )
+        for extension in (*extensions, *identifiers):
+            builder = builder.add_extension(extension, critical=isinstance(extension, x509.BasicConstraints))
+        return builder.sign(self._key, hashes.SHA256()).public_bytes(PEM).decode()
