@@ -451,7 +451,8 @@ spec:
                 - rule: '!self.plainHTTP || (has(self.chart) && self.chart.startsWith(''oci://''))'
                   fieldPath: .plainHTTP
                   message: needs an oci:// chart
-                - rule: self.?releaseName.orValue('') == oldSelf.?releaseName.orValue('')
+                - rule: has(self.releaseName) == has(oldSelf.releaseName) && (!has(self.releaseName) || self.releaseName ==
+                    oldSelf.releaseName)
                   fieldPath: .releaseName
                   message: can't be added, changed or removed on an existing resource
           status:

@@ -4,17 +4,27 @@ import io
 import json
 import tarfile
 import threading
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler
 
 import yaml
 
-from tests.harness.wait import until
+from tests.harness.api import ApiError
 from tests.servers import BASIC, http_server
 from tests.sites import config_map
 
 # A chart's ConfigMap that shows the values it got.
 ECHO = config_map("echo", {"values": "{{ toJson .Values | b64enc }}"})
+RESTRICTED_POD = {
+    "securityContext": {"runAsNonRoot": True, "seccompProfile": {"type": "RuntimeDefault"}},
+    "containers": [
+        {
+            "name": "main",
+            "image": "nginx",
+            "securityContext": {"allowPrivilegeEscalation": False, "capabilities": {"drop": ["ALL"]}},
+        }
+    ],
+}
 
 
 def pack(*objects, name="app", version="1.0.0", files=None):
@@ -42,16 +52,16 @@ def hook(event):
     return annotated(config_map(event, {"ran": "yes"}), hook=event)
 
 
-@contextmanager
-def hook_held(ns, event):
-    """Helm deletes a hook's object before making it, and so waits while a finalizer holds that one."""
-    blocker = config_map(event, {})
-    blocker["metadata"]["finalizers"] = ["example.com/hold"]
-    ns.apply(blocker)
-    try:
-        yield lambda: until(lambda: "deletionTimestamp" in ns.get("ConfigMap", event)["metadata"])
-    finally:
-        ns.patch("ConfigMap", event, {"metadata": {"finalizers": None}})
+def slow_hook(event):
+    """A pod. With no node, it runs until `finish_hooks` says that it is done."""
+    pod = {"apiVersion": "v1", "kind": "Pod", "metadata": {"name": event}, "spec": RESTRICTED_POD}
+    return annotated(pod, hook=event)
+
+
+def finish_hooks(ns):
+    for pod in ns.list("Pod"):
+        with suppress(ApiError):  # Helm replaces the pod of an earlier try.
+            ns.patch("Pod", pod["metadata"]["name"], {"status": {"phase": "Succeeded"}}, subresource="status")
 
 
 def history(ns, release="shop"):

@@ -56,7 +56,8 @@ def program(log, host, port, *command, **options):
 def registry(folder, host, authority=None):
     """Yields the address of a real OCI registry. With an authority, it has TLS and wants a login."""
     port = free_port()
-    config = f"version: 0.1\nstorage: {{filesystem: {{rootdirectory: {folder}/blobs}}}}\nhttp:\n  addr: {host}:{port}\n"
+    config = f"version: 0.1\nstorage: {{filesystem: {{rootdirectory: {folder}/blobs}}}}\n"
+    config += f"http:\n  addr: {host}:{port}\n"
     if authority:
         authority.write(folder, host)
         (folder / "htpasswd").write_text(f"{USERNAME}:{BCRYPT}\n")

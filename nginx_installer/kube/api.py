@@ -175,5 +175,10 @@ class Api:
         await self._unless_missing("DELETE", ref.path, options)
 
 
+def any_version_of(obj: Object) -> Object:
+    """For `over` in a write that follows our own: a controller's status update must not cut in between."""
+    return {"metadata": {"uid": obj["metadata"]["uid"]}}
+
+
 def _identity(obj: Object) -> Object:
-    return {key: obj["metadata"][key] for key in ("uid", "resourceVersion")}
+    return {key: value for key, value in obj["metadata"].items() if key in ("uid", "resourceVersion")}

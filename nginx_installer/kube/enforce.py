@@ -1,7 +1,7 @@
 """Makes one object match, also where server-side apply alone can't."""
 
 from nginx_installer.kube import kinds
-from nginx_installer.kube.api import Api, ApiError
+from nginx_installer.kube.api import Api, ApiError, any_version_of
 from nginx_installer.kube.kinds import Object, Ref
 from nginx_installer.kube.objects import dig
 from nginx_installer.spec.names import FIELD_MANAGER
@@ -20,7 +20,8 @@ async def enforce(api: Api, ref: Ref, desired: Object, live: Object | None, mana
         if "field is immutable when `immutable` is set" in error.message:
             await api.delete(ref, live)
             return await api.apply(ref, desired, None, manager)
-        written = await api.apply(ref, desired, await _overwrite(api, ref, desired, live), manager)
+        await _overwrite(api, ref, desired, live)
+        written = await api.apply(ref, desired, any_version_of(live), manager)
     if manager == FIELD_MANAGER and _has_foreign_port(ref, desired, written):
         written = await _overwrite(api, ref, desired, written)
     return await _disown_overwrite(api, ref, written)
@@ -62,5 +63,13 @@ async def _disown_overwrite(api: Api, ref: Ref, live: Object) -> Object:
     managers = [entry["manager"] for entry in live["metadata"].get("managedFields", [])]
     if _OVERWRITER not in managers:
         return live
-    remaining = [entry for entry in live["metadata"]["managedFields"] if entry["manager"] != _OVERWRITER]
-    return await api.merge(ref, {"metadata": {"managedFields": remaining}}, live)
+    entry = f"/metadata/managedFields/{managers.index(_OVERWRITER)}"
+    steps = [
+        {"op": "test", "path": f"{entry}/manager", "value": _OVERWRITER},
+        {"op": "remove", "path": entry},
+    ]
+    try:
+        return await api.edit(ref, live["metadata"]["uid"], steps)
+    except ApiError as error:
+        # Another write has moved the entry, which is a conflict like any other.
+        raise (ApiError(409, error.message) if error.code == 422 else error) from None

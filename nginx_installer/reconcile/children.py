@@ -71,7 +71,7 @@ class Children:
         return leaving
 
     async def _apply(self, ref: Ref, desired: Object, autoscaled: bool) -> Object:
-        found = live = self._cache.get(ref)
+        live = self._cache.get(ref)
         if live and self._applied.get(ref) == self._state(desired, live):
             self.causes += filter(None, [repairs.undecided(self._resource, ref)])
             return live
@@ -93,10 +93,7 @@ class Children:
                 if error.code != 409 or not retries_left:
                     raise
             live = await self._read(ref)
-            # The repair is told against the first sight of the damage, which a retry may have half mended.
-            found = live and (found or live)
-        if autoscaled and found:
-            found = _at_live_scale(found, written)
+        found = _at_live_scale(live, written) if autoscaled and live else live
         if is_repair:
             repairs.report(self._resource, ref, found, written)
             self.causes += filter(None, [repairs.undecided(self._resource, ref)])

@@ -3,7 +3,7 @@
 from typing import Protocol
 
 from nginx_installer.kube import kinds
-from nginx_installer.kube.api import Api
+from nginx_installer.kube.api import Api, any_version_of
 from nginx_installer.kube.enforce import enforce
 from nginx_installer.kube.kinds import Object, Ref
 from nginx_installer.kube.objects import controller, dig, installer_label
@@ -94,4 +94,4 @@ class ByRelease:
         # With a manager of its own, our label survives Helm's next upgrade.
         metadata = {"name": ref.name, "namespace": ref.namespace, "labels": self._label}
         label = {"apiVersion": desired["apiVersion"], "kind": desired["kind"], "metadata": metadata}
-        return await self.api.apply(ref, label, live)
+        return await self.api.apply(ref, label, any_version_of(live))

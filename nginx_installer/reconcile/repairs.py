@@ -63,5 +63,5 @@ def _contested(ref: Ref, streak: Streak, writer: str) -> NotReady:
 def _last_writer(live: Object | None) -> str:
     entries = dig(live, "metadata", "managedFields", default=[])
     edits = [entry for entry in entries if entry.get("subresource") != "status"]
-    latest = max(reversed(edits), key=lambda entry: entry.get("time", ""), default={})
+    latest: Object = max(reversed(edits), key=lambda entry: entry.get("time", ""), default={})
     return str(latest.get("manager", ""))

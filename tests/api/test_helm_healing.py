@@ -2,21 +2,12 @@
 
 import yaml
 
+from tests.charts import RESTRICTED_POD as POD
 from tests.charts import history
 from tests.harness import OPERATOR
 from tests.harness.wait import until
 from tests.sites import KIND, LABEL, config_map, events, gone, install, ready, replaced, secret, service
 
-POD = {
-    "securityContext": {"runAsNonRoot": True, "seccompProfile": {"type": "RuntimeDefault"}},
-    "containers": [
-        {
-            "name": "main",
-            "image": "nginx",
-            "securityContext": {"allowPrivilegeEscalation": False, "capabilities": {"drop": ["ALL"]}},
-        }
-    ],
-}
 TEMPLATE = {"metadata": {"labels": {"app": "a"}}, "spec": POD}
 SELECTOR = {"matchLabels": {"app": "a"}}
 JOB = {"suspend": True, "template": {"spec": {**POD, "restartPolicy": "Never"}}}

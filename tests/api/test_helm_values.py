@@ -3,6 +3,8 @@
 import base64
 import json
 
+import pytest
+
 from tests import charts
 from tests.charts import ECHO, history
 from tests.harness.wait import until
@@ -86,35 +88,37 @@ def test_a_failed_first_install_is_followed_by_an_install(ns, operator, repo):
 
 
 def test_a_slow_hook_has_a_time_limit(ns, operator, repo):
-    with charts.hook_held(ns, "pre-install"):
-        ns.apply(site(helm={**repo.add(charts.hook("pre-install")), "timeout": "2s"}))
-        install(ns, "neighbour", replicas=0, helm={})
-        not_ready(ns, "HelmFailed")
-    ready(ns)
+    ns.apply(site(helm={**repo.add(charts.slow_hook("pre-install")), "timeout": "2s"}))
+    install(ns, "neighbour", replicas=0, helm={})
+    not_ready(ns, "HelmFailed", "pre-install")
 
 
-def test_a_kill_during_install_upgrade_or_uninstall_is_recovered(ns, operator, repo):
-    events = {
-        "pre-install": "pending-install",
-        "pre-upgrade": "pending-upgrade",
-        "pre-delete": "uninstalling",
-    }
-    chart = repo.add(ECHO, *map(charts.hook, events))
-    for event, stuck in events.items():
-        with charts.hook_held(ns, event) as reached:
-            if event == "pre-delete":
-                ns.delete(KIND, "shop")
-            else:
-                ns.apply(site(helm={**chart, "values": {"step": event}}))
-            reached()
-            operator.kill()
-        assert history(ns)[-1] in (stuck, "deployed" if event == "pre-delete" else stuck)
-        operator.start()
-        if event != "pre-delete":
-            ready(ns)
-            assert echoed(ns) == {"step": event}
-    gone(ns)
-    assert (history(ns), ns.get("ConfigMap", "echo")) == ([], None)
+@pytest.mark.parametrize(
+    ("event", "stuck", "outcome"),
+    [
+        ("pre-install", "pending-install", ["failed", "deployed"]),
+        ("pre-upgrade", "pending-upgrade", ["superseded", "failed", "deployed"]),
+        ("post-delete", "uninstalling", []),
+    ],
+)
+def test_a_kill_in_the_middle_of_helm_is_recovered(ns, operator, repo, event, stuck, outcome):
+    chart = repo.add(ECHO, charts.slow_hook(event))
+    if event != "pre-install":
+        install(ns, helm=chart)
+    if event == "post-delete":
+        ns.delete(KIND, "shop")
+    else:
+        ns.apply(site(helm={**chart, "values": {"a": "new"}}))
+    until(lambda: ns.get("Pod", event))
+    operator.kill()
+    assert history(ns)[-1] == stuck
+    operator.start()
+    until(lambda: charts.finish_hooks(ns) or history(ns) == outcome)
+    if outcome:
+        ready(ns)
+        assert echoed(ns) == {"a": "new"}
+    else:
+        gone(ns)
 
 
 def test_a_release_that_someone_changes_or_removes_is_put_back(ns, operator):

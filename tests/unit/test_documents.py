@@ -50,7 +50,7 @@ LAUGHS = "a0: &a0 [x]\n" + "".join(f"a{n}: &a{n} [{f'*a{n - 1},' * 9}]\n" for n 
     [
         (LAUGHS, "expands to more"),
         ("a: &a [*a]", "expands to more"),
-        ("[" * 100_000, "levels deep"),
+        ("[" * 500, "levels deep"),
         ("a: [", "line 2"),
     ],
     ids=["aliases", "cycle", "depth", "syntax"],

@@ -52,6 +52,7 @@ class Deployer:
             return
         self._check_free(history)
         await self._recall_failure(history, attempt)
+        await self._release.check_access()
         chart = await self._chart(history, attempt, login)
         if chart.schema_refers_outside:
             words = "The chart's values schema refers to other files or hosts, so it is not used"

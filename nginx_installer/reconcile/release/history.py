@@ -7,6 +7,7 @@ from nginx_installer.engines.helm import records
 from nginx_installer.engines.helm.commands import Commands
 from nginx_installer.engines.helm.records import Record, Revision
 from nginx_installer.kube import discovery
+from nginx_installer.kube.api import ApiError
 from nginx_installer.kube.kinds import SECRET, Object, Ref
 from nginx_installer.kube.objects import dig, installer_label, is_deleting
 from nginx_installer.reconcile.ownership import release_of
@@ -44,6 +45,19 @@ class Release:
     async def commands(self) -> Commands:
         kubeconfig = await self.api.connection.kubeconfig(self._user)
         return Commands(self.resource.env.helm, kubeconfig, self.site.namespace, self.name, self.helm.seconds)
+
+    async def check_access(self) -> None:
+        """Helm would say only that the cluster is unreachable."""
+        try:
+            await self.api.current_version(SECRET, self.site.namespace)
+        except ApiError as error:
+            if error.code != 403:
+                raise
+            if self.account is None and "cannot impersonate" not in error.message:
+                raise NotReady(
+                    Reason.PROGRESSING, "Waiting for the release's RoleBinding to take effect"
+                ) from None
+            raise NotReady(Reason.FORBIDDEN, error.message) from None
 
     def cached_history(self) -> list[Revision]:
         """Our revisions carry our label, so the watch keeps them current."""

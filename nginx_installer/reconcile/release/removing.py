@@ -1,7 +1,5 @@
 """Uninstalls a release, and comes to an end even when what that needs is going or gone."""
 
-import contextlib
-
 from nginx_installer.engines.helm.program import HelmError
 from nginx_installer.engines.helm.records import Revision
 from nginx_installer.kube.api import ApiError
@@ -69,8 +67,7 @@ async def _bind(resource: Resource, binding: Object, confined: Release) -> None:
     except ApiError as error:
         if error.code != 409:
             raise
-    # RBAC follows a new binding with a short delay. A refusal here is retried.
-    await confined.api.get(Ref.of(CONFIG_MAP, access.marker(confined.site)))
+    await confined.check_access()
 
 
 async def _delete(confined: Release, ref: Ref, live: Object) -> bool:
@@ -95,10 +92,20 @@ async def _run_helm(confined: Release, history: list[Revision]) -> None:
     )
     for release in [*named, confined]:
         try:
-            await _uninstall_as(release, history)
+            await release.check_access()
+            await release.read(history[-1])
+            await release.delete_strays(unsettled(history)[:-1], wanted_by=history[-1])
+        except NotReady:
+            # This identity is shut out, or the record is damaged.
+            continue
+        except ApiError as error:
+            if error.code != 403:
+                raise
+        try:
+            await (await release.commands()).uninstall()
             return
-        except (HelmError, ApiError) as error:
-            if not _is_hopeless(str(error)):
+        except HelmError as error:
+            if not _lacks_rights(str(error)):
                 advice = f"To skip its hooks: helm uninstall {release.name} --no-hooks"
                 # Helm's words may quote secret values, and their source may be gone by now.
                 words = f"Helm: {error}" if not helm.has_secret_values else "Helm failed to uninstall"
@@ -110,13 +117,5 @@ async def _run_helm(confined: Release, history: list[Revision]) -> None:
     await resource.send_events()
 
 
-async def _uninstall_as(release: Release, history: list[Revision]) -> None:
-    # If a record is damaged, our label finds the objects afterwards.
-    with contextlib.suppress(NotReady):
-        await release.delete_strays(unsettled(history)[:-1], wanted_by=history[-1])
-    await (await release.commands()).uninstall()
-
-
-def _is_hopeless(words: str) -> bool:
-    """Whether Helm lacks the rights, or can't read its own record. Trying again would not help."""
-    return "is forbidden" in words or "failed to delete release" in words or "release: not found" in words
+def _lacks_rights(words: str) -> bool:
+    return "is forbidden" in words or "failed to delete release" in words
