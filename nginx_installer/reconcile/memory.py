@@ -56,6 +56,7 @@ class Job(NamedTuple):
 
     action: str
     attempt: str
+    generation: int
     task: asyncio.Task[Any]
 
 

@@ -91,7 +91,11 @@ class ByRelease:
             live = await enforce(self.api, ref, desired, live, self.manager)
         if any(entry["manager"] == FIELD_MANAGER for entry in live["metadata"].get("managedFields", [])):
             return live
-        # With a manager of its own, our label survives Helm's next upgrade.
-        metadata = {"name": ref.name, "namespace": ref.namespace, "labels": self._label}
-        label = {"apiVersion": desired["apiVersion"], "kind": desired["kind"], "metadata": metadata}
-        return await self.api.apply(ref, label, any_version_of(live))
+        return await put_label(self.api, ref, live, self._label[INSTALLER_LABEL])
+
+
+async def put_label(api: Api, ref: Ref, live: Object, child_name: str) -> Object:
+    """With a manager of its own, our label survives Helm's next upgrade."""
+    metadata = {"name": ref.name, "namespace": ref.namespace, "labels": {INSTALLER_LABEL: child_name}}
+    label = {"apiVersion": ref.kind.api_version, "kind": ref.kind.name, "metadata": metadata}
+    return await api.apply(ref, label, any_version_of(live))

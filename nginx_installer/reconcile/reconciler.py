@@ -13,7 +13,7 @@ from nginx_installer.reconcile.memory import Memory
 from nginx_installer.reconcile.release import converging, jobs, removing
 from nginx_installer.reconcile.resource import Gone, Resource
 from nginx_installer.reconcile.status import Outcome
-from nginx_installer.spec.causes import NotReady, Reason
+from nginx_installer.spec.causes import NotReady, Reason, internal_error
 from nginx_installer.spec.names import FINALIZER
 from nginx_installer.spec.site import parse
 
@@ -88,7 +88,7 @@ class Reconciler:
             raise
         except Exception as error:
             log.exception("The pass failed")
-            return Outcome(NotReady(Reason.INTERNAL_ERROR, f"{type(error).__name__}: see the operator's log"))
+            return Outcome(internal_error(error))
         resource.memory.api_errors = 0
         return outcome
 

@@ -63,3 +63,7 @@ def refusal(subject: str, words: str) -> NotReady:
     else:
         reason = Reason.REFUSED
     return NotReady(reason, f"{subject}: {words}")
+
+
+def internal_error(error: Exception) -> NotReady:
+    return NotReady(Reason.INTERNAL_ERROR, f"{type(error).__name__}: see the operator's log")

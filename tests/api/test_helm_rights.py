@@ -10,7 +10,7 @@ from tests import charts
 from tests.charts import ECHO, annotated, history
 from tests.harness import OPERATOR, ROOT
 from tests.harness.wait import until
-from tests.sites import KIND, config_map, events, gone, install, not_ready, ready, site
+from tests.sites import KIND, LABEL, config_map, events, gone, install, not_ready, ready, site
 
 RBAC = "rbac.authorization.k8s.io"
 
@@ -106,6 +106,7 @@ def test_the_example_grants_a_chart_its_cluster_wide_objects(ns, operator, repo)
         f"ClusterRole {ns.name}",
         f"IngressClass {ns.name}",
     ]
+    assert ns.get("ClusterRole", ns.name)["metadata"]["labels"][LABEL] == "edge"
     ns.kubectl("delete", "ngi", "edge", "--timeout=60s")
     gone(ns, "ClusterRole", ns.name)
 

@@ -97,6 +97,7 @@ def test_oversized_and_broken_charts_are_refused(ns, operator, repo):
     bomb = charts.pack(name="inner", files={"zeros": bytes(40 * 2**20)})
     cases = {
         "packed": ("ChartTooLarge", "5 MiB packed", {"files": {"noise": os.urandom(6 * 2**20)}}),
+        "endless": ("ChartTooLarge", "5 MiB packed", {"packed": bytes(300 * 2**20)}),
         "nested": ("ChartTooLarge", "32 MiB unpacked", {"files": {"charts/inner.tgz": bomb}}),
         "garbage": ("ChartUnavailable", "not a Helm chart", {"packed": b"<html>"}),
         "greedy": (

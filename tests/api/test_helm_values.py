@@ -141,3 +141,12 @@ def test_suspend_holds_upgrades_and_healing(ns, operator):
     not_ready(ns, "Suspended", "The release differs")
     assert history(ns) == ["deployed"]
     assert install(ns, replicas=0, helm=helm)["status"]["url"].endswith(":81")
+
+
+def test_a_release_whose_newest_record_is_deleted_recovers(ns, operator, repo):
+    chart = repo.add(ECHO)
+    install(ns, helm=chart)
+    install(ns, helm={**chart, "values": {"a": 1}})
+    ns.delete("Secret", "sh.helm.release.v1.shop.v2")
+    until(lambda: history(ns) == ["superseded", "deployed"])
+    ready(ns)

@@ -11,7 +11,7 @@ from pathlib import Path
 from nginx_installer.bundled import TEMPLATES
 from nginx_installer.engines.helm import archive, logins
 from nginx_installer.engines.helm.archive import Chart
-from nginx_installer.engines.helm.program import HelmError, Program, workspace
+from nginx_installer.engines.helm.program import MAX_MEMORY, HelmError, OutOfMemory, Program, workspace
 from nginx_installer.kube.documents import load_all
 from nginx_installer.kube.objects import digest
 from nginx_installer.kube.references import Data
@@ -19,6 +19,8 @@ from nginx_installer.spec.causes import NotReady, Reason
 from nginx_installer.spec.model import Helm
 
 _BUNDLED = TEMPLATES / "chart"
+_PULL_MEMORY = 256 * 2**20
+_MEMORY_PER_INDEX_BYTE = 40
 _CACHE_BYTES = 256 * 2**20
 
 
@@ -53,12 +55,17 @@ class Charts:
         if not helm.chart:
             return bundled()
         key = _key(helm, version, login)
-        async with self._locks.setdefault(f"{key} {helm.timeout}", asyncio.Lock()):
-            chart = self._charts.get(key) or await self._download(helm, version, login)
-            # Under its exact version, so that a range is never answered from the cache.
-            exact = _key(helm, chart.version, login)
-            self._charts.pop(exact, None)
-            self._charts[exact] = chart
+        try:
+            async with asyncio.timeout(helm.seconds), self._locks.setdefault(key, asyncio.Lock()):
+                chart = self._charts.get(key) or await self._download(helm, version, login)
+                # Under its exact version, so that a range is never answered from the cache.
+                exact = _key(helm, chart.version, login)
+                self._charts.pop(exact, None)
+                self._charts[exact] = chart
+        except TimeoutError:
+            raise NotReady(
+                Reason.CHART_UNAVAILABLE, f"{helm.source}: no result within spec.helm.timeout"
+            ) from None
         while sum(kept.path.stat().st_size for kept in self._charts.values()) > _CACHE_BYTES:
             self._charts.pop(next(iter(self._charts))).path.unlink()
         return chart
@@ -72,7 +79,12 @@ class Charts:
             try:
                 if helm.repository:
                     await run("repo", "update")
-                await run("pull", f"--destination={destination}", *flags, "--", name)
+                # Helm holds a download in memory, so this limit is what ends a huge one early.
+                index = sum(path.stat().st_size for path in folder.rglob("*-index.yaml"))
+                memory = min(_PULL_MEMORY + index * _MEMORY_PER_INDEX_BYTE, MAX_MEMORY)
+                await run("pull", f"--destination={destination}", *flags, "--", name, memory=memory)
+            except OutOfMemory:
+                raise archive.too_large() from None
             except HelmError as error:
                 raise NotReady(Reason.CHART_UNAVAILABLE, f"{helm.source}: {error}") from None
             chart = await asyncio.to_thread(archive.inspect, next(destination.iterdir()))

@@ -8,7 +8,7 @@ from nginx_installer.engines.helm.program import Program, workspace
 from nginx_installer.kube.kinds import Object
 from nginx_installer.kube.objects import flow_yaml
 
-_HISTORY = 10
+HISTORY = 10
 # Helm's own limit ends first, so that it can record why.
 _GRACE_SECONDS = 10
 
@@ -25,7 +25,7 @@ class Commands:
         """Readiness is the pass's job, so Helm waits for hooks alone."""
         # Unlike `upgrade --install`, `install` can't take over a release that appeared a moment ago.
         # With --replace it follows a failed first try, and runs the install hooks again.
-        upgrade = ["upgrade", "--reset-values", "--cleanup-on-fail", f"--history-max={_HISTORY}"]
+        upgrade = ["upgrade", "--reset-values", "--cleanup-on-fail", f"--history-max={HISTORY}"]
         arguments = [
             *(["install", "--replace"] if first else upgrade),
             *(["--skip-schema-validation"] if chart.schema_refers_outside else []),

@@ -29,6 +29,11 @@ class HelmError(Exception):
     """Helm's own words."""
 
 
+class OutOfMemory(NotReady):
+    def __init__(self) -> None:
+        super().__init__(Reason.CHART_TOO_LARGE, f"Helm ran out of its {MAX_MEMORY >> 20} MiB of memory")
+
+
 @contextlib.contextmanager
 def workspace() -> Iterator[Path]:
     """A private folder. Credentials and values reach Helm as files in it, never as arguments."""
@@ -41,7 +46,7 @@ class Program:
         self._running = asyncio.Semaphore(_MAX_RUNNING)
         self._starting = asyncio.Semaphore(_MAX_STARTING)
 
-    async def run(self, folder: Path, *arguments: str, seconds: float) -> str:
+    async def run(self, folder: Path, *arguments: str, seconds: float, memory: int = MAX_MEMORY) -> str:
         program = shutil.which("helm")
         if program is None:
             advice = "Install Helm 4, or run the operator's image, which has it."
@@ -55,7 +60,7 @@ class Program:
                 stdin=asyncio.subprocess.DEVNULL,
                 stdout=asyncio.subprocess.PIPE,
                 stderr=asyncio.subprocess.PIPE,
-                preexec_fn=_confine,
+                preexec_fn=lambda: _confine(memory),
             )
             try:
                 output, errors = await asyncio.wait_for(process.communicate(), seconds)
@@ -93,16 +98,16 @@ def _environment(folder: Path) -> dict[str, str]:
     }
 
 
-def _confine() -> None:
+def _confine(memory: int) -> None:
     if _PRCTL:
-        resource.setrlimit(resource.RLIMIT_DATA, (MAX_MEMORY, MAX_MEMORY))
+        resource.setrlimit(resource.RLIMIT_DATA, (memory, memory))
         # A Helm that outlived a killed operator would race with its successor.
         _PRCTL(_PR_SET_PDEATHSIG, signal.SIGKILL)
 
 
 def _error(errors: str, output: str) -> Exception:
     if re.search(r"^fatal error: .*(out of memory|cannot allocate memory)", errors, re.MULTILINE):
-        return NotReady(Reason.CHART_TOO_LARGE, f"Helm ran out of its {MAX_MEMORY >> 20} MiB of memory")
+        return OutOfMemory()
     if errors.startswith("Error: unknown flag"):
         return NotReady(Reason.HELM_MISSING, "The helm program on the operator's PATH is not Helm 4")
     # `helm repo update` prints the cause among its progress.

@@ -19,6 +19,7 @@ INPUTS_LABEL = f"{GROUP}/inputs"
 SOURCE_LABEL = f"{GROUP}/source"
 # Helm copies labels to the revisions that others make. This one then no longer matches.
 REVISION_LABEL = f"{GROUP}/helm-revision"
+INTERRUPTED = "Interrupted"
 _MAX_RECORD = 48 * 2**20
 
 
@@ -38,6 +39,10 @@ class Revision:
     @property
     def status(self) -> str:
         return self.label("status")
+
+    @property
+    def in_progress(self) -> bool:
+        return self.status.startswith("pending-") or self.status == "uninstalling"
 
     @property
     def installer(self) -> str:
@@ -125,6 +130,6 @@ def marked_failed(secret: Object) -> Object:
     """A patch that ends a `pending-*` revision, which would block every later run of Helm."""
     decode(secret)
     record = msgspec.json.decode(_unwrap(secret))
-    record["info"] |= {"status": "failed", "description": "Interrupted"}
+    record["info"] |= {"status": "failed", "description": INTERRUPTED}
     wrapped = base64.b64encode(base64.b64encode(gzip.compress(msgspec.json.encode(record))))
     return {"metadata": {"labels": {"status": "failed"}}, "data": {"release": wrapped.decode()}}

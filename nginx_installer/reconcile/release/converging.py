@@ -39,6 +39,8 @@ async def converge(resource: Resource, site: Site, helm: Helm) -> Outcome:
     release = Release(resource, site, helm, helm.service_account_name)
     # Read once: a job that ends during this pass wakes the next one.
     writing = _helm_is_writing(resource)
+    if not writing:
+        await release.end_interrupted(release.cached_history())
     wanted, cause = Values({}, frozenset()), None
     try:
         sources = {
@@ -52,7 +54,7 @@ async def converge(resource: Resource, site: Site, helm: Helm) -> Outcome:
         cause = step
 
     if writing or _helm_is_writing(resource):
-        outcome = Outcome(cause or jobs.busy(resource.memory, NotReady(Reason.PROGRESSING, DEPLOYING)))
+        outcome = Outcome(cause or jobs.busy(resource, NotReady(Reason.PROGRESSING, DEPLOYING)))
     else:
         outcome = await _heal(release, own, cause)
     if outcome.cause and outcome.cause.stalled:
@@ -69,7 +71,7 @@ def _helm_is_writing(resource: Resource) -> bool:
 async def _heal(release: Release, own: Children, cause: NotReady | None) -> Outcome:
     resource, site = release.resource, release.site
     history = release.cached_history()
-    if history and history[-1].status not in ("deployed", "failed"):
+    if history and (history[-1].in_progress or history[-1].status == "uninstalled"):
         # Someone else's Helm is at work, and healing would undo its steps.
         return Outcome(cause or NotReady(Reason.PROGRESSING, f"The release is {history[-1].status}"))
     deployed = await _deployed(release)

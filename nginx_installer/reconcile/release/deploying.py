@@ -2,7 +2,7 @@
 
 import time
 
-from nginx_installer.engines.helm import charts, records, values
+from nginx_installer.engines.helm import charts, records
 from nginx_installer.engines.helm.archive import Chart
 from nginx_installer.engines.helm.records import Revision
 from nginx_installer.engines.helm.values import Values
@@ -11,12 +11,12 @@ from nginx_installer.kube.objects import dig, digest
 from nginx_installer.kube.references import Data
 from nginx_installer.reconcile.memory import Failure
 from nginx_installer.reconcile.release import jobs
-from nginx_installer.reconcile.release.history import Release, last_deployed, unsettled
+from nginx_installer.reconcile.release.attempt import Attempt
+from nginx_installer.reconcile.release.history import Release, unsettled
 from nginx_installer.spec.causes import NotReady, Reason
-from nginx_installer.spec.names import INSTALLER_LABEL
 
 DEPLOYING = "Helm is deploying the release"
-_IN_PROGRESS = ("pending-install", "pending-upgrade", "pending-rollback", "uninstalling")
+_MAX_TRIES = 5
 
 
 class Deployer:
@@ -46,6 +46,7 @@ class Deployer:
                 raise self._busy(f"Downloading {self._helm.source}")
             await jobs.cancel(self._memory)
         jobs.raise_recent_failure(self._memory, attempt)
+        self._stop_at_too_many_tries(attempt)
 
         history = await self._release.live_history()
         if self._is_current(history):
@@ -57,7 +58,8 @@ class Deployer:
         if chart.schema_refers_outside:
             words = "The chart's values schema refers to other files or hosts, so it is not used"
             self._resource.record("SchemaSkipped", words, warning=True)
-        jobs.start(self._resource, jobs.DEPLOY, attempt, self._deploy(history, chart))
+        work = Attempt(self._release, chart, self._values, self._source, self._inputs).run(history)
+        jobs.start(self._resource, jobs.DEPLOY, attempt, work)
         raise self._busy(DEPLOYING)
 
     def _is_current(self, history: list[Revision]) -> bool:
@@ -65,8 +67,20 @@ class Deployer:
             return False
         return history[-1].status == "deployed" and history[-1].made_from(self._inputs)
 
+    def _failed_tries(self, history: list[Revision]) -> list[Revision]:
+        return [r for r in unsettled(history) if r.status == "failed" and r.made_from(self._inputs)]
+
+    def _stop_at_too_many_tries(self, attempt: str) -> None:
+        """Each try may roll the pods there and back. A refusal goes on being tried, as its cause may go."""
+        failure = self._memory.failure
+        if not failure or (failure.attempt, failure.cause.reason) != (attempt, Reason.HELM_FAILED):
+            return
+        if len(self._failed_tries(self._release.cached_history())) >= _MAX_TRIES:
+            advice = "It is tried again when spec.helm or a value changes."
+            raise NotReady(Reason.HELM_FAILED, f"{failure.cause.message[:1500]}. {advice}")
+
     def _busy(self, words: str) -> NotReady:
-        return jobs.busy(self._memory, NotReady(Reason.PROGRESSING, words))
+        return jobs.busy(self._resource, NotReady(Reason.PROGRESSING, words))
 
     async def _login(self) -> Data:
         name = self._helm.secret_name
@@ -91,16 +105,16 @@ class Deployer:
                 raise NotReady(
                     Reason.RELEASE_TAKEN, f"{subject} exists and was not made by this resource. {advice}"
                 )
-        # No job of ours is running, so an unfinished revision of ours was killed. Another's may be alive.
-        ours = latest.made_by_us and latest.status != "uninstalling"
-        if latest.status in _IN_PROGRESS and not ours and latest.seconds_unchanged < self._helm.seconds:
+        if latest.in_progress and latest.seconds_unchanged < self._helm.seconds:
             raise NotReady(Reason.PROGRESSING, f"{subject} is {latest.status} under someone else's Helm")
 
     async def _recall_failure(self, history: list[Revision], attempt: str) -> None:
         """A restart of the operator is no reason to try again."""
-        failed = [r for r in unsettled(history) if r.status == "failed" and r.made_from(self._inputs)]
+        failed = self._failed_tries(history)
         if self._memory.failure is None and failed and failed[-1] is history[-1]:
             record, _ = await self._release.read(history[-1])
+            if record.info.description == records.INTERRUPTED:
+                return
             cause = jobs.failure_of(record.info.description)
             self._memory.failure = Failure(attempt, cause, len(failed), time.monotonic())
             raise cause
@@ -119,51 +133,3 @@ class Deployer:
         fetch = self._resource.env.charts.fetch(self._helm, version, login)
         jobs.start(self._resource, jobs.DOWNLOAD, attempt, fetch)
         raise self._busy(f"Downloading {self._helm.source}")
-
-    def _labels(self, number: int) -> dict[str, str]:
-        return {
-            INSTALLER_LABEL: self._release.site.name,
-            records.SOURCE_LABEL: self._source,
-            records.INPUTS_LABEL: self._inputs,
-            records.REVISION_LABEL: str(number),
-        }
-
-    async def _deploy(self, history: list[Revision], chart: Chart) -> None:
-        release = self._release
-        if history and history[-1].installer != release.site.name:
-            await self._adopt(history, chart)
-            history = await release.live_history()
-            if self._is_current(history):
-                return
-        commands = await release.commands()
-        if history and history[-1].status.startswith("pending-"):
-            await release.patch(history[-1], records.marked_failed(history[-1].secret))
-        elif history and history[-1].status in ("uninstalling", "uninstalled"):
-            await commands.uninstall(hooks=False)
-            history = []
-        number = history[-1].number + 1 if history else 1
-        try:
-            await commands.deploy(
-                chart, self._values.merged, self._labels(number), first=not last_deployed(history)
-            )
-        finally:
-            # So that the next pass sees the result even if the watch is behind.
-            now = await release.live_history()
-        failed = [revision for revision in unsettled(history) if revision.status != "deployed"]
-        await release.delete_strays(
-            [r for r in now if r.number in {f.number for f in failed}], wanted_by=now[-1]
-        )
-
-    async def _adopt(self, history: list[Revision], chart: Chart) -> None:
-        """A release that is as wanted is only labelled, so no pod restarts whatever the chart renders."""
-        latest = history[-1]
-        record, _ = await self._release.read(latest)
-        about, defaults = record.chart.metadata, record.chart.values or {}
-        equal = (
-            latest.status == "deployed"
-            and (about.name, about.version) == (chart.name, chart.version)
-            and values.merge(defaults, record.config or {}) == values.merge(defaults, self._values.merged)
-        )
-        for revision in unsettled(history):
-            labels = self._labels(latest.number) if equal else {INSTALLER_LABEL: self._release.site.name}
-            await self._release.patch(revision, {"metadata": {"labels": labels}})

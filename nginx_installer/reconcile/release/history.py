@@ -1,7 +1,7 @@
 """One Helm release: its stored revisions, and the identity that it acts as."""
 
 import asyncio
-from collections.abc import Iterable
+from collections.abc import AsyncIterator, Iterable
 
 from nginx_installer.engines.helm import records
 from nginx_installer.engines.helm.commands import Commands
@@ -84,19 +84,31 @@ class Release:
         return record, await asyncio.to_thread(records.objects_in, secret, record)
 
     async def patch(self, revision: Revision, patch: Object) -> None:
-        patched = await self.api.merge(Ref.of(SECRET, revision.secret), patch, revision.secret)
+        patched = await self.resource.api.merge(Ref.of(SECRET, revision.secret), patch, revision.secret)
         self.resource.env.cache.put(SECRET, patched)
 
-    async def delete_strays(self, of: Iterable[Revision], wanted_by: Revision) -> None:
-        """Helm compares two manifests only, so it loses what a failed or killed run made."""
-        strays = {_identity(obj): obj for revision in of for obj in (await self.read(revision))[1]}
-        for obj in (await self.read(wanted_by))[1] if strays else ():
-            strays.pop(_identity(obj), None)
-        for obj in strays.values():
+    async def end_interrupted(self, history: list[Revision]) -> None:
+        """Call when no job runs: a revision of ours that is still pending was killed."""
+        if history and history[-1].made_by_us and history[-1].status.startswith("pending-"):
+            latest = (await self.live_history() or history)[-1]
+            if latest.number == history[-1].number and latest.status.startswith("pending-"):
+                await self.patch(latest, records.marked_failed(latest.secret))
+
+    async def find(self, objects: Iterable[Object]) -> AsyncIterator[tuple[Ref, Object]]:
+        """The live objects, of any kind, that this release holds."""
+        for obj in objects:
             kind = await discovery.in_version(self.resource.api, obj["apiVersion"], obj["kind"])
             live = kind and await self.api.get(Ref.of(kind, obj))
             if kind and live and self.holds(live) and not is_deleting(live):
-                await self.api.delete(Ref.of(kind, obj), live)
+                yield Ref.of(kind, live), live
+
+    async def delete_strays(self, of: Iterable[Revision], wanted_by: Revision | None) -> None:
+        """Helm compares two manifests only, so it loses what a failed or killed run made."""
+        strays = {_identity(obj): obj for revision in of for obj in (await self.read(revision))[1]}
+        for obj in (await self.read(wanted_by))[1] if strays and wanted_by else ():
+            strays.pop(_identity(obj), None)
+        async for ref, live in self.find(strays.values()):
+            await self.api.delete(ref, live)
 
     def holds(self, live: Object) -> bool:
         """Whether the object goes when the release does."""

@@ -1,15 +1,17 @@
 """Helm runs in the background, so that a slow repository or hook holds no pass up."""
 
 import asyncio
+import logging
 from collections.abc import Coroutine
 from typing import Any
 
 from nginx_installer.engines.helm.archive import Chart
-from nginx_installer.engines.helm.program import HelmError
 from nginx_installer.kube.api import ApiError
 from nginx_installer.reconcile.memory import Failure, Job, Memory
 from nginx_installer.reconcile.resource import Resource
-from nginx_installer.spec.causes import NotReady, Reason, refusal
+from nginx_installer.spec.causes import NotReady, Reason, internal_error, refusal
+
+log = logging.getLogger(__name__)
 
 DOWNLOAD = "download"
 DEPLOY = "deploy"
@@ -25,7 +27,7 @@ def start(resource: Resource, action: str, attempt: str, work: Coroutine[Any, An
     task = asyncio.create_task(work)
     wake, key = resource.env.wake, resource.ref
     task.add_done_callback(lambda _: wake(key))
-    resource.memory.job = Job(action, attempt, task)
+    resource.memory.job = Job(action, attempt, resource.generation, task)
 
 
 def running(memory: Memory) -> Job | None:
@@ -36,9 +38,13 @@ def running(memory: Memory) -> Job | None:
     memory.job = None
     try:
         result = job.task.result()
-    except (NotReady, HelmError, ApiError) as error:
-        cause = error if isinstance(error, NotReady) else failure_of(str(error))
+    except NotReady as cause:
         memory.failure = Failure.after(memory.failure, job.attempt, cause)
+    except ApiError as error:
+        memory.failure = Failure.after(memory.failure, job.attempt, failure_of(error.message))
+    except Exception as error:
+        log.exception("The %s failed", job.action)
+        memory.failure = Failure.after(memory.failure, job.attempt, internal_error(error))
     else:
         if isinstance(result, Chart):
             memory.downloaded = (job.attempt, result)
@@ -59,9 +65,9 @@ async def cancel(memory: Memory) -> None:
         await asyncio.gather(job.task, return_exceptions=True)
 
 
-def busy(memory: Memory, progress: NotReady) -> NotReady:
+def busy(resource: Resource, progress: NotReady) -> NotReady:
     """What to report while a job runs. If it repeats one that failed, that failure is still the news."""
-    failure, job = memory.failure, memory.job
-    if failure and job and failure.attempt == job.attempt:
+    failure, job = resource.memory.failure, resource.memory.job
+    if failure and job and (failure.attempt, resource.generation) == (job.attempt, job.generation):
         return NotReady(failure.cause.reason, failure.cause.message)
     return progress

@@ -18,14 +18,17 @@ async def remove(resource: Resource, site: Site, helm: Helm) -> None:
     if (job := jobs.running(resource.memory)) and job.action == jobs.UNINSTALL:
         raise _uninstalling(resource)
     await jobs.cancel(resource.memory)
+    confined = Release(resource, site, helm, account=None)
 
     marker = await resource.api.get(Ref.of(CONFIG_MAP, access.marker(site)))
     orphaned = marker and installer_label(marker) == site.name and not controller(marker)
     # The usual binding is a child, which a foreground delete removes before we are done with it.
     last_binding = access.binding(site, "helm-uninstall")
-    if not orphaned and site.namespace != await resource.env.own_namespace():
+    if orphaned:
+        await confined.end_interrupted(confined.cached_history())
+    elif site.namespace != await resource.env.own_namespace():
         try:
-            await _uninstall(Release(resource, site, helm, account=None), last_binding)
+            await _uninstall(confined, last_binding)
         except ApiError as error:
             # A namespace that is going takes the release along, and would run no hook.
             if not error.namespace_is_going:
@@ -37,7 +40,7 @@ async def remove(resource: Resource, site: Site, helm: Helm) -> None:
 
 
 def _uninstalling(resource: Resource) -> NotReady:
-    return jobs.busy(resource.memory, NotReady(Reason.DELETING, "Helm is uninstalling the release"))
+    return jobs.busy(resource, NotReady(Reason.DELETING, "Helm is uninstalling the release"))
 
 
 async def _uninstall(confined: Release, binding: Object) -> None:
@@ -84,38 +87,39 @@ async def _delete(confined: Release, ref: Ref, live: Object) -> bool:
 
 async def _run_helm(confined: Release, history: list[Revision]) -> None:
     """Tries the release's own identity, then the confined one, and at last forgets the release."""
-    resource, helm = confined.resource, confined.helm
-    named = (
-        [Release(resource, confined.site, helm, helm.service_account_name)]
-        if helm.service_account_name
-        else []
-    )
-    for release in [*named, confined]:
-        try:
-            await release.check_access()
-            await release.read(history[-1])
-            await release.delete_strays(unsettled(history)[:-1], wanted_by=history[-1])
-        except NotReady:
-            # This identity is shut out, or the record is damaged.
-            continue
-        except ApiError as error:
-            if error.code != 403:
-                raise
-        try:
-            await (await release.commands()).uninstall()
-            return
-        except HelmError as error:
-            if not _lacks_rights(str(error)):
-                advice = f"To skip its hooks: helm uninstall {release.name} --no-hooks"
-                # Helm's words may quote secret values, and their source may be gone by now.
-                words = f"Helm: {error}" if not helm.has_secret_values else "Helm failed to uninstall"
-                raise NotReady(Reason.HELM_FAILED, f"{words}. {advice}") from None
+    resource, account = confined.resource, confined.helm.service_account_name
+    if account and await _uninstall_as(Release(resource, confined.site, confined.helm, account), history):
+        return
+    if await _uninstall_as(confined, history):
+        return
     for revision in await confined.live_history():
         await confined.api.delete(Ref.of(SECRET, revision.secret), revision.secret)
-    words = f"Helm can no longer uninstall {confined.name}. What the edit role can't delete is left behind."
+    words = f"Helm can't uninstall {confined.name}. Only healed objects that edit may delete are deleted."
     resource.record("UninstallIncomplete", words, warning=True)
     await resource.send_events()
 
 
-def _lacks_rights(words: str) -> bool:
-    return "is forbidden" in words or "failed to delete release" in words
+async def _uninstall_as(release: Release, history: list[Revision]) -> bool:
+    """False if trying again would not help: this identity lacks the rights, or the record is damaged."""
+    try:
+        await release.check_access()
+        await release.read(history[-1])
+    except NotReady:
+        return False
+    try:
+        await release.delete_strays(unsettled(history)[:-1], wanted_by=history[-1])
+        try:
+            await (await release.commands()).uninstall()
+        except HelmError as error:
+            if "failed to delete release" in str(error):
+                # Helm does not say why, and the API server does.
+                await release.delete_strays(history[-1:], wanted_by=None)
+            raise
+    except (HelmError, ApiError) as error:
+        if jobs.failure_of(str(error)).reason is Reason.FORBIDDEN:
+            return False
+        # Helm's words may quote secret values, and their source may be gone by now.
+        words = "Helm failed to uninstall" if release.helm.has_secret_values else f"Helm: {error}"
+        advice = f"To skip its hooks: helm uninstall {release.name} --no-hooks"
+        raise NotReady(Reason.HELM_FAILED, f"{words}. {advice}") from None
+    return True

@@ -1,0 +1,96 @@
+"""One attempt to bring a release to a chart and values. It runs as a job."""
+
+import contextlib
+from dataclasses import dataclass
+
+from nginx_installer.engines.helm import records, values
+from nginx_installer.engines.helm.archive import Chart
+from nginx_installer.engines.helm.commands import HISTORY
+from nginx_installer.engines.helm.program import HelmError
+from nginx_installer.engines.helm.records import Revision
+from nginx_installer.engines.helm.values import Values
+from nginx_installer.kube.api import ApiError
+from nginx_installer.kube.kinds import SECRET, Ref
+from nginx_installer.reconcile.ownership import put_label
+from nginx_installer.reconcile.release import jobs
+from nginx_installer.reconcile.release.history import Release, unsettled
+from nginx_installer.spec.causes import NotReady
+from nginx_installer.spec.names import INSTALLER_LABEL
+
+
+@dataclass(frozen=True)
+class Attempt:
+    release: Release
+    chart: Chart
+    values: Values
+    source: str
+    inputs: str
+
+    async def run(self, history: list[Revision]) -> None:
+        try:
+            await self._deploy(history)
+        except (HelmError, ApiError) as error:
+            # Masked here, because the Secret may hold other values by the time that this is told.
+            cause = jobs.failure_of(str(error))
+            raise NotReady(cause.reason, self.values.redact(cause.message)) from None
+
+    def _labels(self, number: int) -> dict[str, str]:
+        return {
+            INSTALLER_LABEL: self.release.site.name,
+            records.SOURCE_LABEL: self.source,
+            records.INPUTS_LABEL: self.inputs,
+            records.REVISION_LABEL: str(number),
+        }
+
+    async def _deploy(self, history: list[Revision]) -> None:
+        release = self.release
+        if history and history[-1].installer != release.site.name:
+            if await self._adopt(history):
+                return await self._label_unwatched(history[-1])
+            history = await release.live_history()
+        commands = await release.commands()
+        if history and history[-1].status.startswith("pending-"):
+            await release.patch(history[-1], records.marked_failed(history[-1].secret))
+        elif history and history[-1].status in ("uninstalling", "uninstalled"):
+            await commands.uninstall(hooks=False)
+            history = []
+        first = not any(revision.status in ("deployed", "superseded") for revision in history)
+        if first and len(history) >= HISTORY:
+            # Only `helm upgrade` trims the history.
+            await release.delete_strays(history[:1], wanted_by=history[-1])
+            await release.api.delete(Ref.of(SECRET, history[0].secret), history[0].secret)
+
+        labels = self._labels(history[-1].number + 1 if history else 1)
+        try:
+            await commands.deploy(self.chart, self.values.merged, labels, first)
+        finally:
+            # So that the next pass sees the result even if the watch is behind.
+            now = await release.live_history()
+        failed = {revision.number for revision in unsettled(history) if revision.status != "deployed"}
+        await release.delete_strays([revision for revision in now if revision.number in failed], now[-1])
+        return await self._label_unwatched(now[-1])
+
+    async def _adopt(self, history: list[Revision]) -> bool:
+        """Whether a label was all that it took. Then no pod restarts, whatever the chart renders."""
+        latest = history[-1]
+        record, _ = await self.release.read(latest)
+        about, defaults = record.chart.metadata, record.chart.values or {}
+        equal = (
+            latest.status == "deployed"
+            and (about.name, about.version) == (self.chart.name, self.chart.version)
+            and values.merge(defaults, record.config or {}) == values.merge(defaults, self.values.merged)
+        )
+        labels = self._labels(latest.number) if equal else {INSTALLER_LABEL: self.release.site.name}
+        for revision in unsettled(history):
+            await self.release.patch(revision, {"metadata": {"labels": labels}})
+        return equal
+
+    async def _label_unwatched(self, revision: Revision) -> None:
+        """The pass labels the objects that it heals."""
+        release = self.release
+        _, objects = await release.read(revision)
+        unwatched = [obj for obj in objects if not release.resource.env.watched.ref(obj)]
+        # The release is deployed, and a missing label takes nothing from that.
+        with contextlib.suppress(ApiError):
+            async for ref, live in release.find(unwatched):
+                await put_label(release.api, ref, live, release.site.name)
