@@ -50,11 +50,35 @@ spec:
                   message: can't be added to or removed from an existing resource
                 - rule: >-
                     !has(self.helm) || !(has(self.image) || has(self.imagePullPolicy) || has(self.imagePullSecrets) ||
-                    has(self.resources) || has(self.strategy) || has(self.service))
+                    has(self.resources) || has(self.strategy) || has(self.service) || has(self.content) ||
+                    has(self.routes) || has(self.tls) || has(self.config))
                   message: only replicas and suspend may be set beside helm; put the rest in helm.values
                 - rule: "!has(self.helm) || !has(self.helm.chart) || has(self.helm.replicasPath) || self.replicas == 1"
                   fieldPath: .replicas
                   message: reaches a chart other than the bundled one only through helm.replicasPath
+                - rule: >-
+                    !has(self.config) || !self.config.fromImage ||
+                    !(has(self.routes) || (has(self.content) && self.content.spa) || (has(self.tls) && self.tls.redirect))
+                  message: routes, content.spa and tls.redirect can't be used with config.fromImage
+                - rule: >-
+                    has(self.tls) || (has(self.config) && has(self.config.httpsPort)) || !has(self.service) ||
+                    (!has(self.service.httpsNodePort) && self.service.httpsPort == 443)
+                  message: service.httpsPort and service.httpsNodePort need tls or config.httpsPort
+                - rule: >-
+                    !(has(self.tls) || (has(self.config) && has(self.config.httpsPort))) || !has(self.service) ||
+                    (self.service.httpsPort != self.service.port && (!has(self.service.extraPorts) ||
+                    self.service.extraPorts.all(p, p.port != self.service.httpsPort || p.protocol != 'TCP')))
+                  message: service.httpsPort must differ from the Service's other TCP ports
+                - rule: >-
+                    !has(self.config) || self.config.port != 0 || has(self.tls) || has(self.config.httpsPort) ||
+                    (has(self.config.stream) && has(self.service) && has(self.service.extraPorts))
+                  message: config.port 0 needs tls, config.httpsPort, or config.stream with service.extraPorts
+                - rule: >-
+                    !has(self.config) || self.config.port != 0 || ((!has(self.tls) || !self.tls.redirect) &&
+                    (!has(self.service) || (!has(self.service.nodePort) && self.service.port == 80)))
+                  message: service.port, service.nodePort and tls.redirect need plain HTTP, which config.port 0 turns off
+                - rule: "!has(self.tls) || !has(self.config) || has(self.config.httpsPort) || self.config.port != 443"
+                  message: config.port must differ from the port for TLS, which is 443
               properties:
                 replicas:
                   description: Number of nginx pods. `kubectl scale` sets it.
@@ -168,6 +192,13 @@ spec:
                     nodePort:
                       description: The node port for plain HTTP. Left out, Kubernetes picks one.
                       <<: *port
+                    httpsPort:
+                      description: The Service's port for TLS. It is exposed with `tls` or `config.httpsPort`.
+                      default: 443
+                      <<: *port
+                    httpsNodePort:
+                      description: The node port for TLS. Left out, Kubernetes picks one.
+                      <<: *port
                     extraPorts:
                       description: More ports of the Service.
                       type: array
@@ -259,6 +290,9 @@ spec:
                     - rule: self.type != 'ClusterIP' || !has(self.nodePort)
                       fieldPath: .nodePort
                       message: needs type NodePort or LoadBalancer
+                    - rule: self.type != 'ClusterIP' || !has(self.httpsNodePort)
+                      fieldPath: .httpsNodePort
+                      message: needs type NodePort or LoadBalancer
                     - rule: self.type != 'ClusterIP' || !has(self.externalTrafficPolicy)
                       fieldPath: .externalTrafficPolicy
                       message: needs type NodePort or LoadBalancer
@@ -271,6 +305,263 @@ spec:
                     - rule: "!has(self.extraPorts) || self.extraPorts.all(p, p.port != self.port || p.protocol != 'TCP')"
                       fieldPath: .extraPorts
                       message: a TCP port must differ from service.port
+                content:
+                  description: What is served from `/usr/share/nginx/html`. With no source, the image's own files.
+                  type: object
+                  properties:
+                    files:
+                      description: Text files by path, such as `css/site.css`. Together at most 1 MiB.
+                      type: object
+                      maxProperties: 1000
+                      additionalProperties: {type: string}
+                      x-kubernetes-validations:
+                        - rule: self.all(path, !path.matches('^$|^/|/$|//|^[.][.]|(^|/)[.][.]?(/|$)|[[:cntrl:]]'))
+                          message: a file's path must be relative, with no empty, '.' or '..' segment
+                    configMap:
+                      description: Files from a ConfigMap, binary data included.
+                      <<: &configMapFiles
+                        type: object
+                        required: [name]
+                        properties:
+                          name: {<<: *objectName, description: Name of the ConfigMap.}
+                          items:
+                            description: Which keys become which files. Left out, each key is a file of that name.
+                            type: array
+                            maxItems: 256
+                            x-kubernetes-list-type: map
+                            x-kubernetes-list-map-keys: [path]
+                            items:
+                              type: object
+                              required: [key, path]
+                              properties:
+                                key:
+                                  description: The key.
+                                  <<: &dataKey {type: string, maxLength: 253, pattern: '^[-._a-zA-Z0-9]+$'}
+                                path:
+                                  description: The file's relative path.
+                                  <<: &relativePath
+                                    type: string
+                                    maxLength: 255
+                                    x-kubernetes-validations:
+                                      - rule: "!self.matches('^$|^/|/$|//|^[.][.]|(^|/)[.][.]?(/|$)|[[:cntrl:]]')"
+                                        message: must be relative, with no empty, '.' or '..' segment
+                    persistentVolumeClaim:
+                      description: Files from a claim, mounted read-only.
+                      type: object
+                      required: [claimName]
+                      properties:
+                        claimName: {<<: *objectName, description: Name of the claim.}
+                        subPath: {<<: *relativePath, description: The folder in it to serve.}
+                    image:
+                      description: Files copied out of another image, which must have `cp`.
+                      type: object
+                      required: [reference]
+                      properties:
+                        reference: {<<: *image, description: The image.}
+                        path:
+                          description: The folder in it to serve.
+                          type: string
+                          maxLength: 255
+                          pattern: '^/[^[:cntrl:]]+$'
+                          default: /usr/share/nginx/html
+                    git:
+                      description: Files from a git repository. Each pod follows the ref by itself.
+                      type: object
+                      required: [url]
+                      properties:
+                        url:
+                          description: Address of the repository.
+                          type: string
+                          maxLength: 512
+                          x-kubernetes-validations:
+                            - rule: >-
+                                self.matches('^((https?|git)://[A-Za-z0-9\\[][^@/ ]*/|ssh://[A-Za-z0-9_][^/ ]*/|[A-Za-z0-9_][-\\w.]*@[A-Za-z0-9][-\\w.]*:)[[:graph:]]+$')
+                              message: must be an http, https, git or ssh address, with any login in secretName
+                        ref:
+                          description: A branch, a tag or a full commit hash.
+                          type: string
+                          maxLength: 255
+                          pattern: '^[^-+:*?\[\\^~ [:cntrl:]][^:*?\[\\^~ [:cntrl:]]*$'
+                          default: HEAD
+                        path: {<<: *relativePath, description: The folder in the repository to serve.}
+                        secretName:
+                          description: A Secret with `username` and `password`, `ca.crt`, or `ssh-privatekey` and `known_hosts`.
+                          <<: *objectName
+                        interval:
+                          description: How often the ref is fetched.
+                          default: 60s
+                          <<: &duration
+                            type: string
+                            maxLength: 16
+                            pattern: '^([0-9]{1,5}[hms])+$'
+                            x-kubernetes-validations:
+                              - rule: duration(self) >= duration('1s') && duration(self) <= duration('24h')
+                                message: must be between 1s and 24h
+                        image: {<<: *image, description: "An image with git and a shell. Defaults to `alpine/git:v2.49.1`."}
+                        resources: {<<: *resources, description: Requests and limits of the git containers.}
+                    spa:
+                      description: Answers unknown paths with `index.html`, for a single-page app.
+                      type: boolean
+                      default: false
+                  x-kubernetes-validations:
+                    - rule: >-
+                        [has(self.files), has(self.configMap), has(self.persistentVolumeClaim), has(self.image),
+                        has(self.git)].filter(given, given).size() <= 1
+                      message: only one of files, configMap, persistentVolumeClaim, image and git may be set
+                routes:
+                  description: What happens under a path. Paths match on whole segments, and the longest wins. With no action, content is served.
+                  type: array
+                  maxItems: 128
+                  x-kubernetes-list-type: map
+                  x-kubernetes-list-map-keys: [path]
+                  items:
+                    type: object
+                    required: [path]
+                    properties:
+                      path:
+                        description: The prefix, as decoded text.
+                        type: string
+                        maxLength: 160
+                        x-kubernetes-validations:
+                          - rule: self.startsWith('/') && !self.matches('//|/[.][.]?(/|$)|[?#[:cntrl:]]')
+                            message: must start with '/', and have no query and no empty, '.' or '..' segment
+                      proxy:
+                        description: Passes requests on.
+                        type: object
+                        properties:
+                          service: {<<: *dnsLabel, description: A Service in this namespace.}
+                          port: {<<: *portOrName, description: "The Service's port, by number or name. Defaults to 80."}
+                          url:
+                            description: Another address. Its path goes before the request's, and https is verified.
+                            type: string
+                            maxLength: 512
+                            x-kubernetes-validations:
+                              - rule: >-
+                                  self.matches('^https?://([A-Za-z0-9][-\\w.]*|\\[[0-9a-fA-F:]+\\])(:[0-9]{1,5})?(/[^?#[:cntrl:]]*)?$')
+                                message: must be an http or https address with no login or query
+                          stripPrefix: {type: boolean, default: false, description: Removes the route's path from the request.}
+                        x-kubernetes-validations:
+                          - rule: has(self.service) != has(self.url)
+                            message: needs either service or url
+                          - rule: has(self.service) || !has(self.port)
+                            fieldPath: .port
+                            message: goes with service; a url has its own
+                      redirect:
+                        description: Sends clients elsewhere. The rest of the path and the query are kept.
+                        type: object
+                        required: [to]
+                        properties:
+                          to:
+                            description: A path, or a whole address.
+                            type: string
+                            maxLength: 512
+                            pattern: '^(/|https?://[^/?#[:cntrl:]])[^[:cntrl:]]*$'
+                          code: {type: integer, enum: [301, 302, 303, 307, 308], default: 302, description: The status code.}
+                      respond:
+                        description: Answers with a fixed response.
+                        type: object
+                        properties:
+                          code: {type: integer, minimum: 200, maximum: 599, default: 200, description: The status code.}
+                          body:
+                            description: Plain text, unless `responseHeaders` has a Content-Type.
+                            type: string
+                            maxLength: 16384
+                        x-kubernetes-validations:
+                          - rule: "!(self.code in [301, 302, 303, 307, 308])"
+                            fieldPath: .code
+                            message: is a redirect; use redirect
+                          - rule: "!(self.code in [204, 304]) || !has(self.body)"
+                            fieldPath: .body
+                            message: can't be sent with this code
+                      basicAuth:
+                        description: Asks for a password, here and on longer routes.
+                        type: object
+                        required: [secretName]
+                        properties:
+                          secretName: {<<: *objectName, description: A Secret with an htpasswd file under the key `auth`.}
+                      responseHeaders:
+                        description: Headers that are added to this route's responses.
+                        type: object
+                        maxProperties: 32
+                        additionalProperties: {type: string, minLength: 1, maxLength: 3000, pattern: '^[^[:cntrl:]]*$'}
+                        x-kubernetes-validations:
+                          - rule: self.all(name, name.matches('^[-A-Za-z0-9_.]+$'))
+                            message: a header's name may hold letters, digits, '-', '_' and '.'
+                      config:
+                        description: nginx directives for this route's location.
+                        <<: &directives {type: string, maxLength: 262144}
+                    x-kubernetes-validations:
+                      - rule: "[has(self.proxy), has(self.redirect), has(self.respond)].filter(given, given).size() <= 1"
+                        message: only one of proxy, redirect and respond may be set
+                tls:
+                  description: Serves HTTPS, with TLS 1.2, TLS 1.3 and HTTP/2.
+                  type: object
+                  required: [certificates]
+                  properties:
+                    certificates:
+                      description: The first is the default. Each is mounted at `/etc/nginx/tls/<secretName>/`.
+                      type: array
+                      minItems: 1
+                      maxItems: 64
+                      x-kubernetes-list-type: map
+                      x-kubernetes-list-map-keys: [secretName]
+                      items:
+                        type: object
+                        required: [secretName]
+                        properties:
+                          secretName: {<<: *objectName, description: A Secret with `tls.crt` and `tls.key`.}
+                          hosts:
+                            description: The names that get this certificate, such as `shop.example.com` or `*.example.com`.
+                            <<: &hosts
+                              type: array
+                              minItems: 1
+                              maxItems: 64
+                              x-kubernetes-list-type: set
+                              items:
+                                type: string
+                                maxLength: 253
+                                pattern: '^(\*\.)?[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$'
+                      x-kubernetes-validations:
+                        - rule: self.all(each, has(each.hosts) || each.secretName == self[0].secretName)
+                          message: each certificate after the first needs hosts
+                    redirect:
+                      description: Redirects plain HTTP to HTTPS, unless X-Forwarded-Proto says that the client used it.
+                      type: boolean
+                      default: false
+                config:
+                  description: Your own nginx configuration. It wins over the defaults.
+                  type: object
+                  properties:
+                    main: {<<: *directives, description: Directives for the top level.}
+                    http: {<<: *directives, description: Directives for the http block.}
+                    server: {<<: *directives, description: Directives for the generated server.}
+                    stream: {<<: *directives, description: Directives for a stream block.}
+                    configMaps:
+                      description: Files of configuration. `*.conf` keys replace the generated server, and `nginx.conf` everything.
+                      type: array
+                      maxItems: 16
+                      items: *configMapFiles
+                    fromImage:
+                      description: Runs the image's own entry point and configuration, on a writable root.
+                      type: boolean
+                      default: false
+                    port:
+                      description: Where nginx listens for plain HTTP, or 0 for nowhere.
+                      <<: *port
+                      minimum: 0
+                      default: 80
+                    httpsPort: {<<: *port, description: "Where nginx listens for TLS. With `tls`, it defaults to 443."}
+                  x-kubernetes-validations:
+                    - rule: >-
+                        !self.fromImage ||
+                        !(has(self.main) || has(self.http) || has(self.server) || has(self.stream) || has(self.configMaps))
+                      fieldPath: .fromImage
+                      message: can't be used with main, http, server, stream or configMaps
+                    - rule: "!has(self.httpsPort) || self.httpsPort != self.port"
+                      fieldPath: .httpsPort
+                      message: must differ from port
+                    - rule: self.port != 18080 && (!has(self.httpsPort) || self.httpsPort != 18080)
+                      message: port 18080 is the health endpoint's
                 helm:
                   description: Installs a Helm release instead of the templates. Empty, it installs the bundled chart.
                   type: object
@@ -324,7 +615,7 @@ spec:
                           key:
                             description: The key that holds the file.
                             default: values.yaml
-                            <<: &dataKey {type: string, maxLength: 253, pattern: '^[-._a-zA-Z0-9]+$'}
+                            <<: *dataKey
                           optional: {type: boolean, default: false, description: Skips an object or key that is absent.}
                     replicasPath:
                       description: The value that receives `spec.replicas`, such as `controller.replicaCount`.
@@ -334,13 +625,7 @@ spec:
                     timeout:
                       description: Time limit for each run of Helm, its hooks included.
                       default: 5m
-                      <<: &duration
-                        type: string
-                        maxLength: 16
-                        pattern: '^([0-9]{1,5}[hms])+$'
-                        x-kubernetes-validations:
-                          - rule: duration(self) >= duration('1s') && duration(self) <= duration('24h')
-                            message: must be between 1s and 24h
+                      <<: *duration
                     serviceAccountName:
                       description: The account that the release acts as. Left out, one with the `edit` role in this namespace.
                       <<: *objectName
@@ -392,6 +677,13 @@ spec:
                 selector: {type: string, description: "The pods' label selector, for the scale subresource."}
                 url: {type: string, description: The most public address known.}
                 nodePort: {type: integer, format: int32, description: The node port for plain HTTP.}
+                httpsNodePort: {type: integer, format: int32, description: The node port for TLS.}
+                revision:
+                  description: Hashes of all that decides what a pod serves.
+                  type: object
+                  properties:
+                    desired: {type: string, description: What the spec asks for. Absent if it can't be rendered.}
+                    serving: {type: string, description: The last one that was fully rolled out.}
                 configMapName: {type: string, description: The ConfigMap with the configuration being served.}
                 helm:
                   description: The deployed revision of the Helm release.

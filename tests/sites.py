@@ -1,12 +1,17 @@
 """What tests do to an NginxInstaller, and ask of it."""
 
 import base64
+import contextlib
+import http.client
 
 import requests
+import yaml
 
+from tests.harness import ROOT
 from tests.harness.wait import until
 
 KIND = "NginxInstaller"
+EXPOSED = {"type": "NodePort"}
 LABEL = "nginxinstaller.dev/installer"
 
 
@@ -26,6 +31,10 @@ def secret(name, data, **fields):
 def service(name, **spec):
     spec = {"ports": [{"port": 80}], **spec}
     return {"apiVersion": "v1", "kind": "Service", "metadata": {"name": name}, "spec": spec}
+
+
+def example(name):
+    return list(yaml.safe_load_all((ROOT / "examples" / name).read_text()))
 
 
 def conditions(resource):
@@ -56,6 +65,15 @@ def install(ns, name="shop", **spec):
     return ready(ns, name)
 
 
+def expose(ns, name="shop", **spec):
+    """Installs it behind a node port."""
+    return install(ns, name, service=EXPOSED, **spec)
+
+
+def page(text):
+    return {"files": {"index.html": text}}
+
+
 def gone(ns, kind=KIND, name="shop"):
     until(lambda: ns.get(kind, name) is None)
 
@@ -74,7 +92,7 @@ def replaced(ns, obj):
     return until(successor)
 
 
-def children(ns, name="shop", kinds=("ConfigMap", "Deployment", "Service")):
+def children(ns, name="shop", kinds=("ConfigMap", "Deployment", "Secret", "Service")):
     return [obj for kind in kinds for obj in ns.list(kind, f"{LABEL}={name}")]
 
 
@@ -108,3 +126,19 @@ def serves(ns, text, path="/", name="shop"):
         return True
 
     until(answers)
+
+
+def raw_get(ns, target, **headers):
+    """Sends the target exactly as given. requests would tidy it."""
+    connection = http.client.HTTPConnection(address(ns).removeprefix("http://"), timeout=10)
+    with contextlib.closing(connection):
+        connection.request("GET", target, headers=headers)
+        response = connection.getresponse()
+        response.text = response.read().decode()
+    return response
+
+
+def run_in_pod(ns, script, container="nginx"):
+    return ns.kubectl(
+        "exec", pods(ns)[0]["metadata"]["name"], "-c", container, "--", "sh", "-c", script
+    ).stdout

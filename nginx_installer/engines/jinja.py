@@ -1,5 +1,7 @@
 """Loads the templates. Every value that enters a YAML template is quoted, with no way to forget."""
 
+from typing import Any
+
 import jinja2
 import yaml
 
@@ -7,6 +9,8 @@ from nginx_installer.bundled import TEMPLATES
 from nginx_installer.kube.documents import FAST_LOADER
 from nginx_installer.kube.kinds import Object
 from nginx_installer.kube.objects import flow_yaml
+from nginx_installer.spec import names
+from nginx_installer.spec.site import Site
 
 _TEXT = jinja2.Environment(
     loader=jinja2.FileSystemLoader(TEMPLATES),
@@ -16,13 +20,25 @@ _TEXT = jinja2.Environment(
     keep_trailing_newline=True,
     auto_reload=False,
 )
+_FILTERS: dict[str, Any] = _TEXT.filters  # type: ignore[has-type]
+_FILTERS["unless_set"] = lambda lines, scope: scope.defaults(lines)
+# The kubelet expands $(NAME) in commands and variables.
+_FILTERS["verbatim"] = lambda text: text.replace("$", "$$")
 _YAML = _TEXT.overlay(finalize=flow_yaml)
 
 
-def render_text(template: str, **values: object) -> str:
+def render_text(template: str, /, **values: object) -> str:
     return _TEXT.get_template(template).render(values)
 
 
-def render_object(template: str, **values: object) -> Object:
+def render_object(template: str, /, **values: object) -> Object:
     rendered: Object = yaml.load(_YAML.get_template(template).render(values), FAST_LOADER)
     return rendered
+
+
+def render_child(template: str, /, site: Site, name: str = "", **values: object) -> Object:
+    """For the template of a whole object. It bears the site's name unless another is given."""
+    marks = {"labels": names.common_labels(site.name), "selector": names.selector_labels(site.name)}
+    return render_object(
+        template, name=name or site.name, namespace=site.namespace, spec=site.spec, **marks, **values
+    )

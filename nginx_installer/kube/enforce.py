@@ -12,6 +12,7 @@ _NAMED_LISTS = {"containers", "initContainers", "volumes", "env"}
 
 
 async def enforce(api: Api, ref: Ref, desired: Object, live: Object | None, manager: str) -> Object:
+    """Returns the reply to the write that made it match. A later reply could hold fresh damage."""
     try:
         written = await api.apply(ref, desired, live, manager)
     except ApiError as error:
@@ -24,7 +25,8 @@ async def enforce(api: Api, ref: Ref, desired: Object, live: Object | None, mana
         written = await api.apply(ref, desired, any_version_of(live), manager)
     if manager == FIELD_MANAGER and _has_foreign_port(ref, desired, written):
         written = await _overwrite(api, ref, desired, written)
-    return await _disown_overwrite(api, ref, written)
+    await _disown_overwrite(api, ref, written)
+    return written
 
 
 def _has_foreign_port(ref: Ref, desired: Object, live: Object) -> bool:
@@ -58,18 +60,18 @@ def _beside_additions(ours: Object, live: Object) -> Object:
     return merged
 
 
-async def _disown_overwrite(api: Api, ref: Ref, live: Object) -> Object:
+async def _disown_overwrite(api: Api, ref: Ref, live: Object) -> None:
     """Or the fields that it wrote would outlive their removal from the spec."""
     managers = [entry["manager"] for entry in live["metadata"].get("managedFields", [])]
     if _OVERWRITER not in managers:
-        return live
+        return
     entry = f"/metadata/managedFields/{managers.index(_OVERWRITER)}"
     steps = [
         {"op": "test", "path": f"{entry}/manager", "value": _OVERWRITER},
         {"op": "remove", "path": entry},
     ]
     try:
-        return await api.edit(ref, live["metadata"]["uid"], steps)
+        await api.edit(ref, live["metadata"]["uid"], steps)
     except ApiError as error:
         # Another write has moved the entry, which is a conflict like any other.
         raise (ApiError(409, error.message) if error.code == 422 else error) from None

@@ -1,4 +1,4 @@
-"""The ConfigMaps and Secrets that resources refer to. Each is fetched once, and again when it changes."""
+"""The objects that resources refer to. Each is fetched once, and again when it changes."""
 
 import base64
 from collections.abc import Callable
@@ -11,10 +11,23 @@ Data = dict[str, bytes]
 
 
 def data_of(obj: Object) -> Data:
+    """For a Service, the numbers of its named ports."""
+    if obj["kind"] == "Service":
+        return _named_ports(obj["spec"])
     text, encoded = ("stringData", "data") if obj["kind"] == "Secret" else ("data", "binaryData")
     return {
         **{key: base64.b64decode(value or "") for key, value in (obj.get(encoded) or {}).items()},
         **{key: (value or "").encode() for key, value in (obj.get(text) or {}).items()},
+    }
+
+
+def _named_ports(spec: Object) -> Data:
+    # The name of a headless Service resolves to its pods.
+    fields = ("targetPort", "port") if spec.get("clusterIP") == "None" else ("port",)
+    return {
+        port["name"]: str(next(port[field] for field in fields if isinstance(port.get(field), int))).encode()
+        for port in spec.get("ports", [])
+        if "name" in port
     }
 
 

@@ -2,6 +2,8 @@
 
 from nginx_installer.kube.kinds import Object
 
+_USUAL_PORTS = {"http": 80, "https": 443}
+
 
 def main_service(live: list[Object]) -> Object | None:
     """Of a chart's Services, the most public one that looks like a web server's."""
@@ -15,10 +17,16 @@ def main_service(live: list[Object]) -> Object | None:
 
 
 def of(service: Object) -> Object:
-    port = _port(service, "http", 80) or service["spec"]["ports"][0]
+    ports = {"http": _port(service, "http", 80), "https": _port(service, "https", 443)}
+    found: Object = {
+        field: port["nodePort"]
+        for field, port in (("nodePort", ports["http"]), ("httpsNodePort", ports["https"]))
+        if port and "nodePort" in port
+    }
+    scheme = "https" if ports["https"] and not ports["http"] else "http"
+    number = (ports[scheme] or service["spec"]["ports"][0])["port"]
     host = f"{service['metadata']['name']}.{service['metadata']['namespace']}.svc"
-    found = {"url": f"http://{host}" + ("" if port["port"] == 80 else f":{port['port']}")}
-    return found | ({"nodePort": port["nodePort"]} if "nodePort" in port else {})
+    return {"url": f"{scheme}://{host}" + ("" if number == _USUAL_PORTS[scheme] else f":{number}"), **found}
 
 
 def _port(service: Object, name: str, number: int) -> Object | None:

@@ -29,12 +29,18 @@ class Children:
         self._cache = resource.env.cache
         self._applied = resource.memory.applied
 
+    def get(self, ref: Ref) -> Object | None:
+        """The child as last seen."""
+        live = self._cache.get(ref)
+        return live if live and self._owns(ref, live) else None
+
     async def apply_each(self, objects: Iterable[Object], autoscaled: Collection[str] = ()) -> list[Object]:
         """Returns the live children. One that can't be applied adds a cause, and holds up no other.
 
         `autoscaled` names, as "Kind name", the workloads whose live replica count stands.
         """
-        live, errors = [], []
+        live: list[Object] = []
+        errors = []
         for obj in objects:
             ref = self._resource.env.watched.ref(obj)
             if ref is None:
@@ -44,8 +50,7 @@ class Children:
                 live.append(await self._apply(ref, self._ownership.mark(obj), str(ref) in autoscaled))
             except NotReady as cause:
                 self.causes.append(cause)
-                if (known := self._cache.get(ref)) and self._owns(ref, known):
-                    live.append(known)
+                live += filter(None, [self.get(ref)])
             except ApiError as error:
                 if error.code in (0, 429):
                     raise

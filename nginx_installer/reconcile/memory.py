@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from nginx_installer.engines.helm.archive import Chart
 from nginx_installer.kube.kinds import Object, Ref
+from nginx_installer.kube.references import Data
 from nginx_installer.spec.causes import NotReady
 
 _FIRST_PAUSE = 5
@@ -51,6 +52,13 @@ class Failure(NamedTuple):
         return bool(time.monotonic() - self.at < min(_FIRST_PAUSE * 2**self.times, _LONGEST_PAUSE))
 
 
+class Saved(NamedTuple):
+    """The last good revision of a templated site."""
+
+    id: str
+    packed: bytes
+
+
 class Job(NamedTuple):
     """A run of Helm, which goes on between passes."""
 
@@ -77,6 +85,9 @@ class Memory:
     streaks: dict[Ref, Streak] = field(default_factory=dict)
     references: set[Ref] = field(default_factory=set)
     failure: Failure | None = None
+    saved: Saved | None = None
+    trial_replicas: int | None = None
+    known_ports: dict[str, Data | None] = field(default_factory=dict)
     job: Job | None = None
     downloaded: tuple[str, Chart] | None = None
     deployed: Deployed | None = None

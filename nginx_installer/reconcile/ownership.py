@@ -86,12 +86,14 @@ class ByRelease:
         return applied_by_us or installer_label(live) == self._label[INSTALLER_LABEL]
 
     async def write(self, ref: Ref, desired: Object, live: Object | None) -> Object:
-        # The spec of a Pod or a Job can't change, and admission has added to it.
-        if live is None or ref.kind not in (kinds.POD, kinds.JOB):
-            live = await enforce(self.api, ref, desired, live, self.manager)
-        if any(entry["manager"] == FIELD_MANAGER for entry in live["metadata"].get("managedFields", [])):
-            return live
-        return await put_label(self.api, ref, live, self._label[INSTALLER_LABEL])
+        child_name = self._label[INSTALLER_LABEL]
+        if live and ref.kind in (kinds.POD, kinds.JOB):
+            # Their spec can't change, and admission has added to it.
+            return await put_label(self.api, ref, live, child_name)
+        written = await enforce(self.api, ref, desired, live, self.manager)
+        if all(entry["manager"] != FIELD_MANAGER for entry in written["metadata"].get("managedFields", [])):
+            await put_label(self.api, ref, written, child_name)
+        return written
 
 
 async def put_label(api: Api, ref: Ref, live: Object, child_name: str) -> Object:

@@ -36,6 +36,7 @@ class Resource:
         self.generation: int = body["metadata"]["generation"]
         self.child_name = child_name(self.ref.name)
         self.references: set[Ref] = set()
+        self.inputs_changed = False
         self._seen_alive = False
         self._events: list[tuple[str, str, bool]] = []
 
@@ -48,7 +49,7 @@ class Resource:
         """Whether this is the first pass over a generation that an earlier operator left Ready."""
         ready = condition(self.body, "Ready")
         was_ready = ready.get("status") == "True" and ready.get("observedGeneration") == self.generation
-        return was_ready and not self.memory.passes
+        return was_ready and not self.memory.passes and not self.inputs_changed
 
     @property
     def identity(self) -> Object:
@@ -60,7 +61,7 @@ class Resource:
         }
 
     async def refer_to(self, kind: Kind, name: str) -> Data | None:
-        """The data of a ConfigMap or Secret, a change of which then wakes this resource."""
+        """The data of an object, a change of which then wakes this resource."""
         ref = Ref(kind, self.ref.namespace, name)
         self.references.add(ref)
         self.memory.references.add(ref)

@@ -57,7 +57,7 @@ class Controller:
         try:
             async with asyncio.TaskGroup() as tasks:
                 tasks.create_task(self._keep_sweeping())
-                for kind in (kinds.CONFIG_MAP, kinds.SECRET):
+                for kind in (kinds.CONFIG_MAP, kinds.SECRET, kinds.SERVICE):
                     for namespace in namespaces:
                         tasks.create_task(side_watches.watch_references(self._env, kind, namespace))
                 for name in self._extra_kinds:

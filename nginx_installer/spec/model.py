@@ -32,6 +32,8 @@ class Service(Part, frozen=True):
     type: str = "ClusterIP"
     port: int = 80
     node_port: int | None = None
+    https_port: int = 443
+    https_node_port: int | None = None
     extra_ports: tuple[ExtraPort, ...] = ()
     labels: dict[str, str] = {}
     annotations: dict[str, str] = {}
@@ -50,6 +52,105 @@ class RollingUpdate(Part, frozen=True):
 class Strategy(Part, frozen=True):
     type: str = "RollingUpdate"
     rolling_update: RollingUpdate = RollingUpdate()
+
+    @property
+    def keeps_every_pod(self) -> bool:
+        return self.type == "RollingUpdate" and self.rolling_update.max_unavailable in (0, "0%")
+
+
+class KeyToPath(Part, frozen=True):
+    key: str
+    path: str
+
+
+class ConfigMapFiles(Part, frozen=True):
+    name: str
+    items: tuple[KeyToPath, ...] = ()
+
+
+class Claim(Part, frozen=True):
+    claim_name: str
+    sub_path: str | None = None
+
+
+class ContentImage(Part, frozen=True):
+    reference: str
+    path: str = "/usr/share/nginx/html"
+
+
+class Git(Part, frozen=True):
+    url: str
+    ref: str = "HEAD"
+    path: str = ""
+    secret_name: str | None = None
+    interval: str = "60s"
+    image: str = "alpine/git:v2.49.1"
+    resources: Native | None = None
+
+    @property
+    def seconds(self) -> int:
+        return int(seconds(self.interval))
+
+
+class Content(Part, frozen=True):
+    files: dict[str, str] | None = None
+    config_map: ConfigMapFiles | None = None
+    persistent_volume_claim: Claim | None = None
+    image: ContentImage | None = None
+    git: Git | None = None
+    spa: bool = False
+
+
+class Proxy(Part, frozen=True):
+    service: str | None = None
+    port: int | str | None = None
+    url: str | None = None
+    strip_prefix: bool = False
+
+
+class Redirect(Part, frozen=True):
+    to: str
+    code: int = 302
+
+
+class Respond(Part, frozen=True):
+    code: int = 200
+    body: str = ""
+
+
+class BasicAuth(Part, frozen=True):
+    secret_name: str
+
+
+class Route(Part, frozen=True):
+    path: str
+    proxy: Proxy | None = None
+    redirect: Redirect | None = None
+    respond: Respond | None = None
+    basic_auth: BasicAuth | None = None
+    response_headers: dict[str, str] = {}
+    config: str = ""
+
+
+class Certificate(Part, frozen=True):
+    secret_name: str
+    hosts: tuple[str, ...] = ()
+
+
+class Tls(Part, frozen=True):
+    certificates: tuple[Certificate, ...]
+    redirect: bool = False
+
+
+class Config(Part, frozen=True):
+    main: str = ""
+    http: str = ""
+    server: str = ""
+    stream: str = ""
+    config_maps: tuple[ConfigMapFiles, ...] = ()
+    from_image: bool = False
+    port: int = 80
+    https_port: int | None = None
 
 
 class ValuesSource(Part, frozen=True):
@@ -96,4 +197,13 @@ class Spec(Part, frozen=True):
     resources: Native | None = None
     strategy: Strategy = Strategy()
     service: Service = Service()
+    content: Content = Content()
+    routes: tuple[Route, ...] = ()
+    tls: Tls | None = None
+    config: Config = Config()
     helm: Helm | None = None
+
+    @property
+    def https_port(self) -> int | None:
+        """Where nginx listens for TLS, if it does."""
+        return self.config.https_port or (443 if self.tls else None)

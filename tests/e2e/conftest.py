@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import pytest
 
+from tests.harness import standins, tools
 from tests.harness.cluster import Cluster
 from tests.harness.fixtures import LEFT_OUT, deployed_cluster
 from tests.harness.slot import NoNode, node_variant
@@ -23,3 +24,19 @@ def cluster(pytestconfig: pytest.Config) -> Iterator[Cluster]:
 @pytest.fixture(autouse=True)
 def _take_turns(cluster_turn: None) -> None:
     pass
+
+
+@pytest.fixture(scope="package")
+def old_nginx(cluster: Cluster) -> str:
+    """An image from before `http2 on` and `keepalive_min_timeout`."""
+    if cluster.variant == "kind":
+        return "nginx:1.24-alpine"
+    program = tools.conda("old-nginx", "nginx=1.23") / "sbin/nginx"
+    cluster.load_variant("localhost/nginx:old", base=standins.nginx(program))
+    return "localhost/nginx:old"
+
+
+@pytest.fixture(scope="package")
+def git_image(cluster: Cluster) -> None:
+    if cluster.variant != "kind":
+        cluster.load_variant(standins.GIT, base=standins.git())

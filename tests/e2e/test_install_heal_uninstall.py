@@ -4,9 +4,7 @@ import yaml
 
 from tests.harness import ROOT
 from tests.harness.wait import until
-from tests.sites import children, get, gone, install, pods, ready, replaced, serves, uid
-
-EXPOSED = {"type": "NodePort"}
+from tests.sites import EXPOSED, children, get, gone, install, pods, ready, replaced, serves, uid
 
 
 def test_the_story(ns):

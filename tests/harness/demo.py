@@ -95,6 +95,23 @@ def heal(stage: Stage) -> None:
     stage.curl()
 
 
+def break_it(stage: Stage) -> None:
+    """A broken change takes no traffic"""
+    stage.show("""kubectl patch ngi/shop --type=merge -p '{"spec": {"config": {"server": "gzipp on;"}}}'""")
+    stage.show("kubectl wait --for=condition=Stalled ngi/shop --timeout=90s")
+    stage.show(
+        """kubectl get ngi/shop -o jsonpath='{.status.conditions[0].message}{"\\n"}{.status.revision}{"\\n"}'"""
+    )
+    stage.curl()
+    stage.say("The last good revision even comes back if its Deployment is deleted.")
+    stage.show("kubectl delete deployment shop --cascade=foreground")
+    stage.show("kubectl wait --for=create deployment/shop")
+    stage.show("kubectl wait --for=condition=Available deployment/shop --timeout=90s")
+    stage.curl()
+    stage.show("""kubectl patch ngi/shop --type=merge -p '{"spec": {"config": null}}'""")
+    stage.wait_until_ready()
+
+
 def uninstall(stage: Stage) -> None:
     """Deleting the resource removes its children, and nothing else"""
     stage.show("kubectl create configmap bystander")
@@ -117,7 +134,7 @@ def helm(stage: Stage) -> None:
     stage.show("helm list")
 
 
-CHAPTERS: list[Callable[[Stage], None]] = [install, change, heal, uninstall, helm]
+CHAPTERS: list[Callable[[Stage], None]] = [install, change, heal, break_it, uninstall, helm]
 
 
 @contextmanager

@@ -1,5 +1,6 @@
 """Stand-ins for public images, so that the local cluster needs no registry."""
 
+import os
 import re
 from collections.abc import Callable
 from pathlib import Path
@@ -11,12 +12,23 @@ from .shell import run
 
 PAUSE = "localhost/pause:1"
 NGINX = "docker.io/library/nginx:stable-alpine"
+GIT = "docker.io/alpine/git:v2.49.1"
 PYTHON = "docker.io/library/python:3.13-slim"
 
 ACCOUNTS = {"root": 0, "nginx": 101, "nobody": 65534}
+# The stream module is built into the official nginx. Here it is loaded by -g, of which only one counts.
+LAUNCHER = b"""#!/bin/sh
+global="load_module /usr/libexec/ngx_stream_module.so;"
+for word; do
+    shift
+    if [ "$last" = -g ]; then global="$global $word"; elif [ "$word" != -g ]; then set -- "$@" "$word"; fi
+    last=$word
+done
+exec /usr/libexec/nginx -p / -e stderr -c /etc/nginx/nginx.conf -g "$global" "$@"
+"""
 # conda-forge's nginx has other paths compiled in. The launcher and the links restore the official ones.
 NGINX_FILES: Files = {
-    "/usr/sbin/nginx": b'#!/bin/sh\nexec /usr/libexec/nginx -p / -e stderr -c /etc/nginx/nginx.conf "$@"\n',
+    "/usr/sbin/nginx": LAUNCHER,
     "/var/tmp/nginx": Link("/var/cache/nginx"),
     "/var/cache/nginx": Folder(),
     "/var/run/nginx": Folder(),
@@ -44,9 +56,24 @@ def nginx(program: Path | None = None) -> Path:
             **_libraries(program),
             **{f"/etc/nginx/{path.name}": path for path in includes},
             "/usr/libexec/nginx": program,
+            "/usr/libexec/ngx_stream_module.so": next(program.parents[1].glob("lib/**/ngx_stream_module.so")),
         }
 
     return _image(NGINX, files, program, Cmd=["nginx", "-g", "daemon off;"], StopSignal="SIGQUIT")
+
+
+def git() -> Path:
+    def files() -> Files:
+        root = tools.debian("git", "git", "openssh-client") / "root"
+        names = ("usr/bin/git", "usr/bin/ssh", "usr/lib/git-core/git-remote-http")
+        return {
+            **{path: library for name in names for path, library in _libraries(root / name, root).items()},
+            **{f"/{name}": root / name for name in names},
+            "/usr/lib/git-core/git-remote-https": Link("git-remote-http"),
+            "/usr/share/git-core/templates": Folder(),
+        }
+
+    return _image(GIT, files, Entrypoint=["git"])
 
 
 def python_prefix() -> Path:
@@ -101,7 +128,12 @@ def _base() -> Files:
     }
 
 
-def _libraries(program: Path) -> dict[str, Path]:
-    paths = [Path(found) for found in re.findall(r"(/.+) \(0x", run("ldd", program).stdout)]
+def _libraries(program: Path, root: Path | None = None) -> dict[str, Path]:
+    """`root` holds unpacked packages, with the libraries that the machine lacks."""
+    search = {"LD_LIBRARY_PATH": ":".join(map(str, root.glob("**/*-linux-gnu")))} if root else {}
+    paths = [
+        Path(found)
+        for found in re.findall(r"(/.+) \(0x", run("ldd", program, env={**os.environ, **search}).stdout)
+    ]
     # The loader must be where the program names it. It finds the rest in /usr/lib.
     return {str(path) if path.name.startswith("ld-") else f"/usr/lib/{path.name}": path for path in paths}

@@ -1,8 +1,7 @@
 """Who a release acts as. docs/security.md has the trust model."""
 
-from nginx_installer.engines.jinja import render_object
+from nginx_installer.engines.jinja import render_child
 from nginx_installer.kube.kinds import Object
-from nginx_installer.spec import names
 from nginx_installer.spec.causes import NotReady, Reason
 from nginx_installer.spec.site import Site
 
@@ -14,19 +13,14 @@ def user(site: Site, account: str | None) -> str:
     return f"system:serviceaccount:{site.namespace}:{account or CONFINED_ACCOUNT}"
 
 
-def _render(template: str, site: Site, name: str, **values: object) -> Object:
-    labels = names.common_labels(site.name)
-    return render_object(template, name=name, namespace=site.namespace, labels=labels, **values)
-
-
 def binding(site: Site, purpose: str = "helm") -> Object:
-    return _render("rolebinding.yaml.j2", site, f"{site.name}.{purpose}", account=CONFINED_ACCOUNT)
+    return render_child("rolebinding.yaml.j2", site, f"{site.name}.{purpose}", account=CONFINED_ACCOUNT)
 
 
 def marker(site: Site) -> Object:
     """A release's objects have no owner reference. This one does, so it shows an orphaning delete."""
-    files = {"release": site.release_name}
-    return _render("configmap.yaml.j2", site, f"{site.name}.helm", files=files, immutable=False)
+    shell = render_child("configmap.yaml.j2", site, f"{site.name}.helm", immutable=False)
+    return shell | {"data": {"release": site.release_name}}
 
 
 def with_advice(cause: NotReady, account: str | None) -> NotReady:

@@ -1,0 +1,103 @@
+"""The files of `config.configMaps`: which mode they choose, and where each goes."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from enum import Enum
+from fnmatch import fnmatchcase
+
+from nginx_installer.engines.nginx.scope import ROOT, included_path
+from nginx_installer.engines.nginx.syntax import as_saved, parse, walk
+from nginx_installer.spec.causes import NotReady, Reason
+from nginx_installer.spec.model import Spec
+
+MAIN_FILE = f"{ROOT}/nginx.conf"
+CONF_D = f"{ROOT}/conf.d"
+_RESERVED = ("installer", "tls", "auth")
+
+
+class Mode(Enum):
+    GENERATED = "the generated configuration"
+    SERVERS = "your own *.conf files"
+    WHOLE_FILE = "your own nginx.conf"
+    IMAGE = "config.fromImage"
+
+
+@dataclass(frozen=True)
+class OwnFile:
+    name: str  # less `.template`
+    data: bytes
+    is_template: bool
+    paths: tuple[str, ...]
+
+    @property
+    def text(self) -> str:
+        return self.data.decode(errors="replace")
+
+
+def _is_server_file(name: str) -> bool:
+    return name != "nginx.conf" and name.endswith(".conf") and "/" not in name.removeprefix("conf.d/")
+
+
+def _tidy(data: bytes) -> bytes:
+    try:
+        return as_saved(data.decode()).encode()
+    except UnicodeDecodeError:
+        return data
+
+
+def place(files: Mapping[str, bytes]) -> list[OwnFile]:
+    """Servers go into conf.d. Other files also go beside nginx.conf, where a relative `include` looks."""
+    tidy = {key: _tidy(data) for key, data in files.items()}
+    names = {key: key.removesuffix(".template") for key in tidy}
+    included = {
+        included_path(directive)
+        for key, name in names.items()
+        if name == "nginx.conf" or _is_server_file(name)
+        for directive in walk(parse(tidy[key].decode(errors="replace")))
+    }
+    placed = []
+    for key, name in names.items():
+        if name.partition("/")[0] in _RESERVED:
+            raise NotReady(Reason.INVALID_SPEC, f"spec.config.configMaps: {ROOT}/{name} is the operator's")
+        if key != name and name in names:
+            raise NotReady(Reason.INVALID_SPEC, f"spec.config.configMaps: {key} would replace {name}")
+        beside_main, in_conf_d = f"{ROOT}/{name}", f"{CONF_D}/{name}"
+        if name == "nginx.conf" or name.startswith("conf.d/"):
+            paths: tuple[str, ...] = (beside_main,)
+        elif _is_server_file(name):
+            # One that is included by name is a part, which conf.d would load a second time.
+            paths = (beside_main,) if beside_main in included else (in_conf_d,)
+        else:
+            paths = (beside_main, in_conf_d)
+        placed.append(OwnFile(name, tidy[key], key != name, paths))
+    return placed
+
+
+def has_servers(files: list[OwnFile]) -> bool:
+    return any(
+        fnmatchcase(path, f"{CONF_D}/*.conf") and _is_server_file(f.name) for f in files for path in f.paths
+    )
+
+
+def mode_of(spec: Spec, files: list[OwnFile]) -> Mode:
+    """Stalls on a field that the mode would ignore. The CRD can't see a ConfigMap's keys."""
+    config = spec.config
+    if config.from_image:
+        return Mode.IMAGE
+    if any(file.name == "nginx.conf" for file in files):
+        mode = Mode.WHOLE_FILE
+    elif has_servers(files):
+        mode = Mode.SERVERS
+    else:
+        return Mode.GENERATED
+    ignored: dict[str, object] = {
+        "routes": spec.routes,
+        "content.spa": spec.content.spa,
+        "tls.redirect": spec.tls and spec.tls.redirect,
+        "config.server": config.server,
+    }
+    if mode is Mode.WHOLE_FILE:
+        ignored |= {"config.main": config.main, "config.http": config.http, "config.stream": config.stream}
+    if fields := [f"spec.{field}" for field, value in ignored.items() if value]:
+        raise NotReady(Reason.INVALID_SPEC, f"{', '.join(fields)} can't be used with {mode.value}")
+    return mode

@@ -1,0 +1,57 @@
+"""Where a proxy route leads, as an address that nginx resolves when a request comes."""
+
+import contextlib
+import ipaddress
+from collections.abc import Callable, Collection
+from typing import NamedTuple
+from urllib.parse import quote, urlsplit
+
+from nginx_installer.engines.nginx.syntax import literal
+from nginx_installer.spec.model import Proxy
+
+# nginx's resolver ignores the search list, so the pod supplies the cluster's domain.
+_SERVICES = "svc.${ngi_cluster_domain}"
+# With any variable in its address, nginx resolves a name at run time and not once at start.
+_AT_RUN_TIME = "${ngi_nothing}"
+
+# Gives the number of a Service's named port, if it is known.
+PortFinder = Callable[[str, str], int | None]
+
+
+class Upstream(NamedTuple):
+    origin: str
+    path: str
+
+    @property
+    def is_https(self) -> bool:
+        return self.origin.startswith("https:")
+
+
+def url_text(text: str) -> str:
+    """Part of a URL, with what a URL can't hold percent-encoded."""
+    return literal(quote(text, safe="%/:?#[]@!$&'()*+,;="))
+
+
+def of(
+    proxy: Proxy, namespace: str, find_port: PortFinder, own_upstreams: Collection[str]
+) -> Upstream | None:
+    """None while a named port is not known."""
+    if proxy.service:
+        port = find_port(proxy.service, proxy.port) if isinstance(proxy.port, str) else proxy.port or 80
+        return Upstream(f"http://{proxy.service}.{namespace}.{_SERVICES}:{port}", "") if port else None
+    url = urlsplit(proxy.url or "")
+    host = url.hostname or ""
+    host = host if host in own_upstreams else _qualified(host, namespace)
+    return Upstream(
+        f"{url.scheme}://{host}{_AT_RUN_TIME}" + (f":{url.port}" if url.port else ""), url_text(url.path)
+    )
+
+
+def _qualified(host: str, namespace: str) -> str:
+    with contextlib.suppress(ValueError):
+        return f"[{host}]" if ipaddress.ip_address(host).version == 6 else host
+    if host == "localhost":
+        return "127.0.0.1"
+    if "." not in host:
+        return f"{host}.{namespace}.{_SERVICES}"
+    return host.removesuffix("svc") + _SERVICES if host.endswith(".svc") else host

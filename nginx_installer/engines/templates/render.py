@@ -1,0 +1,91 @@
+"""From a site to its revision and its objects."""
+
+from nginx_installer.bundled import TEMPLATES
+from nginx_installer.engines.jinja import render_child, render_object
+from nginx_installer.engines.nginx import configuration
+from nginx_installer.engines.nginx.own_files import Mode
+from nginx_installer.engines.templates import revision as revisions
+from nginx_installer.engines.templates import secrets
+from nginx_installer.engines.templates.inputs import Inputs, check_fits, check_paths
+from nginx_installer.engines.templates.revision import Revision
+from nginx_installer.kube.kinds import Object
+from nginx_installer.kube.references import Data
+from nginx_installer.spec import names
+from nginx_installer.spec.causes import NotReady, Reason
+from nginx_installer.spec.model import Spec
+from nginx_installer.spec.site import Site
+
+_GIT_SCRIPT = (TEMPLATES / "git-sync.sh").read_bytes()
+
+
+def revision(site: Site, inputs: Inputs) -> Revision:
+    spec = site.spec
+    config = configuration.build(site, _own_configuration(spec, inputs), inputs.port)
+    if spec.content.git:
+        config.files["git-sync.sh"] = _GIT_SCRIPT
+    check_fits(config.files, "The configuration", "Move large files into the image.")
+    content = _content(spec, inputs)
+    content_data: Data = {}
+    secret_data: Data = {}
+    template = render_object(
+        "pod.yaml.j2",
+        spec=spec,
+        labels=names.common_labels(site.name),
+        config=config,
+        from_image=config.mode is Mode.IMAGE,
+        health_port=configuration.HEALTH_PORT if config.mode in (Mode.GENERATED, Mode.SERVERS) else None,
+        folder=configuration.FOLDER,
+        copy={"config": revisions.CONFIG, "content": revisions.CONTENT, "secrets": revisions.SECRETS},
+        content_items=None if content is None else _pack(content, into=content_data),
+        secret_items={
+            name: _pack(files, into=secret_data) for name, files in secrets.by_volume(spec, inputs).items()
+        },
+    )
+    check_fits(secret_data, "The certificates and passwords", "Split the site.")
+    return Revision.of(template, config.files, None if content is None else content_data, secret_data)
+
+
+def deployment(site: Site, chosen: Revision) -> Object:
+    return render_child("deployment.yaml.j2", site, template=chosen.pod_template(site))
+
+
+def surroundings(site: Site) -> list[Object]:
+    """The objects that do not belong to a revision."""
+    return [render_child("service.yaml.j2", site)]
+
+
+def _pack(files: Data, into: Data) -> list[Object]:
+    """A key can't hold a path, so files get numbers and the volume maps them back."""
+    items = []
+    for path, data in sorted(files.items()):
+        into[key := f"file-{len(into)}"] = data
+        items.append({"key": key, "path": path})
+    return items
+
+
+def _content(spec: Spec, inputs: Inputs) -> Data | None:
+    if spec.content.files is not None:
+        field, files = (
+            "spec.content.files",
+            {path: text.encode() for path, text in spec.content.files.items()},
+        )
+    elif spec.content.config_map:
+        field = "spec.content.configMap"
+        files = inputs.files(spec.content.config_map, field)
+    else:
+        return None
+    check_paths(files, field)
+    check_fits(files, field, "Use content.image, content.git or content.persistentVolumeClaim.")
+    return files
+
+
+def _own_configuration(spec: Spec, inputs: Inputs) -> Data:
+    files: Data = {}
+    for index, source in enumerate(spec.config.config_maps):
+        field = f"spec.config.configMaps[{index}]"
+        more = inputs.files(source, field)
+        if twice := sorted(files.keys() & more.keys()):
+            raise NotReady(Reason.INVALID_SPEC, f"{field}: {twice[0]} is in an earlier ConfigMap too")
+        files |= more
+    check_paths(files, "spec.config.configMaps")
+    return files

@@ -1,0 +1,82 @@
+"""A revision: all that decides what a pod serves. Pods mount immutable copies that are named after it."""
+
+import base64
+
+import msgspec
+
+from nginx_installer.engines.jinja import render_child
+from nginx_installer.kube.kinds import Object
+from nginx_installer.kube.objects import digest
+from nginx_installer.kube.references import Data
+from nginx_installer.spec import names
+from nginx_installer.spec.site import Site
+
+ANNOTATION = f"{names.GROUP}/revision"
+# The pod template names the copies like this until the hash is known. No real object has such a name.
+CONFIG, CONTENT, SECRETS = "<config>", "<content>", "<secrets>"
+
+
+class Revision(msgspec.Struct, frozen=True):
+    """Stored as the last good revision, so a field is only ever added, and with a default."""
+
+    id: str
+    template: Object
+    config: Data
+    content: Data | None
+    secrets: Data
+
+    @classmethod
+    def of(cls, template: Object, config: Data, content: Data | None, secrets: Data) -> "Revision":
+        return cls(
+            digest([template, config, content, secrets])[: names.HASH_DIGITS],
+            template,
+            config,
+            content,
+            secrets,
+        )
+
+    def config_name(self, site: Site) -> str:
+        return f"{site.name}-{self.id}"
+
+    def copies(self, site: Site) -> list[Object]:
+        name = self.config_name(site)
+        copies = [config_map(site, name, self.config, immutable=True)]
+        if self.content is not None:
+            copies.append(config_map(site, f"{name}.content", self.content, immutable=True))
+        if self.secrets:
+            copies.append(secret(site, name, self.secrets, immutable=True))
+        return copies
+
+    def pod_template(self, site: Site) -> Object:
+        name = self.config_name(site)
+        real = {CONFIG: name, CONTENT: f"{name}.content", SECRETS: name}
+        template = msgspec.json.decode(msgspec.json.encode(self.template), type=Object)
+        template["metadata"].setdefault("annotations", {})[ANNOTATION] = self.id
+        for volume in template["spec"]["volumes"]:
+            for source, key in (("configMap", "name"), ("secret", "secretName")):
+                if volume.get(source, {}).get(key) in real:
+                    volume[source][key] = real[volume[source][key]]
+        return template
+
+
+def _base64(files: Data) -> dict[str, str]:
+    return {key: base64.b64encode(data).decode() for key, data in files.items()}
+
+
+def _is_text(data: bytes) -> bool:
+    try:
+        return "\0" not in data.decode()
+    except UnicodeDecodeError:
+        return False
+
+
+def config_map(site: Site, name: str, files: Data, immutable: bool) -> Object:
+    text = {key: data.decode() for key, data in files.items() if _is_text(data)}
+    binary = _base64({key: data for key, data in files.items() if key not in text})
+    # The data joins afterwards: a megabyte is slow to take through YAML.
+    shell = render_child("configmap.yaml.j2", site, name, immutable=immutable)
+    return shell | {field: value for field, value in (("data", text), ("binaryData", binary)) if value}
+
+
+def secret(site: Site, name: str, files: Data, immutable: bool) -> Object:
+    return render_child("secret.yaml.j2", site, name, immutable=immutable) | {"data": _base64(files)}

@@ -1,0 +1,80 @@
+"""Content from a real git server."""
+
+import pytest
+
+from tests.certificates import Authority
+from tests.git_server import Repository
+from tests.harness.wait import until
+from tests.load import no_request_lost
+from tests.servers import LOGIN
+from tests.sites import (
+    EXPOSED,
+    example,
+    expose,
+    get,
+    not_ready,
+    pods,
+    ready,
+    run_in_pod,
+    secret,
+    serves,
+    site,
+    uid,
+)
+
+pytestmark = pytest.mark.usefixtures("git_image")
+
+
+def test_a_private_ref_is_followed_without_a_gap(ns, tmp_path):
+    repository, authority, host = Repository(tmp_path), Authority(), ns.cluster.host_ip
+    repository.commit({"index.html": "v0"}, links={"inside": "index.html", "outside": "/etc/passwd"})
+    ns.apply(secret("login", {**LOGIN, "ca.crt": authority.pem}))
+    with repository.over_http(host, authority.write(tmp_path, host)) as url:
+        git = {"url": url, "path": "public", "interval": "1s", "secretName": "login"}
+        port = expose(ns, content={"git": git})["status"]["nodePort"]
+        assert [get(ns, path).status_code for path in ("/inside", "/outside", "/.git/HEAD")] == [
+            200,
+            404,
+            404,
+        ]
+        (pod,) = pods(ns)
+        with no_request_lost(ns.cluster.node_ip, port) as load:
+            for version in ("v1", "v2", "v3"):
+                repository.commit({"index.html": version})
+                serves(ns, version)
+        assert load.bodies.keys() <= {"v0", "v1", "v2", "v3"}
+        assert get(ns, "/inside").status_code == 404
+
+        run_in_pod(ns, "kill 1", container="git-follow")
+        until(lambda: pods(ns)[0]["status"]["initContainerStatuses"][1]["restartCount"])
+        repository.git("reset", "--hard", "HEAD~2")
+        serves(ns, "v1")
+    until(lambda: "last files stay" in ns.kubectl("logs", "deployment/shop", "-c", "git-follow").stdout)
+    serves(ns, "v1")
+    assert uid(pods(ns)[0]) == uid(pod)
+
+
+def test_a_tag_over_ssh_and_a_ref_that_does_not_exist(ns, tmp_path):
+    repository = Repository(tmp_path)
+    pinned = repository.commit({"index.html": "pinned"})
+    repository.git("tag", "--annotate", "--message", "One", "v1", pinned)
+    repository.commit({"index.html": "newer"})
+    with repository.over_ssh(ns.cluster.host_ip) as (url, login):
+        ns.apply(secret("login", login))
+        git = {"url": url, "secretName": "login"}
+        expose(ns, content={"git": {**git, "ref": "v1"}})
+        assert get(ns, "/public/").text == "pinned"
+        ns.apply(site(service=EXPOSED, content={"git": {**git, "ref": "absent"}}))
+        not_ready(ns, "ContainerFailed", "couldn't find remote ref absent")
+    assert get(ns, "/public/").text == "pinned"
+
+
+def test_the_example(ns, tmp_path):
+    repository = Repository(tmp_path)
+    repository.commit({"index.html": "from git"})
+    (docs,) = example("git.yaml")
+    with repository.over_http(ns.cluster.host_ip) as url:
+        docs["spec"]["content"]["git"]["url"] = url
+        ns.apply(docs)
+        ready(ns, "docs")
+    assert get(ns, name="docs").text == "from git"

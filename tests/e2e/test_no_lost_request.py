@@ -1,0 +1,71 @@
+"""No change of content, configuration, certificate or image loses a request."""
+
+import ssl
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from tests.certificates import Authority
+from tests.harness.wait import until
+from tests.load import no_request_lost
+from tests.sites import KIND, children, config_map, expose, get, page, pods, ready, secret, uid
+
+
+def changed(ns, before):
+    """Waits for another revision to serve."""
+    until(lambda: ns.get(KIND, "shop")["status"]["revision"]["serving"] != before["revision"]["serving"])
+    return ready(ns)["status"]
+
+
+def old_pods_gone(ns, replicas):
+    until(lambda: len(ns.list("Pod")) == replicas)
+
+
+@pytest.mark.parametrize("replicas", [1, 3])
+def test_content_configuration_certificate_and_image(ns, replicas):
+    authority, host = Authority(), ns.cluster.node_ip
+    trusting = ssl.create_default_context(cadata=authority.pem)
+    ns.cluster.load_variant(image := f"localhost/{ns.name}:2")
+    ns.apply(config_map("site", {"index.html": "one"}))
+    ns.apply(secret("cert", authority.issue(host)))
+    spec = {"replicas": replicas, "content": {"configMap": {"name": "site"}}}
+    spec["tls"] = {"certificates": [{"secretName": "cert"}]}
+    status = expose(ns, **spec)["status"]
+    with (
+        no_request_lost(host, status["nodePort"]) as plain,
+        no_request_lost(host, status["httpsNodePort"], trusting),
+    ):
+        ns.apply(config_map("site", {"index.html": "two"}))
+        status = changed(ns, status)
+        ns.apply(secret("cert", renewed := authority.issue(host)))
+        changed(ns, status)
+        expose(ns, **spec, image=image, config={"port": 8080, "server": "add_header X-New yes;"})
+        old_pods_gone(ns, replicas)
+    assert plain.bodies.keys() == {"one", "two"}
+    assert get(ns).headers["X-New"] == "yes"
+    assert ssl.get_server_certificate((host, status["httpsNodePort"])) == renewed["tls.crt"]
+    # Those of one revision, and the record of it.
+    assert len(children(ns, kinds=["ConfigMap", "Secret"])) == 4
+
+
+def test_an_old_nginx_and_a_whole_pasted_file(ns, old_nginx):
+    whole = 'events {} http { server { listen 80; return 200 "%s"; } }'
+    ns.apply(config_map("own", {"nginx.conf": whole % "one"}))
+    status = expose(ns, image=old_nginx, config={"configMaps": [{"name": "own"}]})["status"]
+    with no_request_lost(ns.cluster.node_ip, status["nodePort"]) as load:
+        ns.apply(config_map("own", {"nginx.conf": whole % "two"}))
+        changed(ns, status)
+        old_pods_gone(ns, 1)
+    assert load.bodies.keys() == {"one", "two"}
+
+
+def test_a_slow_download_outlives_its_pod(ns):
+    body = "x" * 180_000
+    expose(ns, content=page(body), config={"server": "limit_rate 10k;"})
+    (old,) = pods(ns)
+    download = get(ns, stream=True, headers={"Accept-Encoding": "identity"})
+    with ThreadPoolExecutor() as background:
+        text = background.submit(lambda: download.text)
+        expose(ns, content=page("new"))
+        assert uid(pods(ns)[0]) != uid(old)
+        assert text.result() == body

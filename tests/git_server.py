@@ -1,0 +1,101 @@
+"""A real git repository, served over HTTP by `git http-backend` and over SSH by `git upload-pack`."""
+
+import asyncio
+import os
+import shutil
+import subprocess
+import threading
+from contextlib import contextmanager
+from http.server import BaseHTTPRequestHandler
+
+import asyncssh
+
+from tests.harness.shell import run
+from tests.servers import BASIC, http_server
+
+ENVIRONMENT = {"PATH": os.environ["PATH"], "GIT_CONFIG_NOSYSTEM": "1"}
+
+
+class Repository:
+    def __init__(self, folder):
+        self.folder = folder / "site.git"
+        self.folder.mkdir()
+        self.git("init", "--initial-branch=main")
+
+    def git(self, *arguments):
+        author = ["-c", "user.name=test", "-c", "user.email=test@example.com"]
+        return run("git", *author, *arguments, cwd=self.folder, env=ENVIRONMENT).stdout.strip()
+
+    def commit(self, files, links=None):
+        """Replaces everything under public/."""
+        public = self.folder / "public"
+        shutil.rmtree(public, ignore_errors=True)
+        public.mkdir()
+        for name, text in files.items():
+            (public / name).write_text(text)
+        for name, target in (links or {}).items():
+            (public / name).symlink_to(target)
+        self.git("add", "--all")
+        self.git("commit", "--message", "Change the site")
+        return self.git("rev-parse", "HEAD")
+
+    @contextmanager
+    def over_http(self, host, tls=None):
+        """Yields its address. With TLS, it wants a login."""
+        root = str(self.folder.parent)
+
+        class Handler(BaseHTTPRequestHandler):
+            def do_GET(self):
+                if tls and self.headers["Authorization"] != BASIC:
+                    self.wfile.write(b'HTTP/1.0 401 No\r\nWWW-Authenticate: Basic realm="git"\r\n\r\n')
+                    return
+                path, _, query = self.path.partition("?")
+                request = {"REQUEST_METHOD": self.command, "PATH_INFO": path, "QUERY_STRING": query}
+                request |= {"CONTENT_TYPE": self.headers.get("Content-Type", ""), "GIT_HTTP_EXPORT_ALL": "1"}
+                request |= {"GIT_PROTOCOL": self.headers.get("Git-Protocol", ""), "GIT_PROJECT_ROOT": root}
+                body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+                reply = subprocess.check_output(
+                    ["git", "http-backend"], input=body, env=ENVIRONMENT | request
+                )
+                self.wfile.write(b"HTTP/1.0 200 OK\r\n" + reply)
+
+            do_POST = do_GET
+
+        with http_server(host, Handler, tls) as server:
+            yield f"{server.url}/site.git"
+
+    @contextmanager
+    def over_ssh(self, host):
+        """Yields its address, and the data of a Secret that gets in."""
+        host_key, client_key = (asyncssh.generate_private_key("ssh-ed25519") for _ in range(2))
+
+        async def serve(session):
+            pipe = asyncio.subprocess.PIPE
+            git = await asyncio.create_subprocess_exec(
+                "git", "upload-pack", self.folder, stdin=pipe, stdout=pipe
+            )
+            await session.redirect(stdin=git.stdin, stdout=git.stdout)
+            code = await git.wait()
+            await session.stdout.drain()
+            session.exit(code)
+
+        async def listen():
+            allowed = asyncssh.import_authorized_keys(client_key.export_public_key().decode())
+            keys = {"server_host_keys": [host_key], "authorized_client_keys": allowed}
+            return await asyncssh.listen(host, 0, process_factory=serve, encoding=None, **keys)
+
+        loop = asyncio.new_event_loop()
+        server = loop.run_until_complete(listen())
+        thread = threading.Thread(target=loop.run_forever)
+        thread.start()
+        known_hosts = f"[{host}]:{server.get_port()} {host_key.export_public_key().decode()}"
+        login = {
+            "ssh-privatekey": client_key.export_private_key().decode().strip(),
+            "known_hosts": known_hosts,
+        }
+        try:
+            yield f"ssh://git@{host}:{server.get_port()}/site.git", login
+        finally:
+            loop.call_soon_threadsafe(server.close)
+            loop.call_soon_threadsafe(loop.stop)
+            thread.join()

@@ -1,0 +1,59 @@
+"""Keep-alive load that counts every failed request. It never retries, as a client with a POST must not."""
+
+import contextlib
+import http.client
+import threading
+import time
+from collections import Counter
+from dataclasses import dataclass, field
+
+# One client runs flat out. The others hold idle connections, which a stopping nginx is tempted to close.
+PAUSES = [0, 0.05, 0.3, 0.7, 1.1, 1.9]
+MAX_SECONDS = 300
+MAX_REQUESTS = 2_000_000
+
+
+@dataclass
+class Tally:
+    bodies: Counter = field(default_factory=Counter)
+    failures: list = field(default_factory=list)
+
+
+def _client(connection, pause, tally, stop):
+    deadline = time.monotonic() + MAX_SECONDS
+    for _ in range(MAX_REQUESTS):
+        try:
+            connection.request("GET", "/")
+            response = connection.getresponse()
+            body = response.read().decode()
+            if response.status == 200:
+                tally.bodies[body] += 1
+            else:
+                tally.failures.append(f"{response.status} with a pause of {pause}")
+        except (OSError, http.client.HTTPException) as error:
+            tally.failures.append(f"{error!r} with a pause of {pause}")
+            connection.close()
+        if stop.wait(pause) or time.monotonic() > deadline:
+            break
+    connection.close()
+
+
+@contextlib.contextmanager
+def no_request_lost(host, port, tls=None):
+    def connect():
+        if tls:
+            return http.client.HTTPSConnection(host, port, timeout=20, context=tls)
+        return http.client.HTTPConnection(host, port, timeout=20)
+
+    tally, stop = Tally(), threading.Event()
+    clients = [threading.Thread(target=_client, args=(connect(), pause, tally, stop)) for pause in PAUSES]
+    for client in clients:
+        client.start()
+    try:
+        yield tally
+    finally:
+        stop.set()
+        for client in clients:
+            client.join()
+    assert tally.failures[:10] == []
+    assert tally.bodies.total() > len(PAUSES)

@@ -1,0 +1,108 @@
+"""Rendering, with seeded random text in every field that is not nginx syntax."""
+
+import re
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from nginx_installer.engines.nginx import syntax
+from nginx_installer.engines.templates import render
+from nginx_installer.engines.templates.inputs import Inputs
+from nginx_installer.kube.kinds import CONFIG_MAP
+from nginx_installer.kube.references import data_of
+from nginx_installer.spec.causes import NotReady
+from nginx_installer.spec.site import parse
+
+SEEDED = settings(derandomize=True, deadline=None, max_examples=60)
+TRICKY = st.sampled_from([*"\"'\\$;{}# ", "${x}", "{{ 7 }}", "\u2028", "\x85"])
+LINE = st.lists(TRICKY | st.characters(categories=["L", "N", "S"]), min_size=1, max_size=12).map("".join)
+TEXT = st.lists(LINE | st.sampled_from("\n\r\t"), min_size=1, max_size=6).map("".join)
+
+
+def site(**spec):
+    return parse({"metadata": {"name": "shop", "namespace": "ns"}, "spec": spec})
+
+
+def revision(own=None, **spec):
+    if own is not None:
+        spec["config"] = {**spec.get("config", {}), "configMaps": [{"name": "own"}]}
+    return render.revision(site(**spec), Inputs({(CONFIG_MAP, "own"): own}))
+
+
+def directives(word, body):
+    routes = [
+        {"path": f"/a{word}", "respond": {"body": body}, "responseHeaders": {"X-A": word}},
+        {"path": f"/b{word}", "redirect": {"to": f"/{word}"}},
+        {"path": f"/c{word}", "proxy": {"url": f"http://example.com/{word}", "stripPrefix": True}},
+    ]
+    return list(syntax.walk(syntax.parse(revision(routes=routes).config["nginx.conf"].decode())))
+
+
+def as_nginx_reads(argument):
+    text = re.sub(r"\\(.)", lambda m: {"n": "\n", "r": "\r", "t": "\t"}.get(m[1], m[1]), argument)
+    assert "$" not in text.replace("${ngi_dollar}", "")
+    return text.replace("${ngi_dollar}", "$")
+
+
+@SEEDED
+@given(LINE, TEXT)
+def test_text_adds_no_directive_and_arrives_whole(word, body):
+    def shape(found):
+        return [(directive.name, len(directive.arguments)) for directive in found]
+
+    found = directives(word, body)
+    assert shape(found) == shape(directives("a", "b"))
+    assert {as_nginx_reads(d.arguments[1]) for d in found if d.name == "set"} == {body}
+    assert {as_nginx_reads(d.arguments[1]) for d in found if d.name == "add_header"} == {word}
+
+
+@SEEDED
+@given(st.dictionaries(LINE.filter(lambda name: "/" not in name), st.text(), min_size=1, max_size=4))
+def test_files_arrive_byte_for_byte(files):
+    rendered = revision(content={"files": files})
+    stored = data_of(rendered.copies(site())[1])
+    (volume,) = [v for v in rendered.pod_template(site())["spec"]["volumes"] if v["name"] == "content"]
+    assert {item["path"]: stored[item["key"]].decode() for item in volume["configMap"]["items"]} == files
+    assert revision(content={"files": dict(reversed(files.items()))}).id == rendered.id
+
+
+@SEEDED
+@given(
+    st.lists(TEXT | st.sampled_from(["http {", "}", "include", "listen", "location", "log_format", "pid"]))
+)
+def test_any_configuration_renders_and_is_left_for_nginx_to_judge(words):
+    text = " ".join(words)
+    assert revision(config={"main": text, "http": text, "server": text, "stream": text}).config["nginx.conf"]
+    assert revision({"nginx.conf": text.encode()}).config["start.sh"]
+
+
+def test_only_what_a_pod_serves_makes_a_revision():
+    assert (
+        revision().id == revision(replicas=7, service={"type": "NodePort"}, strategy={"type": "Recreate"}).id
+    )
+    assert len({revision().id, revision(image="a").id, revision(content={"spa": True}).id}) == 3
+
+
+@pytest.mark.parametrize(
+    ("own", "spec", "words"),
+    [
+        (
+            None,
+            {"content": {"files": {"a": "x" * 2**20, "b": "x"}}},
+            "content.image, content.git or content.pers",
+        ),
+        (None, {"content": {"files": {"a": "", "a/b": ""}}}, "a/b is inside something that is a file"),
+        (None, {"routes": [{"path": "/a"}, {"path": "/a/"}]}, "with and without a final /"),
+        ({"a.conf": b""}, {"routes": [{"path": "/"}]}, r"spec.routes can't be used with your own \*.conf"),
+        (
+            {"nginx.conf": b""},
+            {"config": {"http": "gzip on;"}},
+            "spec.config.http can't be used with your own nginx",
+        ),
+        ({"a.conf": b"", "a.conf.template": b""}, {}, "a.conf.template would replace a.conf"),
+    ],
+)
+def test_what_only_the_operator_can_see_is_named(own, spec, words):
+    with pytest.raises(NotReady, match=words):
+        revision(own, **spec)
