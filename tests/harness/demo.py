@@ -100,7 +100,7 @@ def break_it(stage: Stage) -> None:
     stage.show("""kubectl patch ngi/shop --type=merge -p '{"spec": {"config": {"server": "gzipp on;"}}}'""")
     stage.show("kubectl wait --for=condition=Stalled ngi/shop --timeout=90s")
     stage.show(
-        """kubectl get ngi/shop -o jsonpath='{.status.conditions[0].message}{"\\n"}{.status.revision}{"\\n"}'"""
+        """kubectl get ngi/shop -o jsonpath='{.status.conditions[0].message} {.status.revision}{"\\n"}'"""
     )
     stage.curl()
     stage.say("The last good revision even comes back if its Deployment is deleted.")
