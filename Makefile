@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 # Cluster tests mostly wait, so two cores carry more than two workers.
 API_WORKERS ?= 3
-E2E_WORKERS ?= 4
+E2E_WORKERS ?= 5
 CONTAINER_TOOL ?= $(if $(shell command -v docker),docker,podman)
 KUBECTL ?= kubectl
 
@@ -13,8 +13,8 @@ TAGGED_IMAGE = $(IMAGE)$(if $(findstring :,$(notdir $(IMAGE))),,:$(VERSION))
 .PHONY: test lint generate demo deploy
 
 test: lint
-	$(BIN)/python -m pytest --numprocesses $(API_WORKERS) --dist worksteal --ignore tests/e2e
-	$(BIN)/python -m pytest --numprocesses $(E2E_WORKERS) --dist worksteal tests/e2e
+	$(BIN)/python -m pytest --numprocesses $(API_WORKERS) --maxschedchunk 1 --ignore tests/e2e
+	$(BIN)/python -m pytest --numprocesses $(E2E_WORKERS) --maxschedchunk 1 tests/e2e
 
 lint: .venv/installed
 	$(BIN)/ruff check

@@ -33,6 +33,11 @@ def pytest_configure(config: pytest.Config) -> None:
     os.environ.update(settings)
 
 
+def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
+    """An exclusive test waits for all others to pause, which costs least at the end of its tier."""
+    items.sort(key=lambda item: (item.path.parent, bool(item.get_closest_marker("exclusive"))))
+
+
 @pytest.hookimpl(optionalhook=True)
 def pytest_configure_node(node: Any) -> None:
     """Give all xdist workers the same slot, and so the same cluster."""

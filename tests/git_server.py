@@ -47,7 +47,7 @@ class Repository:
         class Handler(BaseHTTPRequestHandler):
             def do_GET(self):
                 if tls and self.headers["Authorization"] != BASIC:
-                    self.wfile.write(b'HTTP/1.0 401 No\r\nWWW-Authenticate: Basic realm="git"\r\n\r\n')
+                    self.answer(b'401 No\r\nWWW-Authenticate: Basic realm="git"', b"")
                     return
                 path, _, query = self.path.partition("?")
                 request = {"REQUEST_METHOD": self.command, "PATH_INFO": path, "QUERY_STRING": query}
@@ -57,7 +57,10 @@ class Repository:
                 reply = subprocess.check_output(
                     ["git", "http-backend"], input=body, env=ENVIRONMENT | request
                 )
-                self.wfile.write(b"HTTP/1.0 200 OK\r\n" + reply)
+                self.answer(*(b"200 OK\r\n" + reply).split(b"\r\n\r\n", 1))
+
+            def answer(self, head, body):
+                self.wfile.write(b"HTTP/1.0 %s\r\nContent-Length: %d\r\n\r\n%s" % (head, len(body), body))
 
             do_POST = do_GET
 

@@ -100,12 +100,12 @@ class _Pass:
         spec = self._site.spec
         held = spec.suspend and trial.failure and revision_of(self._deployment) != desired.id
         if trial.may_go_on(spec.strategy) and not held:
-            # The old pods still serve, and may need their files again.
-            await self._children.apply_each(good.copies(self._site))
             refused = await self._put(desired)
             cause = refused or await self._diagnose()
             if cause is None:
                 return None
+            # The old pods still serve, and may need their files again.
+            await self._children.apply_each(good.copies(self._site))
             if refused:
                 lost = refused.stalled and refused.reason is not Reason.CONTESTED
             else:
