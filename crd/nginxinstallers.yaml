@@ -51,15 +51,17 @@ spec:
                 - rule: >-
                     !has(self.helm) || !(has(self.image) || has(self.imagePullPolicy) || has(self.imagePullSecrets) ||
                     has(self.resources) || has(self.strategy) || has(self.service) || has(self.content) ||
-                    has(self.routes) || has(self.tls) || has(self.config))
+                    has(self.routes) || has(self.tls) || has(self.config) || has(self.ingress) || has(self.httpRoute) ||
+                    has(self.autoscaling) || has(self.disruptionBudget) || has(self.networkPolicy) ||
+                    has(self.metrics) || has(self.pod))
                   message: only replicas and suspend may be set beside helm; put the rest in helm.values
                 - rule: "!has(self.helm) || !has(self.helm.chart) || has(self.helm.replicasPath) || self.replicas == 1"
                   fieldPath: .replicas
                   message: reaches a chart other than the bundled one only through helm.replicasPath
                 - rule: >-
                     !has(self.config) || !self.config.fromImage ||
-                    !(has(self.routes) || (has(self.content) && self.content.spa) || (has(self.tls) && self.tls.redirect))
-                  message: routes, content.spa and tls.redirect can't be used with config.fromImage
+                    !(has(self.routes) || has(self.metrics) || (has(self.content) && self.content.spa) || (has(self.tls) && self.tls.redirect))
+                  message: routes, metrics, content.spa and tls.redirect can't be used with config.fromImage
                 - rule: >-
                     has(self.tls) || (has(self.config) && has(self.config.httpsPort)) || !has(self.service) ||
                     (!has(self.service.httpsNodePort) && self.service.httpsPort == 443)
@@ -74,14 +76,14 @@ spec:
                     (has(self.config.stream) && has(self.service) && has(self.service.extraPorts))
                   message: config.port 0 needs tls, config.httpsPort, or config.stream with service.extraPorts
                 - rule: >-
-                    !has(self.config) || self.config.port != 0 || ((!has(self.tls) || !self.tls.redirect) &&
+                    !has(self.config) || self.config.port != 0 || (!has(self.httpRoute) && (!has(self.tls) || !self.tls.redirect) &&
                     (!has(self.service) || (!has(self.service.nodePort) && self.service.port == 80)))
-                  message: service.port, service.nodePort and tls.redirect need plain HTTP, which config.port 0 turns off
+                  message: service.port, service.nodePort, httpRoute and tls.redirect need plain HTTP, which config.port 0 turns off
                 - rule: "!has(self.tls) || !has(self.config) || has(self.config.httpsPort) || self.config.port != 443"
                   message: config.port must differ from the port for TLS, which is 443
               properties:
                 replicas:
-                  description: Number of nginx pods. `kubectl scale` sets it.
+                  description: Number of nginx pods. `kubectl scale` sets it. Ignored while `autoscaling` is set.
                   type: integer
                   format: int32
                   minimum: 0
@@ -562,6 +564,179 @@ spec:
                       message: must differ from port
                     - rule: self.port != 18080 && (!has(self.httpsPort) || self.httpsPort != 18080)
                       message: port 18080 is the health endpoint's
+                ingress:
+                  description: An Ingress in front of the Service.
+                  type: object
+                  properties:
+                    ingressClassName: {<<: *objectName, description: "The controller. Left out, the cluster's default."}
+                    hosts: {<<: *hosts, description: "The names that reach the site. Left out, all."}
+                    path:
+                      description: The path prefix that reaches the site. It is passed on as it is.
+                      type: string
+                      maxLength: 255
+                      pattern: '^/[[:graph:]]*$'
+                      default: /
+                    tls:
+                      description: Certificates with which the controller ends TLS.
+                      type: array
+                      maxItems: 64
+                      items:
+                        type: object
+                        properties:
+                          hosts: {<<: *hosts, description: The names that the certificate is for.}
+                          secretName: {<<: *objectName, description: The Secret that holds it.}
+                    annotations: {<<: *annotations, description: Annotations of the Ingress.}
+                httpRoute:
+                  description: A Gateway API HTTPRoute in front of the Service.
+                  type: object
+                  required: [parentRefs]
+                  properties:
+                    parentRefs:
+                      description: The Gateways to attach to.
+                      type: array
+                      minItems: 1
+                      maxItems: 32
+                      items:
+                        type: object
+                        required: [name]
+                        properties:
+                          name: {<<: *objectName, description: Name of the Gateway.}
+                          namespace: {<<: *dnsLabel, description: "Its namespace, if not this one."}
+                          sectionName: {<<: *objectName, description: "One of its listeners, by name."}
+                          port: {<<: *port, description: "Its listeners on this port."}
+                          group: {type: string, maxLength: 253, description: API group of a parent that is not a Gateway.}
+                          kind: {type: string, maxLength: 63, description: Kind of a parent that is not a Gateway.}
+                    hostnames: {<<: *hosts, maxItems: 16, description: "The names that reach the site. Left out, the listener's."}
+                autoscaling:
+                  description: A HorizontalPodAutoscaler for the Deployment. It needs a metrics server, and a CPU request.
+                  type: object
+                  properties:
+                    minReplicas:
+                      description: The fewest pods.
+                      default: 1
+                      <<: &podCount {type: integer, format: int32, minimum: 1, maximum: 10000}
+                    maxReplicas: {<<: *podCount, default: 10, description: The most pods.}
+                    targetCPUUtilizationPercentage:
+                      description: The average use of CPU to aim for, as a share of the request.
+                      type: integer
+                      format: int32
+                      minimum: 1
+                      default: 80
+                  x-kubernetes-validations:
+                    - rule: self.minReplicas <= self.maxReplicas
+                      fieldPath: .minReplicas
+                      message: must not be greater than maxReplicas
+                disruptionBudget:
+                  description: A PodDisruptionBudget. Empty, it lets one pod be evicted at a time.
+                  type: object
+                  properties:
+                    maxUnavailable: {<<: *countOrPercent, description: "Pods that may be missing, as a number or a percentage."}
+                    minAvailable: {<<: *countOrPercent, description: "Pods that must remain, as a number or a percentage."}
+                  x-kubernetes-validations:
+                    - rule: "!has(self.maxUnavailable) || !has(self.minAvailable)"
+                      message: only one of maxUnavailable and minAvailable may be set
+                networkPolicy:
+                  description: A NetworkPolicy that admits traffic only to the Service's ports, and to the metrics port from any pod.
+                  type: object
+                  properties:
+                    from:
+                      description: Who may reach the Service's ports, as NetworkPolicy peers. Left out, anyone.
+                      minItems: 1
+                      <<: &nativeList
+                        type: array
+                        items: &native {type: object, x-kubernetes-preserve-unknown-fields: true}
+                metrics:
+                  description: The nginx Prometheus exporter as a sidecar, on the pods' port 9113, named `metrics`.
+                  type: object
+                  properties:
+                    podMonitor:
+                      description: A PodMonitor for the Prometheus Operator.
+                      type: object
+                      properties:
+                        labels: {<<: *labels, description: The labels that your Prometheus selects.}
+                    image: {<<: *image, description: "The exporter. Defaults to `nginx/nginx-prometheus-exporter:1.5.1`."}
+                    resources: {<<: *resources, description: Requests and limits of the exporter.}
+                pod:
+                  description: Settings of the pods, in Kubernetes' own schema. A mistake inside one is reported in status, with its path.
+                  type: object
+                  properties:
+                    labels: {<<: *labels, description: More labels.}
+                    annotations: {<<: *annotations, description: More annotations.}
+                    nodeSelector: {<<: *labels, description: Labels that a node must have.}
+                    tolerations: {<<: *nativeList, description: Taints that the pods tolerate.}
+                    affinity: {<<: *native, description: "Affinity. A `podAntiAffinity` replaces our soft one."}
+                    topologySpreadConstraints:
+                      description: These replace our soft ones of the same `topologyKey`. `labelSelector` defaults to the site's pods.
+                      <<: *nativeList
+                    priorityClassName: {<<: *objectName, description: The PriorityClass.}
+                    dnsConfig: {<<: *native, description: More DNS settings.}
+                    hostAliases:
+                      description: Entries for `/etc/hosts`. Proxy routes follow them too.
+                      type: array
+                      maxItems: 64
+                      items:
+                        type: object
+                        required: [ip, hostnames]
+                        properties:
+                          ip:
+                            description: The address.
+                            type: string
+                            maxLength: 45
+                            x-kubernetes-validations:
+                              - rule: isIP(self)
+                                message: must be an IP address
+                          hostnames: {<<: *hosts, description: Its names.}
+                    serviceAccountName: {<<: *objectName, description: "The pods' account. Left out, they get no token."}
+                    terminationGracePeriodSeconds:
+                      description: How long a stopping pod may finish its requests. Defaults to 30.
+                      type: integer
+                      format: int64
+                      minimum: 0
+                    env:
+                      description: Variables of the nginx container.
+                      <<: &namedList
+                        type: array
+                        items:
+                          <<: *native
+                          required: [name]
+                          properties:
+                            name: {type: string, description: Its name.}
+                    envFrom: {<<: *nativeList, description: Sources of variables of the nginx container.}
+                    volumes:
+                      description: More volumes. With no content source, one named `content` is served.
+                      <<: *namedList
+                    volumeMounts:
+                      description: More mounts of the nginx container. One replaces ours at the same path.
+                      <<: &mounts
+                        type: array
+                        items:
+                          <<: *native
+                          required: [name, mountPath]
+                          properties:
+                            name: {type: string, description: The volume.}
+                            mountPath: {type: string, description: Where it appears.}
+                    initContainers:
+                      description: Containers that run before nginx, once the content is there.
+                      <<: &containers
+                        type: array
+                        items:
+                          <<: *native
+                          required: [name]
+                          properties:
+                            name: {<<: *dnsLabel, description: Its name.}
+                            env: {<<: *namedList, description: Its variables.}
+                            envFrom: {<<: *nativeList, description: Its sources of variables.}
+                            volumeMounts: {<<: *mounts, description: "Its mounts, which may include `content`."}
+                    sidecars: {<<: *containers, description: Containers that start before nginx and stop after it.}
+                    readinessProbe: {<<: *native, description: Replaces ours.}
+                    livenessProbe: {<<: *native, description: Replaces ours.}
+                    startupProbe: {<<: *native, description: Replaces ours.}
+                    securityContext:
+                      description: Merged over the pod's.
+                      <<: *native
+                      properties:
+                        sysctls: {<<: *namedList, description: "These join ours, which opens port 80. An empty list removes it."}
+                    containerSecurityContext: {<<: *native, description: Merged over the nginx container's.}
                 helm:
                   description: Installs a Helm release instead of the templates. Empty, it installs the bundled chart.
                   type: object

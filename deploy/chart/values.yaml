@@ -5,6 +5,8 @@ image:
   pullPolicy: IfNotPresent
 imagePullSecrets: []
 
+# text or json
+logFormat: text
 # Addresses at or under which charts may be, such as oci://registry.example.com/charts. Empty allows any.
 allowedChartSources: []
 # More kinds to heal in Helm releases, such as certificates.cert-manager.io. Also grants the watch.
@@ -15,7 +17,16 @@ resources:
   requests: {cpu: 50m, memory: 128Mi}
   limits: {memory: 1Gi}
 
-podAnnotations: {}
+# The first two need the Prometheus Operator. Their labels are those that your Prometheus selects.
+serviceMonitor: {enabled: false, labels: {}}
+prometheusRule: {enabled: false, labels: {}}
+# A ConfigMap for Grafana's dashboard sidecar.
+grafanaDashboard:
+  enabled: false
+  labels: {grafana_dashboard: "1"}
+
+podAnnotations:
+  cluster-autoscaler.kubernetes.io/safe-to-evict: "true"
 priorityClassName: ""
 nodeSelector: {}
 affinity: {}

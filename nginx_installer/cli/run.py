@@ -46,7 +46,10 @@ def _option(flag: str, *names: str, **settings: Any) -> Callable[[_Function], _F
     metavar="NAME",
     help="Serve this namespace. Repeatable. Default: all.",
 )
-@_option("--listen", metavar="[HOST]:PORT", callback=_address, help="Serve /healthz and /readyz here.")
+@_option(
+    "--listen", metavar="[HOST]:PORT", callback=_address, help="Serve /healthz, /readyz and /metrics here."
+)
+@_option("--log-format", type=click.Choice(["text", "json"]), default="text", help="The form of log lines.")
 @_option(
     "--allowed-chart-source",
     "allowed_chart_sources",

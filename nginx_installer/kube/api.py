@@ -35,7 +35,8 @@ class ApiError(Exception):
     @property
     def refused(self) -> bool:
         """Whether the same request would fail again."""
-        return self.code in (400, 403, 413, 422)
+        # An apply with an unknown field or a wrong type is answered with 500.
+        return self.code in (400, 403, 413, 422) or "failed to create typed patch object" in self.message
 
     @property
     def namespace_is_going(self) -> bool:

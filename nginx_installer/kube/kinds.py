@@ -61,7 +61,17 @@ ROLE_BINDING = Kind("rbac.authorization.k8s.io/v1", "RoleBinding", "rolebindings
 SELF_REVIEW = Kind("authentication.k8s.io/v1", "SelfSubjectReview", "selfsubjectreviews", namespaced=False)
 
 # The kinds that are watched, and so healed: those that the operator itself makes,
-CHILDREN = (CONFIG_MAP, DEPLOYMENT, ROLE_BINDING, SECRET, SERVICE)
+CHILDREN = (
+    CONFIG_MAP,
+    DEPLOYMENT,
+    ROLE_BINDING,
+    SECRET,
+    SERVICE,
+    Kind("autoscaling/v2", "HorizontalPodAutoscaler", "horizontalpodautoscalers"),
+    Kind("networking.k8s.io/v1", "Ingress", "ingresses"),
+    Kind("networking.k8s.io/v1", "NetworkPolicy", "networkpolicies"),
+    Kind("policy/v1", "PodDisruptionBudget", "poddisruptionbudgets"),
+)
 # and those that only a chart does.
 RELEASE_ONLY = (
     JOB,
@@ -72,10 +82,8 @@ RELEASE_ONLY = (
     Kind("v1", "ServiceAccount", "serviceaccounts"),
     Kind("apps/v1", "DaemonSet", "daemonsets"),
     Kind("apps/v1", "StatefulSet", "statefulsets"),
-    Kind("autoscaling/v2", "HorizontalPodAutoscaler", "horizontalpodautoscalers"),
     Kind("batch/v1", "CronJob", "cronjobs"),
-    Kind("networking.k8s.io/v1", "Ingress", "ingresses"),
-    Kind("networking.k8s.io/v1", "NetworkPolicy", "networkpolicies"),
-    Kind("policy/v1", "PodDisruptionBudget", "poddisruptionbudgets"),
     Kind("rbac.authorization.k8s.io/v1", "Role", "roles"),
 )
+# Their CRDs may be absent, or come later.
+OPTIONAL = ("httproutes.gateway.networking.k8s.io", "podmonitors.monitoring.coreos.com")

@@ -36,6 +36,13 @@ def dig(value: Any, *path: str, default: Any = None) -> Any:
     return value
 
 
+def merge(base: Any, override: Any) -> Any:
+    """As Helm merges its values: maps key by key, and anything else as a whole."""
+    if not (isinstance(base, dict) and isinstance(override, dict)):
+        return override
+    return {**base, **{key: merge(base.get(key), value) for key, value in override.items()}}
+
+
 def installer_label(obj: Object) -> str | None:
     label: str | None = dig(obj, "metadata", "labels", INSTALLER_LABEL)
     return label

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable
 from nginx_installer.kube.api import ApiError
 from nginx_installer.kube.cache import slim
 from nginx_installer.kube.kinds import Object, Ref
-from nginx_installer.kube.objects import digest, essence, is_deleting
+from nginx_installer.kube.objects import dig, digest, essence, is_deleting
 from nginx_installer.reconcile import repairs
 from nginx_installer.reconcile.memory import Applied
 from nginx_installer.reconcile.ownership import ByReference, Ownership, describe_owner, holds_reference
@@ -22,6 +22,8 @@ class Children:
         self.causes: list[NotReady] = []
         # Every child that this pass asked for.
         self.wanted: set[Ref] = set()
+        # Those of a kind that the cluster does not serve.
+        self.unserved: list[Object] = []
         self._resource = resource
         self._suspended = suspended
         self._ownership = ownership or ByReference(resource)
@@ -44,6 +46,7 @@ class Children:
         for obj in objects:
             ref = self._resource.env.watched.ref(obj)
             if ref is None:
+                self.unserved.append(obj)
                 continue
             self.wanted.add(ref)
             try:
@@ -77,6 +80,9 @@ class Children:
 
     async def _apply(self, ref: Ref, desired: Object, autoscaled: bool) -> Object:
         live = self._cache.get(ref)
+        scales = self._resource.memory.scales
+        if autoscaled and live:
+            scales[str(ref)] = dig(live, "spec", "replicas")
         if live and self._applied.get(ref) == self._state(desired, live):
             self.causes += filter(None, [repairs.undecided(self._resource, ref)])
             return live
@@ -86,9 +92,8 @@ class Children:
             await repairs.check_turn(self._resource, ref)
         for retries_left in reversed(range(_CONFLICT_RETRIES)):
             try:
-                written = await self._apply_over(
-                    ref, _at_live_scale(desired, live) if autoscaled else desired, live
-                )
+                scale = dig(live, "spec", "replicas", default=scales.get(str(ref))) if autoscaled else None
+                written = await self._apply_over(ref, _at_scale(desired, scale), live)
                 break
             except ApiError as error:
                 if error.namespace_is_going:
@@ -98,9 +103,8 @@ class Children:
                 if error.code != 409 or not retries_left:
                     raise
             live = await self._read(ref)
-        found = _at_live_scale(live, written) if autoscaled and live else live
         if is_repair:
-            repairs.report(self._resource, ref, found, written)
+            repairs.report(self._resource, ref, live, written)
             self.causes += filter(None, [repairs.undecided(self._resource, ref)])
         self._applied[ref] = self._state(desired, written)
         return written
@@ -141,7 +145,7 @@ class Children:
         return Applied(live["metadata"]["uid"], digest(desired), digest(essence(live)), self._suspended)
 
 
-def _at_live_scale(desired: Object, live: Object | None) -> Object:
-    if live is None or "replicas" not in desired.get("spec", {}):
+def _at_scale(desired: Object, replicas: int | None) -> Object:
+    if replicas is None or "replicas" not in desired.get("spec", {}):
         return desired
-    return {**desired, "spec": {**desired["spec"], "replicas": live["spec"]["replicas"]}}
+    return {**desired, "spec": {**desired["spec"], "replicas": replicas}}

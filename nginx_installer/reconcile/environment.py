@@ -24,7 +24,11 @@ class Environment:
         self.references = References(api, wake)
         self.helm = Program()
         self.charts = Charts(self.helm)
+        self.user_ids_assigned = False
         self._user: str | None = None
+
+    async def discover(self) -> None:
+        self.user_ids_assigned = await self.api.get_path("/apis/security.openshift.io") is not None
 
     async def own_namespace(self) -> str | None:
         """That of the ServiceAccount that the operator runs as."""

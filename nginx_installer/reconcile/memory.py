@@ -85,8 +85,8 @@ class Memory:
     streaks: dict[Ref, Streak] = field(default_factory=dict)
     references: set[Ref] = field(default_factory=set)
     failure: Failure | None = None
+    scales: dict[str, int] = field(default_factory=dict)  # the last seen of autoscaled workloads
     saved: Saved | None = None
-    trial_replicas: int | None = None
     known_ports: dict[str, Data | None] = field(default_factory=dict)
     job: Job | None = None
     downloaded: tuple[str, Chart] | None = None

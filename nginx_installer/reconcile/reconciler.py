@@ -3,6 +3,7 @@
 import logging
 from typing import NamedTuple
 
+from nginx_installer import metrics
 from nginx_installer.kube.api import ApiError
 from nginx_installer.kube.kinds import Ref
 from nginx_installer.kube.objects import condition, dig, is_deleting
@@ -27,6 +28,7 @@ class Retry(NamedTuple):
     """Asks for another pass, with back-off."""
 
     not_before: float = 0
+    answered: bool = True  # whether the API server did
 
 
 class Reconciler:
@@ -55,18 +57,22 @@ class Reconciler:
         except Gone:
             return Retry()
         except ApiError as error:
-            level = logging.DEBUG if error.code in (404, 409) else logging.WARNING
-            log.log(level, "Will try again: %s", error)
-            return Retry(error.retry_after)
+            # A lost race with another writer is ordinary.
+            if error.code not in (404, 409):
+                log.warning("Will try again: %s", error)
+                metrics.ERRORS.labels("api").inc()
+            return Retry(error.retry_after, answered=error.code not in (0, 401))
         finally:
             await resource.send_events()
         # Pods, quotas and other people's objects are not watched, so a cause is looked at again.
         waiting = outcome and outcome.cause and outcome.cause.reason is not Reason.SUSPENDED
-        return Retry() if waiting else None
+        lacks_crd = outcome and outcome.shortfall and outcome.shortfall.reason is Reason.MISSING_CRD
+        return Retry() if waiting or lacks_crd else None
 
     async def _forget(self, key: Ref) -> None:
         memory = self._memories.pop(key)
         self._release_references(key, memory, keep=set())
+        metrics.forget(key.namespace, key.name)
         await jobs.cancel(memory)
 
     def _release_references(self, key: Ref, memory: Memory, keep: set[Ref]) -> None:
@@ -83,11 +89,13 @@ class Reconciler:
             resource.memory.api_errors += 1
             if resource.memory.api_errors <= _QUIET_API_ERRORS or error.code in (409, 429):
                 raise
+            metrics.ERRORS.labels("api").inc()
             return Outcome(NotReady(Reason.API_ERROR, error.message))
         except Gone:
             raise
         except Exception as error:
             log.exception("The pass failed")
+            metrics.ERRORS.labels("internal").inc()
             return Outcome(internal_error(error))
         resource.memory.api_errors = 0
         return outcome
@@ -95,7 +103,7 @@ class Reconciler:
 
 async def _converge(resource: Resource) -> Outcome:
     await resource.add_finalizer()
-    site = parse(resource.body)
+    site = parse(resource.body, resource.env.user_ids_assigned)
     if site.spec.helm:
         return await converging.converge(resource, site, site.spec.helm)
     return await templated.converge(resource, site)
@@ -120,6 +128,7 @@ async def _report(resource: Resource, outcome: Outcome) -> None:
     before = condition(resource.body, "Ready").get("reason")
     await resource.write_status(status.compute(resource.body, outcome))
     cause = outcome.cause
+    metrics.set_ready(resource.ref.namespace, resource.ref.name, cause is None)
     if cause is None and before != "RolledOut":
         resource.record("RolledOut", f"Generation {resource.generation} is ready")
     elif cause and cause.stalled and before != cause.reason:

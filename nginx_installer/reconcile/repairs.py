@@ -2,6 +2,7 @@
 
 import time
 
+from nginx_installer import metrics
 from nginx_installer.kube.kinds import Object, Ref
 from nginx_installer.kube.objects import changed_paths, dig, essence
 from nginx_installer.reconcile.memory import Streak
@@ -24,6 +25,7 @@ def report(resource: Resource, ref: Ref, before: Object | None, after: Object) -
     fields = differences(before, after) if before else ""
     if before and not fields:
         return
+    metrics.REPAIRS.labels(ref.kind.name).inc()
     last = resource.memory.streaks.get(ref)
     length = last.length + 1 if last and last.undone and last.fields == fields else 1
     resource.memory.streaks[ref] = Streak(fields, length, time.monotonic())

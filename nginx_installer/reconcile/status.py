@@ -19,6 +19,7 @@ class Outcome:
     # None when the pass ended before it saw the children: what status says of them then stands.
     live: list[Object] | None = None
     details: Object = field(default_factory=dict)
+    shortfall: NotReady | None = None
 
 
 def compute(resource: Object, outcome: Outcome) -> Object:
@@ -26,16 +27,16 @@ def compute(resource: Object, outcome: Outcome) -> Object:
         observed = resource.get("status", {})
     else:
         service = addresses.main_service(outcome.live)
-        observed = {**_scale(outcome.live, service), **(addresses.of(service) if service else {})}
+        observed = {**_scale(outcome.live, service), **addresses.of(outcome.live)}
     return {
         **observed,
         **outcome.details,
         "observedGeneration": resource["metadata"]["generation"],
-        "conditions": _conditions(resource, outcome.cause),
+        "conditions": _conditions(resource, outcome.cause, outcome.shortfall),
     }
 
 
-def _conditions(resource: Object, cause: NotReady | None) -> list[Object]:
+def _conditions(resource: Object, cause: NotReady | None, shortfall: NotReady | None) -> list[Object]:
     def entry(name: str, holds: bool, reason: str, message: str) -> Object:
         before = condition(resource, name)
         return {
@@ -57,6 +58,8 @@ def _conditions(resource: Object, cause: NotReady | None) -> list[Object]:
             conditions.append(
                 entry("Stalled" if cause.stalled else "Reconciling", True, cause.reason, cause.message)
             )
+    if shortfall:
+        conditions.append(entry("Degraded", True, shortfall.reason, shortfall.message))
     if dig(resource, "spec", "suspend"):
         conditions.append(entry("Suspended", True, "Suspended", "spec.suspend stops changes and healing"))
     return conditions

@@ -1,11 +1,14 @@
 """The pass for a site that is made from the templates."""
 
+import re
+
+from nginx_installer import metrics
 from nginx_installer.engines.templates import inputs, render
 from nginx_installer.engines.templates.revision import Revision
 from nginx_installer.kube.kinds import CONFIG_MAP, DEPLOYMENT, SECRET, SERVICE, Kind, Object, Ref
 from nginx_installer.kube.objects import dig
 from nginx_installer.kube.references import Data
-from nginx_installer.reconcile import rollout
+from nginx_installer.reconcile import rollout, shortfalls
 from nginx_installer.reconcile.children import Children
 from nginx_installer.reconcile.last_good import LastGood
 from nginx_installer.reconcile.resource import Resource
@@ -14,9 +17,27 @@ from nginx_installer.reconcile.trial import Trial, revision_of
 from nginx_installer.spec.causes import NotReady, Reason
 from nginx_installer.spec.site import Site
 
+_POD_PATHS = {
+    'containers[name="nginx"].securityContext': "containerSecurityContext",
+    'containers[name="nginx"].': "",
+    "": "",
+}
+
 
 async def converge(resource: Resource, site: Site) -> Outcome:
     return await _Pass(resource, site).run()
+
+
+def _in_the_specs_words(cause: NotReady, site: Site) -> NotReady:
+    """The API server checks `spec.pod`, and names a mistake by its path in the Deployment."""
+    _, found, words = cause.message.partition("Kind=Deployment): ")
+    if not found:
+        return cause
+    sidecars = [f'[name="{sidecar["name"]}"]' for sidecar in site.spec.pod.sidecars]
+    paths = {f"initContainers{sidecar}": f"sidecars{sidecar}" for sidecar in sidecars} | _POD_PATHS
+    for in_deployment, in_spec in paths.items():
+        words = words.replace(f".spec.template.spec.{in_deployment}", f"spec.pod.{in_spec}")
+    return NotReady(Reason.INVALID_SPEC, " ".join(words.split()))
 
 
 class _Pass:
@@ -57,18 +78,27 @@ class _Pass:
         ):
             self._last_good.save(desired)
 
-        live = await self._children.apply_each(render.surroundings(self._site))
+        exposed = self._site
+        if good and cause:
+            service = self._children.get(self._deployment_ref._replace(kind=SERVICE))
+            exposed = render.with_ports_of(good, self._site, service)
+        live = await self._children.apply_each(render.surroundings(exposed))
         await self._children.apply_each(self._last_good.objects())
         await self._prune()
         # What can't be applied comes first: it may be why the pods are not ready.
         causes = [each for each in (*self._children.causes, cause) if each]
         worst = max(causes, key=lambda each: each.stalled, default=None)
-        return Outcome(worst, [*live, *filter(None, [self._deployment])], self._details(desired, cause))
+        if serving := desired if desired and not cause else good:
+            metrics.set_expiries(self._site.namespace, self._resource.ref.name, serving.expiries())
+        shortfall = shortfalls.find(self._children.unserved, live)
+        return Outcome(
+            worst, [*live, *filter(None, [self._deployment])], self._details(desired, cause), shortfall
+        )
 
     async def _inputs(self) -> inputs.Inputs:
         found: dict[tuple[Kind, str], Data | None] = {}
         known_ports = self._resource.memory.known_ports
-        for kind, name in inputs.references(self._site.spec):
+        for kind, name in render.references(self._site.spec):
             found[kind, name] = data = await self._resource.refer_to(kind, name)
             if kind == SERVICE:
                 # A backend that is being recreated should roll no pod.
@@ -81,18 +111,35 @@ class _Pass:
         known = len(causes)
         await self._children.apply_each(revision.copies(self._site))
         if len(causes) == known:
-            await self._children.apply_each([render.deployment(self._site, revision)])
-        return causes[known] if len(causes) > known else None
+            await self._children.apply_each([render.deployment(self._site, revision)], self._autoscaled())
+        if len(causes) == known:
+            return None
+        causes[known] = _in_the_specs_words(causes[known], self._site)
+        return causes[known]
+
+    def _autoscaled(self) -> list[str]:
+        """While the HPA is on, the live count stands. At zero it is off, so we start it at its minimum."""
+        autoscaling, name = self._site.spec.autoscaling, str(self._deployment_ref)
+        scales = self._resource.memory.scales
+        if not autoscaling or dig(self._deployment, "spec", "replicas") == 0:
+            scales.pop(name, None)
+            return []
+        last_told = dig(self._resource.body, "status", "replicas", default=0)
+        scales.setdefault(name, min(max(last_told, autoscaling.min_replicas), autoscaling.max_replicas))
+        return [name]
 
     async def _diagnose(self) -> NotReady | None:
         deployment = self._deployment
         if deployment is None:
             return NotReady(Reason.PROGRESSING, f"{self._deployment_ref} has just gone")
         cause = await rollout.diagnose_all(self._resource.api, [deployment])
-        if cause and "Startup probe failed" in cause.message and "connection refused" in cause.message:
-            port = self._site.spec.config.port
-            field = f"spec.config.port ({port})" if port else "spec.config.httpsPort"
-            return NotReady(cause.reason, f"nginx runs, but does not listen on {field}. {cause.message}")
+        spec = self._site.spec
+        for field, port in (("port", spec.config.port), ("httpsPort", spec.https_port)):
+            if cause and re.search(
+                rf"probe failed: dial tcp \S+:{port}: connect: connection refused", cause.message
+            ):
+                words = f"nginx runs, but does not listen on spec.config.{field} ({port})"
+                return NotReady(cause.reason, f"{words}. {cause.message}")
         return cause
 
     async def _try(self, desired: Revision, good: Revision) -> NotReady | None:
@@ -109,7 +156,7 @@ class _Pass:
             if refused:
                 lost = refused.stalled and refused.reason is not Reason.CONTESTED
             else:
-                lost = self._deployment is not None and trial.is_lost(self._deployment, cause)
+                lost = self._deployment is not None and trial.is_lost(self._deployment, cause, spec.strategy)
             if not lost or spec.suspend:
                 return cause if cause.stalled else trial.failure or cause
             trial.fail(cause)

@@ -37,7 +37,6 @@ class Trial:
     def may_go_on(self, strategy: Strategy) -> bool:
         if revision_of(self._deployment) == self._id:
             return True
-        self._memory.trial_replicas = None
         # A lost Deployment comes back with the last good revision, which first gets its ReplicaSet.
         if self._deployment is None or not dig(self._deployment, "status", "observedGeneration"):
             return False
@@ -45,15 +44,14 @@ class Trial:
         # Under a strategy that stops pods first, each retry would be an outage.
         return failure is None or (not failure.is_recent and strategy.keeps_every_pod)
 
-    def is_lost(self, deployment: Object, cause: NotReady) -> bool:
-        """A pod that is slow to be placed or to start gets time, unless the site needs more pods."""
-        wanted = rollout.counts(deployment)["wanted"]
-        if self._memory.trial_replicas is None:
-            self._memory.trial_replicas = wanted
+    def is_lost(self, deployment: Object, cause: NotReady, strategy: Strategy) -> bool:
+        """A pod that is slow to be placed or to start gets time, unless the site is short of pods."""
         if not cause.stalled or deployment["spec"].get("paused"):
             return False
+        have = rollout.counts(deployment)
+        is_short = strategy.keeps_every_pod and have["readyReplicas"] < have["wanted"]
         out_of_time = condition(deployment, "Progressing").get("status") == "False"
-        return cause.reason in _FATAL or out_of_time or wanted > self._memory.trial_replicas
+        return cause.reason in _FATAL or is_short or out_of_time
 
     def fail(self, cause: NotReady) -> None:
         self._memory.failure = Failure.after(self._memory.failure, self._id, cause)

@@ -2,8 +2,10 @@
 
 import asyncio
 import logging
+from collections.abc import Awaitable, Callable
 from typing import NoReturn
 
+from nginx_installer import metrics
 from nginx_installer.kube import kinds
 from nginx_installer.kube.api import Api, ApiError
 from nginx_installer.kube.cache import Cache
@@ -13,6 +15,7 @@ from nginx_installer.reconcile.environment import Environment
 from nginx_installer.reconcile.reconciler import Reconciler, Retry
 from nginx_installer.runtime import logs, side_watches
 from nginx_installer.runtime.options import Options
+from nginx_installer.runtime.progress import Progress
 from nginx_installer.runtime.queue import WorkQueue
 from nginx_installer.spec.names import INSTALLER_LABEL, child_name
 
@@ -39,8 +42,10 @@ class Controller:
         self._namespaces = options.namespaces
         self._selectors = watched(options)
         self._cache = Cache(self._changed)
-        self._extra_kinds = options.extra_kinds
+        self._extra_kinds = dict.fromkeys(kinds.OPTIONAL + options.extra_kinds)
+        self.progress = Progress()
         self._queue = WorkQueue(self._run_pass, _CONCURRENT_PASSES)
+        metrics.QUEUE_DEPTH.set_function(self._queue.depth)
         self._env = Environment(api, self._cache, self._queue.wake, options.allowed_chart_sources)
         self._reconciler = Reconciler(self._env)
         self._by_child_name: dict[tuple[str, str], set[Ref]] = {}
@@ -53,19 +58,23 @@ class Controller:
 
     async def run(self) -> None:
         namespaces = self._namespaces or (None,)
-        self._queue.start()
         try:
             async with asyncio.TaskGroup() as tasks:
                 tasks.create_task(self._keep_sweeping())
                 for kind in (kinds.CONFIG_MAP, kinds.SECRET, kinds.SERVICE):
                     for namespace in namespaces:
                         tasks.create_task(side_watches.watch_references(self._env, kind, namespace))
-                for name in self._extra_kinds:
+                looked = {name: asyncio.Event() for name in self._extra_kinds}
+                for name, done in looked.items():
                     tasks.create_task(
                         side_watches.watch_once_served(
-                            self._env, name, namespaces, self.observe, self._wake_all
+                            self._env, name, namespaces, self.observe, self._wake_all, done
                         )
                     )
+                # Or the first passes would report these kinds as missing.
+                await asyncio.gather(*(done.wait() for done in looked.values()))
+                await _persist("read the cluster's API groups", self._env.discover)
+                self._queue.start()
         finally:
             await self._queue.stop()
             await self._reconciler.close()
@@ -96,18 +105,22 @@ class Controller:
                 self._relisted.put_nowait((kind, namespace))
 
     async def _sweep(self, kind: Kind, namespace: str | None) -> None:
-        while True:
-            try:
-                listing = self._api.each(kind, namespace, self._selectors[kind])
-                return await self._cache.sweep(kind, namespace, listing)
-            except ApiError as error:
-                hint = " Is its CRD installed?" if error.code == 404 else ""
-                log.warning("Can't list %s: %s.%s", kind.plural, error, hint)
-                await asyncio.sleep(max(_LIST_RETRY_SECONDS, error.retry_after))
+        def sweep() -> Awaitable[None]:
+            return self._cache.sweep(kind, namespace, self._api.each(kind, namespace, self._selectors[kind]))
+
+        await _persist(f"list {kind.plural}", sweep)
 
     async def _run_pass(self, key: Ref) -> Retry | None:
         logs.resource.set(f"{key.namespace}/{key.name}")
-        return await self._reconciler.reconcile(key)
+        metrics.PASSES.inc()
+        self.progress.begin(key)
+        retry = None
+        try:
+            with metrics.DURATION.time():
+                retry = await self._reconciler.reconcile(key)
+        finally:
+            self.progress.end(key, answered=retry is None or retry.answered)
+        return retry
 
     def _changed(self, ref: Ref, before: Object | None, after: Object | None) -> None:
         if ref.kind == INSTALLER:
@@ -125,6 +138,15 @@ class Controller:
         others = self._by_child_name.pop(name, set()) - {key}
         if keys := others | {key} if exists else others:
             self._by_child_name[name] = keys
+
+
+async def _persist(deed: str, attempt: Callable[[], Awaitable[None]]) -> None:
+    while True:
+        try:
+            return await attempt()
+        except ApiError as error:
+            log.warning("Can't %s: %s.%s", deed, error, " Is the CRD installed?" if error.code == 404 else "")
+            await asyncio.sleep(max(_LIST_RETRY_SECONDS, error.retry_after))
 
 
 def _lost_status(before: Object, after: Object) -> bool:

@@ -1,9 +1,10 @@
-"""The HTTP endpoints that the kubelet probes."""
+"""The HTTP endpoints for the kubelet and for Prometheus."""
 
 from collections.abc import Callable
 
 from aiohttp import web
 from aiohttp.typedefs import Handler
+from prometheus_client.aiohttp import make_aiohttp_handler
 
 from nginx_installer.runtime.options import Address
 
@@ -17,7 +18,13 @@ def _probe(check: Callable[[], bool]) -> Handler:
 
 async def serve(address: Address, healthy: Callable[[], bool], ready: Callable[[], bool]) -> web.AppRunner:
     app = web.Application()
-    app.add_routes([web.get("/healthz", _probe(healthy)), web.get("/readyz", _probe(ready))])
+    app.add_routes(
+        [
+            web.get("/healthz", _probe(healthy)),
+            web.get("/readyz", _probe(ready)),
+            web.get("/metrics", make_aiohttp_handler()),
+        ]
+    )
     runner = web.AppRunner(app, access_log=None)
     await runner.setup()
     await web.TCPSite(runner, address.host, address.port).start()

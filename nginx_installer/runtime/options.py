@@ -15,3 +15,4 @@ class Options:
     listen: Address | None = None
     allowed_chart_sources: tuple[str, ...] = ()
     extra_kinds: tuple[str, ...] = ()
+    log_format: str = "text"

@@ -88,7 +88,7 @@ class _Process:
         return observe
 
     def _healthy(self) -> bool:
-        return self._task is None or not self._task.done()
+        return self._task is None or not self._controller.progress.is_stuck
 
     def _ready(self) -> bool:
         return self._task is not None and not self._task.done()
@@ -112,6 +112,7 @@ class _Process:
 
 def register(options: Options) -> _Process:
     """Puts the handlers into kopf's default registry."""
+    logs.configure(options.log_format)
     process = _Process(options)
     kopf.on.startup(errors=kopf.ErrorsMode.PERMANENT)(process.start)
     kopf.on.login()(process.log_in)
@@ -122,7 +123,6 @@ def register(options: Options) -> _Process:
 
 
 def run(options: Options) -> None:
-    logs.configure()
     process = register(options)
     # Left to itself, kopf looks up the user's name, and a pod's user id has none.
     identity: Any = "nginx-installer"

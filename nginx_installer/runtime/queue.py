@@ -35,6 +35,9 @@ class WorkQueue:
             self._normal[key] = None
         self._dispatch()
 
+    def depth(self) -> int:
+        return len(self._urgent) + len(self._normal)
+
     def start(self) -> None:
         self._open = True
         self._dispatch()

@@ -37,6 +37,7 @@ async def watch_once_served(
     namespaces: Sequence[str | None],
     observe: Callable[[Kind, bool, Object], None],
     wake_all: Callable[[], None],
+    looked: asyncio.Event,
 ) -> NoReturn:
     """Watches a kind whose CRD may come and go while the operator runs."""
 
@@ -44,6 +45,7 @@ async def watch_once_served(
         await env.cache.sweep(kind, namespace, env.api.each(kind, namespace, INSTALLER_LABEL))
         if env.watched.add(kind):
             wake_all()
+        looked.set()
 
     complaint = ""
     while True:
@@ -63,6 +65,7 @@ async def watch_once_served(
         except ApiError as error:
             if error.message != complaint:
                 log.warning("Can't watch %s: %s", name, complaint := error.message)
+        looked.set()
         with contextlib.suppress(TimeoutError):
             await asyncio.wait_for(env.watched.next_miss(), _LONGEST_PAUSE if not complaint else 30)
         await asyncio.sleep(_SHORTEST_PAUSE)

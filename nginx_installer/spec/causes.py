@@ -28,6 +28,9 @@ class Reason(StrEnum):
     CHART_TOO_LARGE = "ChartTooLarge"
     HELM_FAILED = "HelmFailed"
     HELM_MISSING = "HelmMissing"
+    MISSING_CRD = "MissingCRD"
+    ROUTE_NOT_ACCEPTED = "RouteNotAccepted"
+    AUTOSCALER_INACTIVE = "AutoscalerInactive"
     INTERNAL_ERROR = "InternalError"
 
 

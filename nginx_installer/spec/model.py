@@ -153,6 +153,88 @@ class Config(Part, frozen=True):
     https_port: int | None = None
 
 
+class IngressTls(Part, frozen=True, omit_defaults=True):
+    hosts: tuple[str, ...] = ()
+    secret_name: str | None = None
+
+
+class Ingress(Part, frozen=True):
+    ingress_class_name: str | None = None
+    hosts: tuple[str, ...] = ()
+    path: str = "/"
+    tls: tuple[IngressTls, ...] = ()
+    annotations: dict[str, str] = {}
+
+
+class ParentRef(Part, frozen=True, omit_defaults=True):
+    name: str
+    namespace: str | None = None
+    section_name: str | None = None
+    port: int | None = None
+    group: str | None = None
+    kind: str | None = None
+
+
+class HttpRoute(Part, frozen=True):
+    parent_refs: tuple[ParentRef, ...]
+    hostnames: tuple[str, ...] = ()
+
+
+class Autoscaling(Part, frozen=True):
+    min_replicas: int = 1
+    max_replicas: int = 10
+    target_cpu: int = msgspec.field(default=80, name="targetCPUUtilizationPercentage")
+
+
+class DisruptionBudget(Part, frozen=True):
+    max_unavailable: int | str | None = None
+    min_available: int | str | None = None
+
+
+class NetworkPolicy(Part, frozen=True):
+    peers: tuple[Native, ...] = msgspec.field(default=(), name="from")
+
+
+class PodMonitor(Part, frozen=True):
+    labels: dict[str, str] = {}
+
+
+class Metrics(Part, frozen=True):
+    pod_monitor: PodMonitor | None = None
+    image: str = "nginx/nginx-prometheus-exporter:1.5.1"
+    resources: Native | None = None
+
+
+class HostAlias(Part, frozen=True):
+    ip: str
+    hostnames: tuple[str, ...]
+
+
+class Pod(Part, frozen=True):
+    labels: dict[str, str] = {}
+    annotations: dict[str, str] = {}
+    node_selector: dict[str, str] = {}
+    tolerations: tuple[Native, ...] = ()
+    affinity: Native = {}
+    topology_spread_constraints: tuple[Native, ...] = ()
+    priority_class_name: str | None = None
+    dns_config: Native = {}
+    host_aliases: tuple[HostAlias, ...] = ()
+    service_account_name: str | None = None
+    termination_grace_period_seconds: int | None = None
+    env: tuple[Native, ...] = ()
+    env_from: tuple[Native, ...] = ()
+    volumes: tuple[Native, ...] = ()
+    volume_mounts: tuple[Native, ...] = ()
+    init_containers: tuple[Native, ...] = ()
+    sidecars: tuple[Native, ...] = ()
+    readiness_probe: Native = {}
+    liveness_probe: Native = {}
+    startup_probe: Native = {}
+    security_context: Native = {}
+    container_security_context: Native = {}
+
+
 class ValuesSource(Part, frozen=True):
     kind: str
     name: str
@@ -201,6 +283,13 @@ class Spec(Part, frozen=True):
     routes: tuple[Route, ...] = ()
     tls: Tls | None = None
     config: Config = Config()
+    ingress: Ingress | None = None
+    http_route: HttpRoute | None = None
+    autoscaling: Autoscaling | None = None
+    disruption_budget: DisruptionBudget | None = None
+    network_policy: NetworkPolicy | None = None
+    metrics: Metrics | None = None
+    pod: Pod = Pod()
     helm: Helm | None = None
 
     @property

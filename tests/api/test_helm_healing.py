@@ -2,6 +2,7 @@
 
 import yaml
 
+from tests import crds
 from tests.charts import RESTRICTED_POD as POD
 from tests.charts import history
 from tests.harness import OPERATOR
@@ -94,11 +95,7 @@ def test_the_charts_own_autoscaler_is_not_fought(ns, operator, repo):
 def test_another_kind_is_named_until_the_admin_adds_it(ns, operator, repo):
     group = f"{ns.name}.example.com"
     flag = f"widgets.{group}"
-    schema = {"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": True}}
-    versions = [{"name": "v1", "served": True, "storage": True, "schema": schema}]
-    names = {"kind": "Widget", "plural": "widgets"}
-    crd = thing("apiextensions.k8s.io/v1", "CustomResourceDefinition", flag, group=group, scope="Namespaced")
-    ns.apply({**crd, "spec": {**crd["spec"], "names": names, "versions": versions}})
+    ns.apply(crds.definition(group, "Widget"))
     ns.kubectl("wait", "--for=condition=Established", "crd", flag)
     ns.kubectl("create", "role", "widgets", "--verb=get,list,watch,create,patch,delete", "--resource", flag)
     ns.kubectl(

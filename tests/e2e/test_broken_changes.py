@@ -44,7 +44,11 @@ def test_each_kind_of_break_is_told_and_loses_nothing(ns):
             "MissingReference",
             "ConfigMap absent does not exist",
         ),
-        ({"tls": {"certificates": [{"secretName": "cert"}]}}, "InvalidReference", "key values mismatch"),
+        (
+            {"tls": {"certificates": [{"secretName": "cert"}]}, "config": {"port": 0}},
+            "InvalidReference",
+            "key values mismatch",
+        ),
     ]
     with no_request_lost(ns.cluster.node_ip, good["nodePort"]) as load:
         for change, reason, words in breaks:

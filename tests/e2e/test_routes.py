@@ -176,3 +176,25 @@ def test_redirects_answers_and_passwords(ns):
         assert (raw_get(ns, path).status, raw_get(ns, path, Authorization=BASIC).text) == (401, "private"), (
             path
         )
+
+
+def test_a_single_page_app_behind_a_password(ns):
+    ns.apply(secret("staff", {"auth": f"{USERNAME}:{{PLAIN}}{PASSWORD}\n"}))
+    files = {"index.html": "app", "docs/index.html": "docs", "assets/a.js": "script"}
+    routes = [
+        {"path": "/index.html", "responseHeaders": {"Cache-Control": "no-store"}},
+        {"path": "/assets", "config": r"location ~ \.js$ { expires 1h; }"},
+        {"path": "/", "basicAuth": {"secretName": "staff"}},
+    ]
+    expose(ns, content={"files": files, "spa": True}, routes=routes)
+    expected = {
+        "/": ("app", "no-store"),
+        "/deep/link": ("app", "no-store"),
+        "/assets/": ("app", "no-store"),
+        "/docs/": ("docs", None),
+        "/assets/a.js": ("script", "max-age=3600"),
+    }
+    for path, outcome in expected.items():
+        response = raw_get(ns, path, Authorization=BASIC)
+        assert (response.text, response.headers["Cache-Control"]) == outcome, path
+        assert raw_get(ns, path).status == 401

@@ -76,6 +76,16 @@ def git() -> Path:
     return _image(GIT, files, Entrypoint=["git"])
 
 
+def of_program(name: str, program: Path) -> Path:
+    """An image whose entry point is this program."""
+
+    def files() -> Files:
+        is_static = run("ldd", program, check=False).returncode
+        return {**({} if is_static else _libraries(program)), "/usr/bin/program": program}
+
+    return _image(name, files, program, Entrypoint=["/usr/bin/program"])
+
+
 def python_prefix() -> Path:
     return tools.conda("python", "python=3.13", "pip")
 

@@ -33,6 +33,11 @@ def nginx() -> Path:
     return conda("nginx", "nginx=1.30") / "sbin/nginx"
 
 
+def prometheus() -> Path:
+    """The folder with prometheus and promtool."""
+    return conda("prometheus", "prometheus=2.34") / "bin"
+
+
 def control_plane() -> Path:
     """The folder with etcd and the Kubernetes servers."""
     return conda("control-plane", f"kubernetes-server={KUBERNETES}", "etcd=3.4") / "bin"

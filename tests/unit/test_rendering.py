@@ -14,6 +14,7 @@ from nginx_installer.kube.references import data_of
 from nginx_installer.spec.causes import NotReady
 from nginx_installer.spec.site import parse
 
+GUARDED = {"path": "/admin", "basicAuth": {"secretName": "staff"}}
 SEEDED = settings(derandomize=True, deadline=None, max_examples=60)
 TRICKY = st.sampled_from([*"\"'\\$;{}# ", "${x}", "{{ 7 }}", "\u2028", "\x85"])
 LINE = st.lists(TRICKY | st.characters(categories=["L", "N", "S"]), min_size=1, max_size=12).map("".join)
@@ -77,6 +78,13 @@ def test_any_configuration_renders_and_is_left_for_nginx_to_judge(words):
     assert revision({"nginx.conf": text.encode()}).config["start.sh"]
 
 
+def test_a_part_that_a_snippet_includes_is_no_server():
+    rendered = revision(
+        {"headers.conf": b"gzip off;"}, config={"http": "include headers.conf;"}, content={"spa": True}
+    )
+    assert b"gzip on" not in rendered.config["nginx.conf"]
+
+
 def test_only_what_a_pod_serves_makes_a_revision():
     assert (
         revision().id == revision(replicas=7, service={"type": "NodePort"}, strategy={"type": "Recreate"}).id
@@ -94,6 +102,11 @@ def test_only_what_a_pod_serves_makes_a_revision():
         ),
         (None, {"content": {"files": {"a": "", "a/b": ""}}}, "a/b is inside something that is a file"),
         (None, {"routes": [{"path": "/a"}, {"path": "/a/"}]}, "with and without a final /"),
+        (
+            None,
+            {"routes": [GUARDED], "config": {"server": "location /admin/a/ { }"}},
+            "would skip the password",
+        ),
         ({"a.conf": b""}, {"routes": [{"path": "/"}]}, r"spec.routes can't be used with your own \*.conf"),
         (
             {"nginx.conf": b""},

@@ -68,14 +68,16 @@ spec:
               fieldPath: .helm
               message: can't be added to or removed from an existing resource
             - rule: '!has(self.helm) || !(has(self.image) || has(self.imagePullPolicy) || has(self.imagePullSecrets) || has(self.resources)
-                || has(self.strategy) || has(self.service) || has(self.content) || has(self.routes) || has(self.tls) || has(self.config))'
+                || has(self.strategy) || has(self.service) || has(self.content) || has(self.routes) || has(self.tls) || has(self.config)
+                || has(self.ingress) || has(self.httpRoute) || has(self.autoscaling) || has(self.disruptionBudget) || has(self.networkPolicy)
+                || has(self.metrics) || has(self.pod))'
               message: only replicas and suspend may be set beside helm; put the rest in helm.values
             - rule: '!has(self.helm) || !has(self.helm.chart) || has(self.helm.replicasPath) || self.replicas == 1'
               fieldPath: .replicas
               message: reaches a chart other than the bundled one only through helm.replicasPath
-            - rule: '!has(self.config) || !self.config.fromImage || !(has(self.routes) || (has(self.content) && self.content.spa)
-                || (has(self.tls) && self.tls.redirect))'
-              message: routes, content.spa and tls.redirect can't be used with config.fromImage
+            - rule: '!has(self.config) || !self.config.fromImage || !(has(self.routes) || has(self.metrics) || (has(self.content)
+                && self.content.spa) || (has(self.tls) && self.tls.redirect))'
+              message: routes, metrics, content.spa and tls.redirect can't be used with config.fromImage
             - rule: has(self.tls) || (has(self.config) && has(self.config.httpsPort)) || !has(self.service) || (!has(self.service.httpsNodePort)
                 && self.service.httpsPort == 443)
               message: service.httpsPort and service.httpsNodePort need tls or config.httpsPort
@@ -86,14 +88,15 @@ spec:
             - rule: '!has(self.config) || self.config.port != 0 || has(self.tls) || has(self.config.httpsPort) || (has(self.config.stream)
                 && has(self.service) && has(self.service.extraPorts))'
               message: config.port 0 needs tls, config.httpsPort, or config.stream with service.extraPorts
-            - rule: '!has(self.config) || self.config.port != 0 || ((!has(self.tls) || !self.tls.redirect) && (!has(self.service)
-                || (!has(self.service.nodePort) && self.service.port == 80)))'
-              message: service.port, service.nodePort and tls.redirect need plain HTTP, which config.port 0 turns off
+            - rule: '!has(self.config) || self.config.port != 0 || (!has(self.httpRoute) && (!has(self.tls) || !self.tls.redirect)
+                && (!has(self.service) || (!has(self.service.nodePort) && self.service.port == 80)))'
+              message: service.port, service.nodePort, httpRoute and tls.redirect need plain HTTP, which config.port 0 turns
+                off
             - rule: '!has(self.tls) || !has(self.config) || has(self.config.httpsPort) || self.config.port != 443'
               message: config.port must differ from the port for TLS, which is 443
             properties:
               replicas:
-                description: Number of nginx pods. `kubectl scale` sets it.
+                description: Number of nginx pods. `kubectl scale` sets it. Ignored while `autoscaling` is set.
                 type: integer
                 format: int32
                 minimum: 0
@@ -780,6 +783,515 @@ spec:
                   message: must differ from port
                 - rule: self.port != 18080 && (!has(self.httpsPort) || self.httpsPort != 18080)
                   message: port 18080 is the health endpoint's
+              ingress:
+                description: An Ingress in front of the Service.
+                type: object
+                properties:
+                  ingressClassName:
+                    type: string
+                    maxLength: 253
+                    pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                    description: The controller. Left out, the cluster's default.
+                  hosts:
+                    type: array
+                    minItems: 1
+                    maxItems: 64
+                    x-kubernetes-list-type: set
+                    items:
+                      type: string
+                      maxLength: 253
+                      pattern: ^(\*\.)?[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                    description: The names that reach the site. Left out, all.
+                  path:
+                    description: The path prefix that reaches the site. It is passed on as it is.
+                    type: string
+                    maxLength: 255
+                    pattern: ^/[[:graph:]]*$
+                    default: /
+                  tls:
+                    description: Certificates with which the controller ends TLS.
+                    type: array
+                    maxItems: 64
+                    items:
+                      type: object
+                      properties:
+                        hosts:
+                          type: array
+                          minItems: 1
+                          maxItems: 64
+                          x-kubernetes-list-type: set
+                          items:
+                            type: string
+                            maxLength: 253
+                            pattern: ^(\*\.)?[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                          description: The names that the certificate is for.
+                        secretName:
+                          type: string
+                          maxLength: 253
+                          pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                          description: The Secret that holds it.
+                  annotations:
+                    type: object
+                    maxProperties: 64
+                    additionalProperties:
+                      type: string
+                    x-kubernetes-validations:
+                    - rule: self.all(key, key.matches('^([a-z0-9]([-a-z0-9.]*[a-z0-9])?/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$'))
+                      message: a key must be a name of at most 63 letters, digits, '-', '_' or '.', with an optional DNS prefix
+                        and '/'
+                    description: Annotations of the Ingress.
+              httpRoute:
+                description: A Gateway API HTTPRoute in front of the Service.
+                type: object
+                required:
+                - parentRefs
+                properties:
+                  parentRefs:
+                    description: The Gateways to attach to.
+                    type: array
+                    minItems: 1
+                    maxItems: 32
+                    items:
+                      type: object
+                      required:
+                      - name
+                      properties:
+                        name:
+                          type: string
+                          maxLength: 253
+                          pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                          description: Name of the Gateway.
+                        namespace:
+                          type: string
+                          maxLength: 63
+                          pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                          description: Its namespace, if not this one.
+                        sectionName:
+                          type: string
+                          maxLength: 253
+                          pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                          description: One of its listeners, by name.
+                        port:
+                          type: integer
+                          format: int32
+                          minimum: 1
+                          maximum: 65535
+                          description: Its listeners on this port.
+                        group:
+                          type: string
+                          maxLength: 253
+                          description: API group of a parent that is not a Gateway.
+                        kind:
+                          type: string
+                          maxLength: 63
+                          description: Kind of a parent that is not a Gateway.
+                  hostnames:
+                    type: array
+                    minItems: 1
+                    maxItems: 16
+                    x-kubernetes-list-type: set
+                    items:
+                      type: string
+                      maxLength: 253
+                      pattern: ^(\*\.)?[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                    description: The names that reach the site. Left out, the listener's.
+              autoscaling:
+                description: A HorizontalPodAutoscaler for the Deployment. It needs a metrics server, and a CPU request.
+                type: object
+                properties:
+                  minReplicas:
+                    type: integer
+                    format: int32
+                    minimum: 1
+                    maximum: 10000
+                    description: The fewest pods.
+                    default: 1
+                  maxReplicas:
+                    type: integer
+                    format: int32
+                    minimum: 1
+                    maximum: 10000
+                    default: 10
+                    description: The most pods.
+                  targetCPUUtilizationPercentage:
+                    description: The average use of CPU to aim for, as a share of the request.
+                    type: integer
+                    format: int32
+                    minimum: 1
+                    default: 80
+                x-kubernetes-validations:
+                - rule: self.minReplicas <= self.maxReplicas
+                  fieldPath: .minReplicas
+                  message: must not be greater than maxReplicas
+              disruptionBudget:
+                description: A PodDisruptionBudget. Empty, it lets one pod be evicted at a time.
+                type: object
+                properties:
+                  maxUnavailable:
+                    x-kubernetes-int-or-string: true
+                    minimum: 0
+                    maximum: 10000
+                    maxLength: 4
+                    pattern: ^(100|[1-9]?[0-9])%$
+                    description: Pods that may be missing, as a number or a percentage.
+                  minAvailable:
+                    x-kubernetes-int-or-string: true
+                    minimum: 0
+                    maximum: 10000
+                    maxLength: 4
+                    pattern: ^(100|[1-9]?[0-9])%$
+                    description: Pods that must remain, as a number or a percentage.
+                x-kubernetes-validations:
+                - rule: '!has(self.maxUnavailable) || !has(self.minAvailable)'
+                  message: only one of maxUnavailable and minAvailable may be set
+              networkPolicy:
+                description: A NetworkPolicy that admits traffic only to the Service's ports, and to the metrics port from
+                  any pod.
+                type: object
+                properties:
+                  from:
+                    type: array
+                    items:
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                    description: Who may reach the Service's ports, as NetworkPolicy peers. Left out, anyone.
+                    minItems: 1
+              metrics:
+                description: The nginx Prometheus exporter as a sidecar, on the pods' port 9113, named `metrics`.
+                type: object
+                properties:
+                  podMonitor:
+                    description: A PodMonitor for the Prometheus Operator.
+                    type: object
+                    properties:
+                      labels:
+                        type: object
+                        maxProperties: 64
+                        additionalProperties:
+                          type: string
+                          maxLength: 63
+                          pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?)?$
+                        x-kubernetes-validations:
+                        - rule: self.all(key, key.matches('^([a-z0-9]([-a-z0-9.]*[a-z0-9])?/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$'))
+                          message: a key must be a name of at most 63 letters, digits, '-', '_' or '.', with an optional DNS
+                            prefix and '/'
+                        - rule: self.all(key, !key.startsWith('nginxinstaller.dev/'))
+                          message: keys under nginxinstaller.dev/ belong to the operator
+                        description: The labels that your Prometheus selects.
+                  image:
+                    type: string
+                    maxLength: 512
+                    x-kubernetes-validations:
+                    - rule: self.matches('^[A-Za-z0-9\\[][-A-Za-z0-9._:/@\\]]*$')
+                      message: must be an image reference, such as nginx:stable-alpine
+                    description: The exporter. Defaults to `nginx/nginx-prometheus-exporter:1.5.1`.
+                  resources:
+                    type: object
+                    properties:
+                      requests:
+                        type: object
+                        maxProperties: 8
+                        additionalProperties:
+                          x-kubernetes-int-or-string: true
+                          maxLength: 32
+                          minimum: 0
+                          pattern: ^([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,2})?$
+                        description: What the scheduler reserves, by resource name.
+                      limits:
+                        type: object
+                        maxProperties: 8
+                        additionalProperties:
+                          x-kubernetes-int-or-string: true
+                          maxLength: 32
+                          minimum: 0
+                          pattern: ^([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,2})?$
+                        description: The most that the container may use, by resource name.
+                    x-kubernetes-validations:
+                    - rule: '!has(self.requests) || !has(self.limits) || [''cpu'', ''memory''].all(r, !(r in self.requests)
+                        || !(r in self.limits) || !quantity(string(self.requests[r])).isGreaterThan(quantity(string(self.limits[r]))))'
+                      message: a request must not be greater than its limit
+                    description: Requests and limits of the exporter.
+              pod:
+                description: Settings of the pods, in Kubernetes' own schema. A mistake inside one is reported in status,
+                  with its path.
+                type: object
+                properties:
+                  labels:
+                    type: object
+                    maxProperties: 64
+                    additionalProperties:
+                      type: string
+                      maxLength: 63
+                      pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?)?$
+                    x-kubernetes-validations:
+                    - rule: self.all(key, key.matches('^([a-z0-9]([-a-z0-9.]*[a-z0-9])?/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$'))
+                      message: a key must be a name of at most 63 letters, digits, '-', '_' or '.', with an optional DNS prefix
+                        and '/'
+                    - rule: self.all(key, !key.startsWith('nginxinstaller.dev/'))
+                      message: keys under nginxinstaller.dev/ belong to the operator
+                    description: More labels.
+                  annotations:
+                    type: object
+                    maxProperties: 64
+                    additionalProperties:
+                      type: string
+                    x-kubernetes-validations:
+                    - rule: self.all(key, key.matches('^([a-z0-9]([-a-z0-9.]*[a-z0-9])?/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$'))
+                      message: a key must be a name of at most 63 letters, digits, '-', '_' or '.', with an optional DNS prefix
+                        and '/'
+                    description: More annotations.
+                  nodeSelector:
+                    type: object
+                    maxProperties: 64
+                    additionalProperties:
+                      type: string
+                      maxLength: 63
+                      pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?)?$
+                    x-kubernetes-validations:
+                    - rule: self.all(key, key.matches('^([a-z0-9]([-a-z0-9.]*[a-z0-9])?/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$'))
+                      message: a key must be a name of at most 63 letters, digits, '-', '_' or '.', with an optional DNS prefix
+                        and '/'
+                    - rule: self.all(key, !key.startsWith('nginxinstaller.dev/'))
+                      message: keys under nginxinstaller.dev/ belong to the operator
+                    description: Labels that a node must have.
+                  tolerations:
+                    type: array
+                    items:
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                    description: Taints that the pods tolerate.
+                  affinity:
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                    description: Affinity. A `podAntiAffinity` replaces our soft one.
+                  topologySpreadConstraints:
+                    type: array
+                    items:
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                    description: These replace our soft ones of the same `topologyKey`. `labelSelector` defaults to the site's
+                      pods.
+                  priorityClassName:
+                    type: string
+                    maxLength: 253
+                    pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                    description: The PriorityClass.
+                  dnsConfig:
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                    description: More DNS settings.
+                  hostAliases:
+                    description: Entries for `/etc/hosts`. Proxy routes follow them too.
+                    type: array
+                    maxItems: 64
+                    items:
+                      type: object
+                      required:
+                      - ip
+                      - hostnames
+                      properties:
+                        ip:
+                          description: The address.
+                          type: string
+                          maxLength: 45
+                          x-kubernetes-validations:
+                          - rule: isIP(self)
+                            message: must be an IP address
+                        hostnames:
+                          type: array
+                          minItems: 1
+                          maxItems: 64
+                          x-kubernetes-list-type: set
+                          items:
+                            type: string
+                            maxLength: 253
+                            pattern: ^(\*\.)?[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                          description: Its names.
+                  serviceAccountName:
+                    type: string
+                    maxLength: 253
+                    pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                    description: The pods' account. Left out, they get no token.
+                  terminationGracePeriodSeconds:
+                    description: How long a stopping pod may finish its requests. Defaults to 30.
+                    type: integer
+                    format: int64
+                    minimum: 0
+                  env:
+                    type: array
+                    items:
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                      required:
+                      - name
+                      properties:
+                        name:
+                          type: string
+                          description: Its name.
+                    description: Variables of the nginx container.
+                  envFrom:
+                    type: array
+                    items:
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                    description: Sources of variables of the nginx container.
+                  volumes:
+                    type: array
+                    items:
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                      required:
+                      - name
+                      properties:
+                        name:
+                          type: string
+                          description: Its name.
+                    description: More volumes. With no content source, one named `content` is served.
+                  volumeMounts:
+                    type: array
+                    items:
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                      required:
+                      - name
+                      - mountPath
+                      properties:
+                        name:
+                          type: string
+                          description: The volume.
+                        mountPath:
+                          type: string
+                          description: Where it appears.
+                    description: More mounts of the nginx container. One replaces ours at the same path.
+                  initContainers:
+                    type: array
+                    items:
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                      required:
+                      - name
+                      properties:
+                        name:
+                          type: string
+                          maxLength: 63
+                          pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                          description: Its name.
+                        env:
+                          type: array
+                          items:
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                            required:
+                            - name
+                            properties:
+                              name:
+                                type: string
+                                description: Its name.
+                          description: Its variables.
+                        envFrom:
+                          type: array
+                          items:
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                          description: Its sources of variables.
+                        volumeMounts:
+                          type: array
+                          items:
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                            required:
+                            - name
+                            - mountPath
+                            properties:
+                              name:
+                                type: string
+                                description: The volume.
+                              mountPath:
+                                type: string
+                                description: Where it appears.
+                          description: Its mounts, which may include `content`.
+                    description: Containers that run before nginx, once the content is there.
+                  sidecars:
+                    type: array
+                    items:
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                      required:
+                      - name
+                      properties:
+                        name:
+                          type: string
+                          maxLength: 63
+                          pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                          description: Its name.
+                        env:
+                          type: array
+                          items:
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                            required:
+                            - name
+                            properties:
+                              name:
+                                type: string
+                                description: Its name.
+                          description: Its variables.
+                        envFrom:
+                          type: array
+                          items:
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                          description: Its sources of variables.
+                        volumeMounts:
+                          type: array
+                          items:
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                            required:
+                            - name
+                            - mountPath
+                            properties:
+                              name:
+                                type: string
+                                description: The volume.
+                              mountPath:
+                                type: string
+                                description: Where it appears.
+                          description: Its mounts, which may include `content`.
+                    description: Containers that start before nginx and stop after it.
+                  readinessProbe:
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                    description: Replaces ours.
+                  livenessProbe:
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                    description: Replaces ours.
+                  startupProbe:
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                    description: Replaces ours.
+                  securityContext:
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                    description: Merged over the pod's.
+                    properties:
+                      sysctls:
+                        type: array
+                        items:
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
+                          required:
+                          - name
+                          properties:
+                            name:
+                              type: string
+                              description: Its name.
+                        description: These join ours, which opens port 80. An empty list removes it.
+                  containerSecurityContext:
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                    description: Merged over the nginx container's.
               helm:
                 description: Installs a Helm release instead of the templates. Empty, it installs the bundled chart.
                 type: object

@@ -34,6 +34,7 @@ spec:
           args:
             - run
             - --listen=:8080
+            - --log-format={{ .Values.logFormat }}
             {{- range .Values.allowedChartSources }}
             - {{ printf "--allowed-chart-source=%s" . | quote }}
             {{- end }}

@@ -9,7 +9,7 @@ from typing import Any
 
 from nginx_installer.kube.documents import BadDocument, load_all
 from nginx_installer.kube.kinds import Object
-from nginx_installer.kube.objects import dig, flow_yaml
+from nginx_installer.kube.objects import dig, flow_yaml, merge
 from nginx_installer.kube.references import Data
 from nginx_installer.spec.causes import NotReady, Reason
 from nginx_installer.spec.model import Helm
@@ -27,13 +27,6 @@ class Values:
             pattern = re.escape(secret) if len(secret) > 3 else rf"\b{re.escape(secret)}\b"
             message = re.sub(pattern, "***", message)
         return message
-
-
-def merge(base: Any, override: Any) -> Any:
-    """As Helm merges its files: maps key by key, and anything else as a whole."""
-    if not (isinstance(base, dict) and isinstance(override, dict)):
-        return override
-    return {**base, **{key: merge(base.get(key), value) for key, value in override.items()}}
 
 
 def collect(helm: Helm, replicas: int, sources: Mapping[tuple[str, str], Data | None]) -> Values:

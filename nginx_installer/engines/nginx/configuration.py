@@ -18,6 +18,7 @@ FOLDER = f"{ROOT}/installer"
 # What only the pod can know, start.sh writes here.
 RUNTIME = "/tmp/nginx-installer"
 HEALTH_PORT = 18080
+_OF_THE_IMAGE = {"/bin", "/dev", "/etc", "/lib", "/run", "/usr", "/var", ROOT}
 _PLACES = {"folder": FOLDER, "runtime": RUNTIME, "health_port": HEALTH_PORT}
 
 
@@ -31,7 +32,7 @@ class Configuration:
 
 
 def build(site: Site, own: Mapping[str, bytes], find_port: upstreams.PortFinder) -> Configuration:
-    placed = own_files.place(own)
+    placed = own_files.place(own, _snippets(site.spec).values())
     result = Configuration(own_files.mode_of(site.spec, placed))
     if result.mode is Mode.IMAGE:
         return result
@@ -68,6 +69,10 @@ def _generate(site: Site, mode: Mode, own: dict[str, str], find_port: upstreams.
     if spec.tls and len(spec.tls.certificates) > 1 and (text := files.get("server.conf")):
         addressing = [directive for directive in parse(text) if directive.name in ("listen", "server_name")]
         files["other-hosts.conf"] = syntax.without(text, addressing)
+    for key, text in list(files.items()):
+        # nginx allows no location inside the one for a route's exact path.
+        if key.startswith("route-") and (nested := [d for d in parse(text) if d.name == "location"]):
+            files[f"exact-{key}"] = syntax.without(text, nested)
     text = render_text(
         "nginx/nginx.conf.j2",
         spec=spec,
@@ -81,7 +86,7 @@ def _generate(site: Site, mode: Mode, own: dict[str, str], find_port: upstreams.
         ),
         root_password_file=routes.password_file(by_prefix.get("")),
         locations=routes.locations(
-            by_prefix, server, lambda proxy: upstreams.of(proxy, site.namespace, find_port, own_upstreams)
+            by_prefix, server, lambda proxy: upstreams.of(proxy, site, find_port, own_upstreams)
         ),
         quote=syntax.quote,
         **_PLACES,
@@ -110,7 +115,8 @@ def _complete(own: dict[str, str]) -> tuple[dict[str, str], bytes]:
         (directive for directive in top if directive.name == "http" and directive.block is not None), None
     ):
         ours["pod.conf"] = render_text("nginx/pod.conf.j2", http=Scope.of(block.block or [], own), **_PLACES)
-        text = f"{text[: block.end]} include {FOLDER}/pod.conf;{text[block.end :]}"
+        inside = block.start + len(block.text)
+        text = f"{text[:inside]} include {FOLDER}/pod.conf;{text[inside:]}"
     return ours, f"{text}\ndaemon off;\npid {RUNTIME}/nginx.pid;\n".encode()
 
 
@@ -139,10 +145,10 @@ def _written_folders(texts: list[str]) -> list[str]:
     folders = set()
     for directive in (directive for text in texts for directive in walk(parse(text))):
         path = normpath(directive.arguments[0]) if directive.arguments else ""
-        if not re.fullmatch(r"(/[-.\w]+){2,}", path):
+        if not re.fullmatch(r"(/[-.\w]+)+", path) or path in _OF_THE_IMAGE:
             continue
         if directive.name.endswith(("_temp_path", "_cache_path")):
             folders.add(path)
-        elif directive.name in ("access_log", "error_log") and dirname(path).startswith("/var/log/"):
+        elif directive.name in ("access_log", "error_log") and path.startswith("/var/log/"):
             folders.add(dirname(path))
     return sorted(folders)

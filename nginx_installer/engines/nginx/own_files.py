@@ -1,6 +1,6 @@
 """The files of `config.configMaps`: which mode they choose, and where each goes."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from enum import Enum
 from fnmatch import fnmatchcase
@@ -45,16 +45,12 @@ def _tidy(data: bytes) -> bytes:
         return data
 
 
-def place(files: Mapping[str, bytes]) -> list[OwnFile]:
+def place(files: Mapping[str, bytes], snippets: Iterable[str]) -> list[OwnFile]:
     """Servers go into conf.d. Other files also go beside nginx.conf, where a relative `include` looks."""
     tidy = {key: _tidy(data) for key, data in files.items()}
     names = {key: key.removesuffix(".template") for key in tidy}
-    included = {
-        included_path(directive)
-        for key, name in names.items()
-        if name == "nginx.conf" or _is_server_file(name)
-        for directive in walk(parse(tidy[key].decode(errors="replace")))
-    }
+    texts = [*snippets, *(data.decode(errors="replace") for data in tidy.values())]
+    included = {included_path(directive) for text in texts for directive in walk(parse(text))}
     placed = []
     for key, name in names.items():
         if name.partition("/")[0] in _RESERVED:
@@ -97,6 +93,7 @@ def mode_of(spec: Spec, files: list[OwnFile]) -> Mode:
         "config.server": config.server,
     }
     if mode is Mode.WHOLE_FILE:
+        ignored["metrics"] = spec.metrics
         ignored |= {"config.main": config.main, "config.http": config.http, "config.stream": config.stream}
     if fields := [f"spec.{field}" for field, value in ignored.items() if value]:
         raise NotReady(Reason.INVALID_SPEC, f"{', '.join(fields)} can't be used with {mode.value}")

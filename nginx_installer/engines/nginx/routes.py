@@ -120,13 +120,35 @@ def by_prefix(routes: tuple[Route, ...]) -> dict[str, Route]:
     return found
 
 
+def _check_passwords_hold(routes: Mapping[str, Route], server: Scope) -> None:
+    """nginx picks the longest location, so one of the user's under a route would not ask for its password."""
+    guarded = [prefix for prefix, route in routes.items() if prefix and route.basic_auth]
+    for location in server.here("location"):
+        *modifier, path = location.arguments or [""]
+        decides = any(directive.name == "auth_basic" for directive in location.block or ())
+        covering = [prefix for prefix in guarded if path.removeprefix("=").startswith(f"{prefix}/")]
+        if covering and not decides and modifier in ([], ["="], ["^~"]):
+            problem = f"location {path} would skip the password of route {covering[0]}"
+            raise NotReady(
+                Reason.INVALID_SPEC,
+                f"spec.config.server: {problem}. Make it a route, or set auth_basic in it.",
+            )
+
+
 def locations(
     routes: Mapping[str, Route], server: Scope, upstream_of: Callable[[Proxy], Upstream | None]
 ) -> list[Location]:
-    if "" not in routes and not server.has_location("/"):
+    if "" not in routes:
         routes = {**routes, "": Route("/")}
+    _check_passwords_hold(routes, server)
     found = []
     for number, (prefix, route) in enumerate(routes.items()):
+        if (
+            not prefix
+            and server.has_location("/")
+            and route == Route(route.path, basic_auth=route.basic_auth)
+        ):
+            continue
         # The root's password stands in the server block, where it also covers the user's locations.
         guards = [p for p in routes if p and routes[p].basic_auth and f"{prefix}/".startswith(f"{p}/")]
         guard = routes[max(guards, key=len)] if guards else None

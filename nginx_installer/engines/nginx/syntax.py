@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 _TOKEN = re.compile(
     r"""\#[^\n]*|(?P<mark>[;{}])|"(?P<double>(?:\\.|[^"\\])*+)"|'(?P<single>(?:\\.|[^'\\])*+)'"""
@@ -19,11 +19,8 @@ class Directive:
     arguments: list[str]
     text: str  # as written, up to its `;` or `{`
     start: int
-    block: list["Directive"] | None = field(default=None)
-
-    @property
-    def end(self) -> int:
-        return self.start + len(self.text)
+    end: int  # after its `;` or its `}`
+    block: list["Directive"] | None = None
 
 
 def parse(text: str) -> list[Directive]:
@@ -39,12 +36,15 @@ def parse(text: str) -> list[Directive]:
             words.append(token[token.lastgroup])
             continue
         if token[0] != "}" and words:
-            blocks[-1].append(directive := Directive(words[0], words[1:], text[start : token.end()], start))
+            blocks[-1].append(
+                directive := Directive(words[0], words[1:], text[start : token.end()], start, token.end())
+            )
             if token[0] == "{" and len(blocks) < _MAX_DEPTH:
                 directive.block = []
                 blocks.append(directive.block)
         elif token[0] == "}" and len(blocks) > 1:
             blocks.pop()
+            blocks[-1][-1].end = token.end()
         words = []
     return blocks[0]
 
@@ -58,7 +58,8 @@ def walk(directives: Iterable[Directive]) -> Iterator[Directive]:
 def without(text: str, directives: Iterable[Directive]) -> str:
     """Blanks these directives out. Line numbers stay as the user knows them."""
     for directive in directives:
-        text = text[: directive.start] + re.sub(r"[^\n]", " ", directive.text) + text[directive.end :]
+        blank = re.sub(r"[^\n]", " ", text[directive.start : directive.end])
+        text = text[: directive.start] + blank + text[directive.end :]
     return text
 
 

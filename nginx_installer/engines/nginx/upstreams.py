@@ -8,6 +8,7 @@ from urllib.parse import quote, urlsplit
 
 from nginx_installer.engines.nginx.syntax import literal
 from nginx_installer.spec.model import Proxy
+from nginx_installer.spec.site import Site
 
 # nginx's resolver ignores the search list, so the pod supplies the cluster's domain.
 _SERVICES = "svc.${ngi_cluster_domain}"
@@ -32,19 +33,22 @@ def url_text(text: str) -> str:
     return literal(quote(text, safe="%/:?#[]@!$&'()*+,;="))
 
 
-def of(
-    proxy: Proxy, namespace: str, find_port: PortFinder, own_upstreams: Collection[str]
-) -> Upstream | None:
+def of(proxy: Proxy, site: Site, find_port: PortFinder, own_upstreams: Collection[str]) -> Upstream | None:
     """None while a named port is not known."""
     if proxy.service:
         port = find_port(proxy.service, proxy.port) if isinstance(proxy.port, str) else proxy.port or 80
-        return Upstream(f"http://{proxy.service}.{namespace}.{_SERVICES}:{port}", "") if port else None
+        return Upstream(f"http://{proxy.service}.{site.namespace}.{_SERVICES}:{port}", "") if port else None
     url = urlsplit(proxy.url or "")
     host = url.hostname or ""
-    host = host if host in own_upstreams else _qualified(host, namespace)
+    host = host if host in own_upstreams else _qualified(_aliased(host, site), site.namespace)
     return Upstream(
         f"{url.scheme}://{host}{_AT_RUN_TIME}" + (f":{url.port}" if url.port else ""), url_text(url.path)
     )
+
+
+def _aliased(host: str, site: Site) -> str:
+    """nginx's resolver does not read /etc/hosts."""
+    return next((alias.ip for alias in site.spec.pod.host_aliases if host in alias.hostnames), host)
 
 
 def _qualified(host: str, namespace: str) -> str:

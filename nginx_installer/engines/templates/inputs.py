@@ -11,7 +11,7 @@ from nginx_installer.spec.model import ConfigMapFiles, Spec
 MAX_BYTES = 2**20
 
 
-def references(spec: Spec) -> Iterator[tuple[Kind, str]]:
+def inputs_of(spec: Spec) -> Iterator[tuple[Kind, str]]:
     for source in filter(None, [spec.content.config_map, *spec.config.config_maps]):
         yield CONFIG_MAP, source.name
     if spec.content.git and spec.content.git.secret_name:

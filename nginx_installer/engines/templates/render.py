@@ -1,14 +1,19 @@
 """From a site to its revision and its objects."""
 
+import dataclasses
+
+from msgspec.structs import replace
+
 from nginx_installer.bundled import TEMPLATES
 from nginx_installer.engines.jinja import render_child, render_object
 from nginx_installer.engines.nginx import configuration
 from nginx_installer.engines.nginx.own_files import Mode
+from nginx_installer.engines.templates import pod_settings, secrets
 from nginx_installer.engines.templates import revision as revisions
-from nginx_installer.engines.templates import secrets
-from nginx_installer.engines.templates.inputs import Inputs, check_fits, check_paths
+from nginx_installer.engines.templates.inputs import Inputs, check_fits, check_paths, inputs_of
 from nginx_installer.engines.templates.revision import Revision
-from nginx_installer.kube.kinds import Object
+from nginx_installer.kube.kinds import Kind, Object
+from nginx_installer.kube.objects import dig
 from nginx_installer.kube.references import Data
 from nginx_installer.spec import names
 from nginx_installer.spec.causes import NotReady, Reason
@@ -16,6 +21,11 @@ from nginx_installer.spec.model import Spec
 from nginx_installer.spec.site import Site
 
 _GIT_SCRIPT = (TEMPLATES / "git-sync.sh").read_bytes()
+
+
+def references(spec: Spec) -> list[tuple[Kind, str]]:
+    """What `revision` needs to be given."""
+    return [*inputs_of(spec), *((use.kind, use.name) for use in pod_settings.uses(spec.pod))]
 
 
 def revision(site: Site, inputs: Inputs) -> Revision:
@@ -31,7 +41,11 @@ def revision(site: Site, inputs: Inputs) -> Revision:
         "pod.yaml.j2",
         spec=spec,
         labels=names.common_labels(site.name),
+        selector=names.selector_labels(site.name),
+        fixes_user=not site.user_ids_assigned,
+        shares_content=pod_settings.wants_content_volume(spec.pod),
         config=config,
+        is_generated=config.mode is Mode.GENERATED,
         from_image=config.mode is Mode.IMAGE,
         health_port=configuration.HEALTH_PORT if config.mode in (Mode.GENERATED, Mode.SERVERS) else None,
         folder=configuration.FOLDER,
@@ -41,6 +55,7 @@ def revision(site: Site, inputs: Inputs) -> Revision:
             name: _pack(files, into=secret_data) for name, files in secrets.by_volume(spec, inputs).items()
         },
     )
+    pod_settings.lay_over(template, site, inputs)
     check_fits(secret_data, "The certificates and passwords", "Split the site.")
     return Revision.of(template, config.files, None if content is None else content_data, secret_data)
 
@@ -51,7 +66,34 @@ def deployment(site: Site, chosen: Revision) -> Object:
 
 def surroundings(site: Site) -> list[Object]:
     """The objects that do not belong to a revision."""
-    return [render_child("service.yaml.j2", site)]
+    spec = site.spec
+    wanted = {
+        "service": True,
+        "ingress": spec.ingress,
+        "httproute": spec.http_route,
+        "hpa": spec.autoscaling,
+        "pdb": spec.disruption_budget,
+        "networkpolicy": spec.network_policy,
+        "podmonitor": spec.metrics and spec.metrics.pod_monitor,
+    }
+    return [render_child(f"{kind}.yaml.j2", site) for kind, present in wanted.items() if present]
+
+
+def with_ports_of(serving: Revision, site: Site, service: Object | None) -> Site:
+    """A port that the spec drops stays open for as long as the revision that has it serves."""
+    config, exposure = site.spec.config, site.spec.service
+    listening = {
+        port["name"]: port["containerPort"]
+        for port in serving.template["spec"]["containers"][0].get("ports", [])
+    }
+    exposed = {port.get("name"): port["port"] for port in dig(service, "spec", "ports", default=[])}
+    if "http" in listening and not config.port:
+        config = replace(config, port=listening["http"])
+        exposure = replace(exposure, port=exposed.get("http", exposure.port))
+    if "https" in listening and not site.spec.https_port:
+        config = replace(config, https_port=listening["https"])
+        exposure = replace(exposure, https_port=exposed.get("https", exposure.https_port))
+    return dataclasses.replace(site, spec=replace(site.spec, config=config, service=exposure))
 
 
 def _pack(files: Data, into: Data) -> list[Object]:

@@ -1,12 +1,14 @@
 """A revision: all that decides what a pod serves. Pods mount immutable copies that are named after it."""
 
 import base64
+from datetime import datetime
 
 import msgspec
 
 from nginx_installer.engines.jinja import render_child
+from nginx_installer.engines.templates import certificates
 from nginx_installer.kube.kinds import Object
-from nginx_installer.kube.objects import digest
+from nginx_installer.kube.objects import dig, digest
 from nginx_installer.kube.references import Data
 from nginx_installer.spec import names
 from nginx_installer.spec.site import Site
@@ -47,6 +49,16 @@ class Revision(msgspec.Struct, frozen=True):
             copies.append(secret(site, name, self.secrets, immutable=True))
         return copies
 
+    def expiries(self) -> dict[str, datetime]:
+        """Of its certificates, by the name of their Secret."""
+        volume = next((v for v in self.template["spec"]["volumes"] if v["name"] == "nginx-tls"), None)
+        items = dig(volume, "secret", "items", default=[]) if self.secrets else []
+        files = {item["path"]: self.secrets[item["key"]] for item in items}
+        secrets = {path.partition("/")[0] for path in files}
+        return {
+            name: certificates.expiry(files[f"{name}/tls.crt"], files[f"{name}/tls.key"]) for name in secrets
+        }
+
     def pod_template(self, site: Site) -> Object:
         name = self.config_name(site)
         real = {CONFIG: name, CONTENT: f"{name}.content", SECRETS: name}
@@ -54,7 +66,7 @@ class Revision(msgspec.Struct, frozen=True):
         template["metadata"].setdefault("annotations", {})[ANNOTATION] = self.id
         for volume in template["spec"]["volumes"]:
             for source, key in (("configMap", "name"), ("secret", "secretName")):
-                if volume.get(source, {}).get(key) in real:
+                if str(dig(volume, source, key)) in real:
                     volume[source][key] = real[volume[source][key]]
         return template
 

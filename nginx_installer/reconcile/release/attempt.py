@@ -3,7 +3,7 @@
 import contextlib
 from dataclasses import dataclass
 
-from nginx_installer.engines.helm import records, values
+from nginx_installer.engines.helm import records
 from nginx_installer.engines.helm.archive import Chart
 from nginx_installer.engines.helm.commands import HISTORY
 from nginx_installer.engines.helm.program import HelmError
@@ -11,6 +11,7 @@ from nginx_installer.engines.helm.records import Revision
 from nginx_installer.engines.helm.values import Values
 from nginx_installer.kube.api import ApiError
 from nginx_installer.kube.kinds import SECRET, Ref
+from nginx_installer.kube.objects import merge
 from nginx_installer.reconcile.ownership import put_label
 from nginx_installer.reconcile.release import jobs
 from nginx_installer.reconcile.release.history import Release, unsettled
@@ -78,7 +79,7 @@ class Attempt:
         equal = (
             latest.status == "deployed"
             and (about.name, about.version) == (self.chart.name, self.chart.version)
-            and values.merge(defaults, record.config or {}) == values.merge(defaults, self.values.merged)
+            and merge(defaults, record.config or {}) == merge(defaults, self.values.merged)
         )
         labels = self._labels(latest.number) if equal else {INSTALLER_LABEL: self.release.site.name}
         for revision in unsettled(history):

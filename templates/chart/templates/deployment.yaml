@@ -13,13 +13,15 @@ spec:
   template:
     metadata:
       labels: {{ merge (include "nginx.selector" . | fromYaml) (.Values.podLabels | default dict) | toJson }}
-      annotations: {{ merge (dict "checksum/config" (include "nginx.conf" . | sha256sum)) (.Values.podAnnotations | default dict) | toJson }}
+      annotations: {{ merge (dict "checksum/config" (include "nginx.conf" . | sha256sum)) (.Values.podAnnotations | default dict) (dict "cluster-autoscaler.kubernetes.io/safe-to-evict" "true") | toJson }}
     spec:
       serviceAccountName: {{ include "nginx.serviceAccountName" . }}
       automountServiceAccountToken: {{ toJson .Values.serviceAccount.automount }}
       enableServiceLinks: false
       {{- with .Values.podSecurityContext }}
-      securityContext: {{ toJson . }}
+      {{- /* OpenShift assigns the user itself. */}}
+      {{- $assigned := and ($.Capabilities.APIVersions.Has "security.openshift.io/v1") (eq (toString .runAsUser) "101") }}
+      securityContext: {{ ternary (omit . "runAsUser" "runAsGroup") . $assigned | toJson }}
       {{- end }}
       {{- range $field := list "imagePullSecrets" "nodeSelector" "tolerations" "affinity" }}
       {{- with get $.Values $field }}

@@ -1,0 +1,28 @@
+groups:
+  - name: nginx-installer
+    rules:
+      - alert: NginxInstallerDown
+        expr: absent(nginx_installer_passes_total)
+        for: 5m
+        labels: {severity: critical}
+        annotations: {summary: "No operator reports metrics, so no site is being healed"}
+      - alert: NginxInstallerSiteNotReady
+        expr: max by (namespace, name) (nginx_installer_resource_ready) == 0
+        for: 15m
+        labels: {severity: warning}
+        annotations: {summary: "{{ $labels.namespace }}/{{ $labels.name }} is not Ready"}
+      - alert: NginxInstallerCertificateExpiring
+        expr: min by (namespace, name, secret) (nginx_installer_certificate_expiry_timestamp_seconds) - time() < 7 * 86400
+        for: 1h
+        labels: {severity: warning}
+        annotations: {summary: "The certificate in {{ $labels.namespace }}/{{ $labels.secret }} has less than 7 days left"}
+      - alert: NginxInstallerPassesFailing
+        expr: sum(rate(nginx_installer_pass_errors_total[5m])) / sum(rate(nginx_installer_passes_total[5m])) > 0.1
+        for: 15m
+        labels: {severity: warning}
+        annotations: {summary: More than a tenth of passes fail}
+      - alert: NginxInstallerBacklog
+        expr: max(nginx_installer_queue_depth) > 100
+        for: 15m
+        labels: {severity: warning}
+        annotations: {summary: More than 100 resources wait for a pass}

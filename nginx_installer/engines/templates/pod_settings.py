@@ -1,0 +1,143 @@
+"""Lays `spec.pod` over our pod template."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import msgspec
+
+from nginx_installer.engines.templates.inputs import Inputs
+from nginx_installer.kube.kinds import CONFIG_MAP, SECRET, Kind, Object
+from nginx_installer.kube.objects import dig, digest, merge
+from nginx_installer.spec import names
+from nginx_installer.spec.model import Pod
+from nginx_installer.spec.site import Site
+
+WEB_ROOT = "/usr/share/nginx/html"
+_TAKEN_AS_GIVEN = (
+    "nodeSelector",
+    "tolerations",
+    "priorityClassName",
+    "dnsConfig",
+    "hostAliases",
+    "terminationGracePeriodSeconds",
+)
+_TAKEN_BY_NGINX = ("envFrom", "readinessProbe", "livenessProbe", "startupProbe")
+
+
+class Use(NamedTuple):
+    """A ConfigMap or Secret that the user's part of the pod reads by itself."""
+
+    kind: Kind
+    name: str
+    key: str  # empty for all keys
+    optional: bool
+
+
+def uses(pod: Pod) -> Iterator[Use]:
+    def among(holder: Object | None, config_map: str, secret: str) -> Iterator[Use]:
+        for kind, field in ((CONFIG_MAP, config_map), (SECRET, secret)):
+            if isinstance(name := dig(holder, field, "name") or dig(holder, field, "secretName"), str):
+                yield Use(
+                    kind,
+                    name,
+                    str(dig(holder, field, "key", default="")),
+                    bool(dig(holder, field, "optional")),
+                )
+
+    for container in ({"env": pod.env, "envFrom": pod.env_from}, *pod.init_containers, *pod.sidecars):
+        for variable in container.get("env", ()):
+            yield from among(variable.get("valueFrom"), "configMapKeyRef", "secretKeyRef")
+        for source in container.get("envFrom", ()):
+            yield from among(source, "configMapRef", "secretRef")
+    for volume in pod.volumes:
+        projected = dig(volume, "projected", "sources")
+        for source in [volume, *(projected if isinstance(projected, list) else ())]:
+            yield from among(source, "configMap", "secret")
+
+
+def wants_content_volume(pod: Pod) -> bool:
+    mounts = [
+        mount for each in (*pod.init_containers, *pod.sidecars) for mount in each.get("volumeMounts", ())
+    ]
+    return any(item["name"] == "content" for item in (*mounts, *pod.volumes))
+
+
+def lay_over(template: Object, site: Site, inputs: Inputs) -> None:
+    pod = site.spec.pod
+    given = {field: value for field, value in msgspec.to_builtins(pod).items() if value or value == 0}
+    metadata, spec = template["metadata"], template["spec"]
+    nginx = spec["containers"][0]
+    selector = names.selector_labels(site.name)
+
+    metadata["labels"] |= pod.labels | selector
+    metadata["annotations"] |= pod.annotations
+    if used := [_data_in_use(use, inputs) for use in uses(pod)]:
+        # nginx reads neither variables nor files again, so a change has to roll the pods.
+        metadata["annotations"][f"{names.GROUP}/references"] = digest(used)[: names.HASH_DIGITS]
+
+    spec |= {field: given[field] for field in _TAKEN_AS_GIVEN if field in given}
+    if pod.service_account_name:
+        # The old field would otherwise bring the name back after its removal.
+        spec["serviceAccountName"] = spec["serviceAccount"] = pod.service_account_name
+        del spec["automountServiceAccountToken"]
+    spec["affinity"] |= pod.affinity
+    theirs = [
+        {"labelSelector": {"matchLabels": selector}, **each} for each in pod.topology_spread_constraints
+    ]
+    spec["topologySpreadConstraints"] = _joined(spec["topologySpreadConstraints"], theirs, "topologyKey")
+    spec["securityContext"] = _security(spec["securityContext"], pod.security_context)
+    spec["volumes"] += pod.volumes
+
+    helpers = [*pod.init_containers, *({"restartPolicy": "Always", **sidecar} for sidecar in pod.sidecars)]
+    if helpers:
+        spec["initContainers"] = spec.get("initContainers", []) + [
+            _helper(each, nginx, site) for each in helpers
+        ]
+    nginx |= {field: given[field] for field in _TAKEN_BY_NGINX if field in given}
+    if pod.env:
+        nginx["env"] = _joined(nginx.get("env", []), list(pod.env), "name")
+    nginx["volumeMounts"] = _joined(nginx["volumeMounts"], list(pod.volume_mounts), "mountPath")
+    nginx["securityContext"] = _security(nginx["securityContext"], pod.container_security_context)
+
+
+def _data_in_use(use: Use, inputs: Inputs) -> object:
+    if not use.optional:
+        inputs.data(use.kind, use.name, "spec.pod", *filter(None, [use.key]))
+    data = inputs.found.get((use.kind, use.name)) or {}
+    return data.get(use.key) if use.key else data
+
+
+def _joined(ours: list[Object], theirs: list[Object], key: str) -> list[Object]:
+    taken = [item.get(key) for item in theirs]
+    return [item for item in ours if item[key] not in taken] + theirs
+
+
+def _security(ours: Object, theirs: Object) -> Object:
+    merged: Object = merge(ours, theirs)
+    if theirs.get("runAsUser") == 0:
+        merged["runAsNonRoot"] = theirs.get("runAsNonRoot", False)
+    # An empty list removes ours. Any other must not cost nginx its right to port 80.
+    if "sysctls" in ours and theirs.get("sysctls"):
+        merged["sysctls"] = _joined(ours["sysctls"], theirs["sysctls"], "name")
+    return merged
+
+
+def _helper(container: Object, nginx: Object, site: Site) -> Object:
+    """A sidecar is an init container that keeps running, so it starts before nginx and stops after it."""
+    confined = {
+        key: value for key, value in nginx["securityContext"].items() if key != "readOnlyRootFilesystem"
+    }
+    defaults = {"securityContext": confined, "terminationMessagePolicy": "FallbackToLogsOnError"}
+    if site.spec.autoscaling:
+        # The autoscaler gives up on a pod in which any container lacks a request.
+        defaults["resources"] = {"requests": {"cpu": "10m"}}
+    mounts = [_as_nginx_sees_it(mount, nginx) for mount in container.get("volumeMounts", ())]
+    return {**defaults, **container, **({"volumeMounts": mounts} if mounts else {})}
+
+
+def _as_nginx_sees_it(mount: Object, nginx: Object) -> Object:
+    """Whatever the source, `content` mounted at the web root shows the same files as in nginx."""
+    ours = next((each for each in nginx["volumeMounts"] if each["name"] == "content"), None)
+    if not ours or (mount["name"], mount["mountPath"]) != ("content", WEB_ROOT) or "subPath" in mount:
+        return mount
+    return mount | {key: ours[key] for key in ("mountPath", "subPath") if key in ours}

@@ -1,0 +1,140 @@
+# Pairs of specs. Between them they set every field of the CRD, and the two of a pair differ in each.
+exposure:
+  - service:
+      type: LoadBalancer
+      port: 81
+      nodePort: 30181
+      httpsPort: 444
+      httpsNodePort: 30444
+      extraPorts: [{name: dns, port: 53, targetPort: 5353, protocol: UDP}]
+      labels: {a: "1"}
+      annotations: {a: "1"}
+      externalTrafficPolicy: Local
+      loadBalancerSourceRanges: [192.0.2.0/24]
+      ipFamilyPolicy: PreferDualStack
+      sessionAffinity: ClientIP
+    tls: {certificates: [{secretName: a, hosts: [a.example]}], redirect: true}
+    config: {port: 8080, httpsPort: 8443}
+    ingress:
+      {ingressClassName: a, hosts: [a.example], path: /a, tls: [{hosts: [a.example], secretName: a}], annotations: {a: "1"}}
+    httpRoute:
+      parentRefs: [{name: a, namespace: a, sectionName: a, port: 81, group: a.example, kind: A}]
+      hostnames: [a.example]
+    networkPolicy: {from: [{podSelector: {}}]}
+  - service:
+      type: NodePort
+      port: 82
+      nodePort: 30182
+      httpsPort: 445
+      httpsNodePort: 30445
+      extraPorts: [{name: raw, port: 54, targetPort: raw, protocol: TCP}]
+      labels: {b: "2"}
+      annotations: {b: "2"}
+      externalTrafficPolicy: Cluster
+      ipFamilyPolicy: SingleStack
+      sessionAffinity: None
+    tls: {certificates: [{secretName: b, hosts: [b.example]}], redirect: false}
+    config: {port: 8081, httpsPort: 8444}
+    ingress:
+      {ingressClassName: b, hosts: [b.example], path: /b, tls: [{hosts: [b.example], secretName: b}], annotations: {b: "2"}}
+    httpRoute:
+      parentRefs: [{name: b, namespace: b, sectionName: b, port: 82, group: b.example, kind: B}]
+      hostnames: [b.example]
+    networkPolicy: {from: [{namespaceSelector: {}}]}
+
+workload:
+  - image: nginx:a
+    imagePullPolicy: Always
+    imagePullSecrets: [{name: a}]
+    resources: &small {requests: {cpu: 10m}, limits: {cpu: "1"}}
+    strategy: {rollingUpdate: {maxSurge: 1, maxUnavailable: 1}}
+    service: {type: LoadBalancer, loadBalancerClass: example.com/a}
+    disruptionBudget: {maxUnavailable: 2}
+    metrics: {podMonitor: {labels: {a: "1"}}, image: exporter:a, resources: *small}
+    content: {files: {a.html: a}, spa: true}
+    pod:
+      labels: {a: "1"}
+      annotations: {a: "1"}
+      nodeSelector: {a: "1"}
+      tolerations: [{key: a, operator: Exists}]
+      affinity: {podAntiAffinity: {requiredDuringSchedulingIgnoredDuringExecution: [{topologyKey: a}]}}
+      topologySpreadConstraints: [{topologyKey: kubernetes.io/hostname, maxSkew: 2, whenUnsatisfiable: DoNotSchedule}]
+      priorityClassName: a
+      dnsConfig: {searches: [a.example]}
+      hostAliases: [{ip: 192.0.2.1, hostnames: [a.example]}]
+      serviceAccountName: a
+      terminationGracePeriodSeconds: 0
+      env: [{name: A, value: a}]
+      envFrom: [{configMapRef: {name: a}}]
+      volumes: [{name: a, emptyDir: {}}, {name: b, emptyDir: {}}]
+      volumeMounts: [{name: a, mountPath: /a}]
+      initContainers:
+        - &a {name: a, image: a, env: [{name: A}], envFrom: [{secretRef: {name: a}}], volumeMounts: [{name: a, mountPath: /a}]}
+      sidecars: [{<<: *a, name: side-a}]
+      readinessProbe: &tcp {tcpSocket: {port: 1}}
+      livenessProbe: *tcp
+      startupProbe: *tcp
+      securityContext: {fsGroup: 1, sysctls: [{name: net.ipv4.tcp_syncookies, value: "1"}]}
+      containerSecurityContext: {runAsUser: 1}
+  - image: nginx:b
+    imagePullPolicy: Never
+    imagePullSecrets: [{name: b}]
+    resources: &large {requests: {memory: 64Mi}, limits: {memory: 1Gi}}
+    strategy: {rollingUpdate: {maxSurge: 50%, maxUnavailable: 10%}}
+    disruptionBudget: {minAvailable: 1}
+    metrics: {podMonitor: {labels: {b: "2"}}, image: exporter:b, resources: *large}
+    content: {files: {b.html: b}, spa: false}
+    pod:
+      labels: {b: "2"}
+      annotations: {b: "2"}
+      nodeSelector: {b: "2"}
+      tolerations: [{key: b, operator: Exists}]
+      affinity: {podAffinity: {requiredDuringSchedulingIgnoredDuringExecution: [{topologyKey: b}]}}
+      topologySpreadConstraints: [{topologyKey: rack, maxSkew: 1, whenUnsatisfiable: ScheduleAnyway}]
+      priorityClassName: b
+      dnsConfig: {nameservers: [192.0.2.2]}
+      hostAliases: [{ip: 192.0.2.2, hostnames: [b.example]}]
+      serviceAccountName: b
+      terminationGracePeriodSeconds: 60
+      env: [{name: B, valueFrom: {configMapKeyRef: {name: b, key: b}}}]
+      envFrom: [{secretRef: {name: b}}]
+      volumes: [{name: b, configMap: {name: b}}, {name: a, secret: {secretName: a}}]
+      volumeMounts: [{name: b, mountPath: /tmp}]
+      initContainers:
+        - &b {name: b, image: b, env: [{name: B}], envFrom: [{secretRef: {name: b}}], volumeMounts: [{name: b, mountPath: /b}]}
+      sidecars: [{<<: *b, name: side-b}]
+      readinessProbe: &command {exec: {command: ["true"]}}
+      livenessProbe: *command
+      startupProbe: *command
+      securityContext: {runAsGroup: 2, sysctls: [{name: kernel.shm_rmid_forced, value: "1"}]}
+      containerSecurityContext: {readOnlyRootFilesystem: false}
+
+routes:
+  - routes:
+      - {path: /a, proxy: {service: a, port: 81, stripPrefix: true}, responseHeaders: {A: a}, config: gzip on;}
+      - {path: /b, proxy: {url: "http://a.example"}, basicAuth: {secretName: a}}
+      - {path: /c, redirect: {to: /a, code: 301}}
+      - {path: /d, respond: {code: 201, body: a}}
+    content: {configMap: {name: a, items: [{key: a, path: a}]}}
+    config: {main: "# a", http: "# a", server: "# a", stream: "# a", configMaps: [{name: a, items: [{key: a, path: a}]}]}
+  - routes:
+      - {path: /z, proxy: {service: b, port: 82, stripPrefix: false}, responseHeaders: {B: b}, config: gzip off;}
+      - {path: /b, proxy: {url: "http://b.example"}, basicAuth: {secretName: b}}
+      - {path: /c, redirect: {to: /b, code: 308}}
+      - {path: /d, respond: {code: 202, body: b}}
+    content: {configMap: {name: b, items: [{key: b, path: b}]}}
+    config: {main: "# b", http: "# b", server: "# b", stream: "# b", configMaps: [{name: b, items: [{key: b, path: b}]}]}
+
+claim:
+  - {content: {persistentVolumeClaim: {claimName: a, subPath: a}}, strategy: {type: Recreate}, config: {fromImage: true}}
+  - {content: {persistentVolumeClaim: {claimName: b, subPath: b}}, strategy: {type: RollingUpdate}, config: {fromImage: false}}
+
+image:
+  - {content: {image: {reference: a, path: /a}}, replicas: 2}
+  - {content: {image: {reference: b, path: /b}}, replicas: 3}
+
+git:
+  - content: {git: {url: "https://a.example/a", ref: a, path: a, secretName: a, interval: 1m, image: a, resources: *small}}
+    autoscaling: {minReplicas: 1, maxReplicas: 3, targetCPUUtilizationPercentage: 50}
+  - content: {git: {url: "https://b.example/b", ref: b, path: b, secretName: b, interval: 2m, image: b, resources: *large}}
+    autoscaling: {minReplicas: 2, maxReplicas: 4, targetCPUUtilizationPercentage: 60}
