@@ -29,7 +29,8 @@ def definition(group, kind):
             "group": group,
             "scope": "Cluster" if kind.endswith("Class") else "Namespaced",
             "names": {"kind": kind, "plural": plural},
-            "versions": [version],
+            # Traefik still reads ReferenceGrants in their older version.
+            "versions": [version, {**version, "name": "v1beta1", "storage": False}],
         },
     }
 

@@ -119,7 +119,7 @@ def settled(ns, spec):
     def has_no_more_to_do():
         status = ns.get(KIND, "shop")["status"]
         assert status["observedGeneration"] == generation
-        assert [condition["reason"] for condition in status["conditions"]][0] in (
+        assert status["conditions"][0]["reason"] in (
             "RolledOut",
             "Unschedulable",
         )

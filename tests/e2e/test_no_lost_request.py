@@ -49,7 +49,7 @@ def test_content_configuration_certificate_and_image(ns, replicas):
 
 
 def test_an_old_nginx_and_a_whole_pasted_file(ns, old_nginx):
-    whole = 'events {} http { server { listen 80; return 200 "%s"; } }'
+    whole = 'events {} http { server { listen 80; location / { return 200 "%s"; } } }'
     ns.apply(config_map("own", {"nginx.conf": whole % "one"}))
     status = expose(ns, image=old_nginx, config={"configMaps": [{"name": "own"}]})["status"]
     with no_request_lost(ns.cluster.node_ip, status["nodePort"]) as load:

@@ -74,14 +74,16 @@ def test_an_ingress_and_a_route_through_traefik(ns):
         parent = {"name": "edge", "group": crds.GATEWAY_API, "kind": "Gateway"}
         route = {"parentRefs": [parent], "hostnames": ["route.example"]}
         install(ns, content=page("behind"), ingress={"hosts": ["ingress.example"]}, httpRoute=route)
-        until(lambda: through(edge, "ingress.example") == through(edge, "route.example") == "behind")
+        until(lambda: through(edge, "ingress.example") == "behind")
+        until(lambda: through(edge, "route.example") == "behind")
         assert "404" in through(edge, "other.example")
         until(lambda: "Degraded" not in conditions(ns.get(KIND, "shop")))
 
 
 def test_a_sidecar_behind_nginx_shares_the_content(ns):
     mount = [{"name": "content", "mountPath": "/usr/share/nginx/html"}]
-    config = "pid /tmp/pid; events {} http { server { listen 9000; root /usr/share/nginx/html; add_header X-From app; } }"
+    config = "pid /tmp/pid; events {} http {"
+    config += "server { listen 9000; root /usr/share/nginx/html; add_header X-From app; } }"
     start = ["sh", "-c", 'echo "$CONFIG" >/tmp/conf && exec nginx -c /tmp/conf -g "daemon off;"']
     app = {
         "name": "app",

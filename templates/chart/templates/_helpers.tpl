@@ -35,7 +35,7 @@ http {
     sendfile on;
     gzip on;
     # Shorter than the pause before a pod stops, so that no client still holds a connection then.
-    keepalive_time 2s;
+    keepalive_time 1s;
     {{- range list "client_body" "proxy" "fastcgi" "uwsgi" "scgi" }}
     {{ . }}_temp_path /tmp/{{ . }};
     {{- end }}

@@ -7,7 +7,7 @@ spec:
   {{- end }}
   selector:
     matchLabels: {{- include "nginx.selector" . | nindent 6 }}
-  minReadySeconds: 2
+  minReadySeconds: 3
   strategy:
     rollingUpdate: {maxSurge: 25%, maxUnavailable: 0}
   template:
