@@ -10,7 +10,7 @@ VERSION := $(shell sed -n 's/^__version__ = "\(.*\)"/\1/p' nginx_installer/__ini
 # A colon before the last slash is a registry's port, not a tag.
 TAGGED_IMAGE = $(IMAGE)$(if $(findstring :,$(notdir $(IMAGE))),,:$(VERSION))
 
-.PHONY: test lint generate demo deploy
+.PHONY: test lint generate demo bench deploy
 
 test: lint
 	$(BIN)/python -m pytest --numprocesses $(API_WORKERS) --maxschedchunk 1 --ignore tests/e2e
@@ -27,6 +27,10 @@ generate: .venv/installed
 
 demo: .venv/installed
 	@$(BIN)/python -m tests.harness.demo $(if $(filter-out 0,$(KEEP)),--keep)
+
+# Takes about five minutes on a quiet machine. BENCH=--help lists the options.
+bench: .venv/installed
+	$(BIN)/python -m bench $(BENCH)
 
 # Acts on your current kubectl context. The tag may be an old one, so the pod restarts and pulls.
 deploy:

@@ -14,6 +14,7 @@ metadata:
   namespace: nginx-installer
   labels:
     app.kubernetes.io/name: nginx-installer
+    app.kubernetes.io/instance: nginx-installer
     app.kubernetes.io/version: "0.1.0"
 ---
 # Source: nginx-installer/templates/crd.yaml
@@ -111,6 +112,11 @@ spec:
                 && (!has(self.service) || (!has(self.service.nodePort) && self.service.port == 80)))'
               message: service.port, service.nodePort, httpRoute and tls.redirect need plain HTTP, which config.port 0 turns
                 off
+            - rule: '!has(self.ingress) || !has(self.config) || self.config.port != 0 || has(self.tls) || has(self.config.httpsPort)'
+              message: ingress needs a port for HTTP or HTTPS
+            - rule: '!has(self.metrics) || !has(self.config) || (self.config.port != 9113 && (!has(self.config.httpsPort)
+                || self.config.httpsPort != 9113))'
+              message: with metrics, port 9113 is the exporter's
             - rule: '!has(self.tls) || !has(self.config) || has(self.config.httpsPort) || self.config.port != 443'
               message: config.port must differ from the port for TLS, which is 443
             properties:
@@ -1539,6 +1545,7 @@ metadata:
   name: nginx-installer
   labels:
     app.kubernetes.io/name: nginx-installer
+    app.kubernetes.io/instance: nginx-installer
     app.kubernetes.io/version: "0.1.0"
 rules:
   - apiGroups: [nginxinstaller.dev]
@@ -1610,6 +1617,7 @@ metadata:
   name: nginx-installer-view
   labels:
     app.kubernetes.io/name: nginx-installer
+    app.kubernetes.io/instance: nginx-installer
     app.kubernetes.io/version: "0.1.0"
     rbac.authorization.k8s.io/aggregate-to-view: "true"
 rules:
@@ -1624,6 +1632,7 @@ metadata:
   name: nginx-installer-edit
   labels:
     app.kubernetes.io/name: nginx-installer
+    app.kubernetes.io/instance: nginx-installer
     app.kubernetes.io/version: "0.1.0"
     rbac.authorization.k8s.io/aggregate-to-edit: "true"
     rbac.authorization.k8s.io/aggregate-to-admin: "true"
@@ -1643,12 +1652,40 @@ metadata:
   name: nginx-installer
   labels:
     app.kubernetes.io/name: nginx-installer
+    app.kubernetes.io/instance: nginx-installer
     app.kubernetes.io/version: "0.1.0"
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: nginx-installer}
 subjects:
-  - kind: ServiceAccount
-    name: nginx-installer
-    namespace: nginx-installer
+  - {kind: ServiceAccount, name: nginx-installer, namespace: "nginx-installer"}
+---
+# Source: nginx-installer/templates/rbac.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: nginx-installer-lease
+  namespace: nginx-installer
+  labels:
+    app.kubernetes.io/name: nginx-installer
+    app.kubernetes.io/instance: nginx-installer
+    app.kubernetes.io/version: "0.1.0"
+rules:
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    verbs: [get, create, patch]
+---
+# Source: nginx-installer/templates/rbac.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: nginx-installer-lease
+  namespace: nginx-installer
+  labels:
+    app.kubernetes.io/name: nginx-installer
+    app.kubernetes.io/instance: nginx-installer
+    app.kubernetes.io/version: "0.1.0"
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: nginx-installer-lease}
+subjects:
+  - {kind: ServiceAccount, name: nginx-installer, namespace: "nginx-installer"}
 
 ---
 # Source: nginx-installer/templates/deployment.yaml
@@ -1659,18 +1696,19 @@ metadata:
   namespace: nginx-installer
   labels:
     app.kubernetes.io/name: nginx-installer
+    app.kubernetes.io/instance: nginx-installer
     app.kubernetes.io/version: "0.1.0"
 spec:
-  replicas: 1
-  # The old operator stops before the new one starts.
-  strategy: {type: Recreate}
+  replicas: 2
   selector:
     matchLabels:
       app.kubernetes.io/name: nginx-installer
+      app.kubernetes.io/instance: nginx-installer
   template:
     metadata:
       labels:
         app.kubernetes.io/name: nginx-installer
+        app.kubernetes.io/instance: nginx-installer
         app.kubernetes.io/version: "0.1.0"
       annotations:
         cluster-autoscaler.kubernetes.io/safe-to-evict: "true"
@@ -1684,6 +1722,14 @@ spec:
         - effect: NoSchedule
           key: node-role.kubernetes.io/control-plane
           operator: Exists
+      topologySpreadConstraints:
+        - topologyKey: kubernetes.io/hostname
+          maxSkew: 1
+          whenUnsatisfiable: ScheduleAnyway
+          labelSelector:
+            matchLabels:
+              app.kubernetes.io/name: nginx-installer
+              app.kubernetes.io/instance: nginx-installer
       containers:
         - name: operator
           image: "localhost:5000/nginx-installer:0.1.0"
@@ -1691,6 +1737,8 @@ spec:
           args:
             - run
             - --listen=:8080
+            - --leader-elect
+            - --lease-name=nginx-installer
             - --log-format=text
           ports:
             - {name: metrics, containerPort: 8080}

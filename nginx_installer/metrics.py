@@ -5,6 +5,8 @@ from datetime import datetime
 
 from prometheus_client import Counter, Gauge, Histogram
 
+from nginx_installer.kube.kinds import CHILDREN, RELEASE_ONLY
+
 PASSES = Counter("nginx_installer_passes", "Passes over a resource")
 ERRORS = Counter("nginx_installer_pass_errors", "Passes that failed", ["cause"])
 DURATION = Histogram("nginx_installer_pass_duration_seconds", "How long a pass takes")
@@ -19,6 +21,8 @@ _EXPIRY = Gauge(
 # A counter that first appears at 1 has no rate.
 ERRORS.labels("api")
 ERRORS.labels("internal")
+for _kind in (*CHILDREN, *RELEASE_ONLY):
+    REPAIRS.labels(_kind.name)
 
 _secrets: dict[tuple[str, str], set[str]] = {}
 

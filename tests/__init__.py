@@ -1,3 +1,3 @@
 import pytest
 
-pytest.register_assert_rewrite("tests.load", "tests.sites")
+pytest.register_assert_rewrite("tests.load", "tests.sites", "tests.world")

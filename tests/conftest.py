@@ -17,6 +17,11 @@ from tests.harness.shell import tail
 from tests.harness.slot import Slot
 
 
+def pytest_addoption(parser: pytest.Parser) -> None:
+    parser.addoption("--walk-steps", type=int, default=40, help="length of the random walk over faults")
+    parser.addoption("--walk-seed", type=int, default=1)
+
+
 def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line("markers", "exclusive: no other test uses the cluster meanwhile")
     if shared := getattr(config, "workerinput", None):

@@ -8,7 +8,7 @@ import yaml
 
 from nginx_installer.bundled import CRD
 from tests.harness import tools
-from tools import reference
+from tools import golden, reference
 
 ROOT = Path(__file__).parent.parent
 CHART = ROOT / "deploy" / "chart"
@@ -34,6 +34,8 @@ def files() -> Iterator[tuple[Path, str]]:
     expanded = yaml.dump(crd, Dumper=_PlainDumper, sort_keys=False, width=120)
     yield CHART / "files" / "crd.yaml", f"# Generated from crd/ by `make generate`.\n{expanded}"
     yield ROOT / "docs" / "reference.md", reference.page(crd)
+
+    yield from golden.files(ROOT)
 
     command = [tools.helm(), "template", "nginx-installer", CHART, "--namespace", "nginx-installer"]
     rendered = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True).stdout

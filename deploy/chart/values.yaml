@@ -5,6 +5,17 @@ image:
   pullPolicy: IfNotPresent
 imagePullSecrets: []
 
+# One leads and the others stand by.
+replicas: 2
+# Serve only these namespaces, under Roles alone. Empty serves all.
+namespaces: []
+# Serve only resources with these labels, such as shard=a.
+selector: ""
+# Tells several operators in one cluster apart. It is appended to every name.
+instance: ""
+# The CRD, and the roles for its users. Only one operator in a cluster installs them.
+installDefinitions: true
+
 # text or json
 logFormat: text
 # Addresses at or under which charts may be, such as oci://registry.example.com/charts. Empty allows any.

@@ -49,6 +49,11 @@ def _option(flag: str, *names: str, **settings: Any) -> Callable[[_Function], _F
 @_option(
     "--listen", metavar="[HOST]:PORT", callback=_address, help="Serve /healthz, /readyz and /metrics here."
 )
+@_option("--selector", "-l", default="", metavar="SELECTOR", help="Serve only resources with these labels.")
+@_option(
+    "--leader-elect", is_flag=True, help="Work only while holding a Lease, so that replicas can stand by."
+)
+@_option("--lease-name", metavar="NAME", help="Default: nginx-installer, plus a hash of any selector.")
 @_option("--log-format", type=click.Choice(["text", "json"]), default="text", help="The form of log lines.")
 @_option(
     "--allowed-chart-source",

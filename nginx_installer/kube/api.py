@@ -9,7 +9,7 @@ import aiohttp
 import msgspec
 
 from nginx_installer.kube.connection import Connection
-from nginx_installer.kube.kinds import Kind, Object, Ref
+from nginx_installer.kube.kinds import LEASE, SELF_REVIEW, Kind, Object, Ref, api_root
 from nginx_installer.kube.objects import flow_yaml
 from nginx_installer.spec.names import FIELD_MANAGER
 
@@ -17,6 +17,7 @@ _TIMEOUT = aiohttp.ClientTimeout(total=30, sock_connect=5)
 # A live watch gets a bookmark every minute.
 _WATCH_TIMEOUT = aiohttp.ClientTimeout(sock_connect=5, sock_read=75)
 _METADATA = "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1"
+_NEEDED_TO_LEAD = tuple(api_root(kind.api_version) for kind in (LEASE, SELF_REVIEW))
 _PAGE_SIZE = 200
 # With the parameter, the client sends our bytes as they are. Its own encoding escapes emoji
 # in a way that is JSON but not YAML.
@@ -78,15 +79,20 @@ class Api:
             **self._impersonation,
             **headers,
         }
+        is_work = method != "GET" and not path.startswith(_NEEDED_TO_LEAD)
+        if is_work and not self.connection.may_write():
+            raise ApiError(0, "this operator does not hold the Lease")
         try:
             reply = await self.connection.client.call_api(method, url, headers, body, _request_timeout=limits)
             async with reply.response as response:
+                self.connection.note(answered=response.status != 401)
                 if response.status == 401:
                     await self.connection.log_in_again()
                 if not response.ok:
                     raise await _error(response)
                 yield response
         except (aiohttp.ClientError, TimeoutError, msgspec.DecodeError) as error:
+            self.connection.note(answered=False)
             raise ApiError(0, f"no answer from the API server: {str(error) or 'timed out'}") from None
 
     async def _call(

@@ -2,10 +2,10 @@
 
 import contextlib
 import os
+import time
 from collections.abc import Callable
 from pathlib import Path
 
-import aiohttp
 import yaml
 from kubernetes.aio import config
 from kubernetes.aio.client import ApiClient, Configuration
@@ -38,6 +38,9 @@ class Connection:
     def __init__(self, settings: Configuration) -> None:
         self.settings = settings
         self.client = ApiClient(settings)
+        self.unanswered_since: float | None = None
+        # Under leader election, whether the Lease still covers a write.
+        self.may_write: Callable[[], bool] = lambda: True
 
     @classmethod
     async def open(cls) -> "Connection":
@@ -46,6 +49,9 @@ class Connection:
         settings.connection_pool_maxsize = 0
         await _load(settings)
         return cls(settings)
+
+    def note(self, answered: bool) -> None:
+        self.unanswered_since = None if answered else self.unanswered_since or time.monotonic()
 
     async def close(self) -> None:
         await self.client.close()
@@ -61,6 +67,7 @@ class Connection:
             await _load(fresh)
         if fresh.host == self.settings.host:
             self.settings.api_key.update(fresh.api_key)
+            self.settings.refresh_api_key_hook = fresh.refresh_api_key_hook
 
     async def kubeconfig(self, user: str) -> dict[str, object]:
         """For a program that is to act as this user."""
@@ -86,26 +93,3 @@ class Connection:
             "contexts": [{"name": "context", "context": {"cluster": "cluster", "user": "user"}}],
             "current-context": "context",
         }
-
-    def session(self, on_list: Callable[[str], None]) -> aiohttp.ClientSession:
-        """A session for kopf with our credentials. It reports the path of each list that kopf makes."""
-
-        async def intercept(
-            request: aiohttp.ClientRequest, send: aiohttp.ClientHandlerType
-        ) -> aiohttp.ClientResponse:
-            request.headers.update(await self.headers())
-            request.server_hostname = self.settings.tls_server_name
-            response = await send(request)
-            if response.status == 401:
-                response.close()
-                await self.log_in_again()
-                # kopf retries this with a pause. On a 401 it would drop the session.
-                raise aiohttp.ClientConnectionError("the API server refused our credentials")
-            if response.ok and "watch" not in request.url.query:
-                on_list(request.url.path)
-            return response
-
-        connector = aiohttp.TCPConnector(limit=0, ssl=self.client.rest_client.ssl_context)
-        return aiohttp.ClientSession(
-            connector=connector, middlewares=[intercept], proxy=self.settings.proxy, trust_env=True
-        )

@@ -21,12 +21,26 @@ async def enforce(api: Api, ref: Ref, desired: Object, live: Object | None, mana
         if "field is immutable when `immutable` is set" in error.message:
             await api.delete(ref, live)
             return await api.apply(ref, desired, None, manager)
+        if dig(desired, *_POD) and not await _is_valid_alone(api, ref, desired):
+            raise
         await _overwrite(api, ref, desired, live)
         written = await api.apply(ref, desired, any_version_of(live), manager)
     if manager == FIELD_MANAGER and _has_foreign_port(ref, desired, written):
         written = await _overwrite(api, ref, desired, written)
     await _disown_overwrite(api, ref, written)
     return written
+
+
+async def _is_valid_alone(api: Api, ref: Ref, desired: Object) -> bool:
+    """Beside what the live object holds, a mistake of the user's could pass for a clash with someone else."""
+    ref = ref._replace(name=f"{FIELD_MANAGER}-dry-run")
+    try:
+        await api.apply(ref, {**desired, "metadata": {"name": ref.name}}, None, dry_run=True)
+    except ApiError as error:
+        if not error.refused:
+            raise
+        return error.code != 422 or "ValidatingAdmissionPolicy" in error.message
+    return True
 
 
 def _has_foreign_port(ref: Ref, desired: Object, live: Object) -> bool:

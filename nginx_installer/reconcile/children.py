@@ -80,14 +80,15 @@ class Children:
 
     async def _apply(self, ref: Ref, desired: Object, autoscaled: bool) -> Object:
         live = self._cache.get(ref)
+        wish = digest([desired, autoscaled])
         scales = self._resource.memory.scales
         if autoscaled and live:
             scales[str(ref)] = dig(live, "spec", "replicas")
-        if live and self._applied.get(ref) == self._state(desired, live):
+        if live and self._applied.get(ref) == self._state(wish, live):
             self.causes += filter(None, [repairs.undecided(self._resource, ref)])
             return live
         last = self._applied.get(ref)
-        is_repair = last.desired == digest(desired) if last else self._resource.resumed_ready
+        is_repair = last.desired == wish if last else self._resource.resumed_ready
         if is_repair and not self._suspended:
             await repairs.check_turn(self._resource, ref)
         for retries_left in reversed(range(_CONFLICT_RETRIES)):
@@ -106,7 +107,7 @@ class Children:
         if is_repair:
             repairs.report(self._resource, ref, live, written)
             self.causes += filter(None, [repairs.undecided(self._resource, ref)])
-        self._applied[ref] = self._state(desired, written)
+        self._applied[ref] = self._state(wish, written)
         return written
 
     async def _read(self, ref: Ref) -> Object | None:
@@ -141,8 +142,8 @@ class Children:
         if fields := repairs.differences(live, slim(would_be)):
             raise NotReady(Reason.SUSPENDED, f"{ref} differs in {fields}, and spec.suspend is true")
 
-    def _state(self, desired: Object, live: Object) -> Applied:
-        return Applied(live["metadata"]["uid"], digest(desired), digest(essence(live)), self._suspended)
+    def _state(self, wish: str, live: Object) -> Applied:
+        return Applied(live["metadata"]["uid"], wish, digest(essence(live)), self._suspended)
 
 
 def _at_scale(desired: Object, replicas: int | None) -> Object:

@@ -22,7 +22,7 @@ class Environment:
         self.allowed_chart_sources = allowed_chart_sources
         self.watched = WatchedKinds(kinds.CHILDREN + kinds.RELEASE_ONLY)
         self.references = References(api, wake)
-        self.helm = Program()
+        self.helm = Program(lambda: api.connection.may_write())
         self.charts = Charts(self.helm)
         self.user_ids_assigned = False
         self._user: str | None = None

@@ -28,7 +28,6 @@ class Retry(NamedTuple):
     """Asks for another pass, with back-off."""
 
     not_before: float = 0
-    answered: bool = True  # whether the API server did
 
 
 class Reconciler:
@@ -60,8 +59,7 @@ class Reconciler:
             # A lost race with another writer is ordinary.
             if error.code not in (404, 409):
                 log.warning("Will try again: %s", error)
-                metrics.ERRORS.labels("api").inc()
-            return Retry(error.retry_after, answered=error.code not in (0, 401))
+            return Retry(error.retry_after)
         finally:
             await resource.send_events()
         # Pods, quotas and other people's objects are not watched, so a cause is looked at again.
@@ -86,10 +84,10 @@ class Reconciler:
         except NotReady as cause:
             outcome = Outcome(cause)
         except ApiError as error:
+            metrics.ERRORS.labels("api").inc(error.code not in (404, 409))
             resource.memory.api_errors += 1
             if resource.memory.api_errors <= _QUIET_API_ERRORS or error.code in (409, 429):
                 raise
-            metrics.ERRORS.labels("api").inc()
             return Outcome(NotReady(Reason.API_ERROR, error.message))
         except Gone:
             raise

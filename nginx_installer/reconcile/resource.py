@@ -89,11 +89,10 @@ class Resource:
             return
         replace = {"op": "add", "path": "/status", "value": status}
         written = await self.api.edit(self.ref, self.uid, [replace], "/status")
-        # The reply may be the first news of an edit, and then its watch event will look old.
-        news = written["metadata"]["generation"] != self.generation or (
-            written["metadata"].get("finalizers", []) != self.finalizers
-        )
-        self.env.cache.put(INSTALLER, written, notify=news)
+        before, after = self.body["metadata"], written["metadata"]
+        # An edit that shows in the reply is left to the watch, which knows whether we still select it.
+        if all(before.get(field) == after.get(field) for field in ("generation", "finalizers", "labels")):
+            self.env.cache.put(INSTALLER, written, notify=False)
 
     def record(self, reason: str, message: str, warning: bool = False) -> None:
         """Logs now. The Event waits for the end of the pass, so that it never delays a repair."""

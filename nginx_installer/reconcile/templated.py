@@ -88,7 +88,7 @@ class _Pass:
         # What can't be applied comes first: it may be why the pods are not ready.
         causes = [each for each in (*self._children.causes, cause) if each]
         worst = max(causes, key=lambda each: each.stalled, default=None)
-        if serving := desired if desired and not cause else good:
+        if serving := desired if desired and (not cause or desired.id == self._last_good.id) else good:
             metrics.set_expiries(self._site.namespace, self._resource.ref.name, serving.expiries())
         shortfall = shortfalls.find(self._children.unserved, live)
         return Outcome(

@@ -3,7 +3,7 @@
 import asyncio
 import logging
 from collections.abc import Awaitable, Callable
-from typing import NoReturn
+from typing import NoReturn, TypeVar
 
 from nginx_installer import metrics
 from nginx_installer.kube import kinds
@@ -21,6 +21,8 @@ from nginx_installer.spec.names import INSTALLER_LABEL, child_name
 
 log = logging.getLogger(__name__)
 
+T = TypeVar("T")
+
 _CONCURRENT_PASSES = 16
 _SWEEP_SECONDS = 600
 _LIST_RETRY_SECONDS = 2
@@ -29,7 +31,7 @@ _LIST_RETRY_SECONDS = 2
 def watched(options: Options) -> dict[Kind, str]:
     """Each watched kind, with the label selector that the server filters it by."""
     return {
-        INSTALLER: "",
+        INSTALLER: options.selector,
         **dict.fromkeys(kinds.CHILDREN, INSTALLER_LABEL),
         # Without the second term, the pods of every templated site would be streamed too.
         **dict.fromkeys(kinds.RELEASE_ONLY, f"{INSTALLER_LABEL},app.kubernetes.io/managed-by=Helm"),
@@ -39,11 +41,12 @@ def watched(options: Options) -> dict[Kind, str]:
 class Controller:
     def __init__(self, api: Api, options: Options) -> None:
         self._api = api
+        self.is_running = False
         self._namespaces = options.namespaces
         self._selectors = watched(options)
         self._cache = Cache(self._changed)
         self._extra_kinds = dict.fromkeys(kinds.OPTIONAL + options.extra_kinds)
-        self.progress = Progress()
+        self.progress = Progress(lambda: api.connection.unanswered_since)
         self._queue = WorkQueue(self._run_pass, _CONCURRENT_PASSES)
         metrics.QUEUE_DEPTH.set_function(self._queue.depth)
         self._env = Environment(api, self._cache, self._queue.wake, options.allowed_chart_sources)
@@ -51,6 +54,9 @@ class Controller:
         self._by_child_name: dict[tuple[str, str], set[Ref]] = {}
         self._scopes = [(kind, ns) for kind in self._selectors for ns in options.namespaces or (None,)]
         self._relisted: asyncio.Queue[tuple[Kind, str | None]] = asyncio.Queue()
+
+    async def own_namespace(self) -> str | None:
+        return await _persist("ask who we are", self._env.own_namespace)
 
     async def fill_cache(self) -> None:
         for scope in self._scopes:
@@ -72,9 +78,11 @@ class Controller:
                         )
                     )
                 # Or the first passes would report these kinds as missing.
-                await asyncio.gather(*(done.wait() for done in looked.values()))
-                await _persist("read the cluster's API groups", self._env.discover)
+                with self.progress.working():
+                    await asyncio.gather(*(done.wait() for done in looked.values()))
+                    await _persist("read the cluster's API groups", self._env.discover)
                 self._queue.start()
+                self.is_running = True
         finally:
             await self._queue.stop()
             await self._reconciler.close()
@@ -108,19 +116,14 @@ class Controller:
         def sweep() -> Awaitable[None]:
             return self._cache.sweep(kind, namespace, self._api.each(kind, namespace, self._selectors[kind]))
 
-        await _persist(f"list {kind.plural}", sweep)
+        with self.progress.working():
+            await _persist(f"list {kind.plural}", sweep)
 
     async def _run_pass(self, key: Ref) -> Retry | None:
         logs.resource.set(f"{key.namespace}/{key.name}")
         metrics.PASSES.inc()
-        self.progress.begin(key)
-        retry = None
-        try:
-            with metrics.DURATION.time():
-                retry = await self._reconciler.reconcile(key)
-        finally:
-            self.progress.end(key, answered=retry is None or retry.answered)
-        return retry
+        with self.progress.working(), metrics.DURATION.time():
+            return await self._reconciler.reconcile(key)
 
     def _changed(self, ref: Ref, before: Object | None, after: Object | None) -> None:
         if ref.kind == INSTALLER:
@@ -140,11 +143,13 @@ class Controller:
             self._by_child_name[name] = keys
 
 
-async def _persist(deed: str, attempt: Callable[[], Awaitable[None]]) -> None:
+async def _persist(deed: str, attempt: Callable[[], Awaitable[T]]) -> T:
     while True:
         try:
             return await attempt()
         except ApiError as error:
+            if error.code == 400:
+                raise
             log.warning("Can't %s: %s.%s", deed, error, " Is the CRD installed?" if error.code == 404 else "")
             await asyncio.sleep(max(_LIST_RETRY_SECONDS, error.retry_after))
 

@@ -16,3 +16,6 @@ class Options:
     allowed_chart_sources: tuple[str, ...] = ()
     extra_kinds: tuple[str, ...] = ()
     log_format: str = "text"
+    selector: str = ""
+    leader_elect: bool = False
+    lease_name: str | None = None

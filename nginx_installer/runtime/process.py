@@ -11,14 +11,19 @@ from typing import Any
 import kopf
 
 from nginx_installer import __version__
-from nginx_installer.kube.api import Api
+from nginx_installer.kube.api import Api, ApiError
 from nginx_installer.kube.connection import Connection, NoCluster
 from nginx_installer.kube.kinds import Kind
+from nginx_installer.kube.kopf_session import open_session
+from nginx_installer.kube.objects import digest
 from nginx_installer.runtime import health, logs
 from nginx_installer.runtime.controller import Controller, watched
+from nginx_installer.runtime.leader import Leader, LeadershipLost
 from nginx_installer.runtime.options import Options
 
 log = logging.getLogger(__name__)
+
+_HOME = "nginx-installer"
 
 
 class StartupError(Exception):
@@ -38,60 +43,91 @@ class _NoDiffBase(kopf.DiffBaseStorage):
         return None
 
 
-def _exit_on_crash(task: asyncio.Task[None]) -> None:
-    """kopf knows nothing of this task, and would keep an idle process alive."""
-    if not task.cancelled():
-        log.critical("The controller crashed", exc_info=task.exception())
-        os._exit(1)
+def _exit_on_failure(task: asyncio.Task[None]) -> None:
+    """kopf knows nothing of our tasks, and would keep an idle process alive."""
+    if task.cancelled():
+        return
+    error = task.exception()
+    log.critical("Exiting: %s", error, exc_info=None if isinstance(error, LeadershipLost) else error)
+    os._exit(1)
 
 
 class _Process:
     def __init__(self, options: Options) -> None:
         self._options = options
         self._closers = contextlib.AsyncExitStack()
-        self._task: asyncio.Task[Any] | None = None
+        self._controller: Controller | None = None
+        self._leader: Leader | None = None
         self.failure: StartupError | None = None
 
     async def start(self, settings: kopf.OperatorSettings, **_: Any) -> None:
+        """kopf starts its watches only after this, so one that stands by has none."""
         self._tune(settings)
         try:
-            self._connection = await Connection.open()
-            self._closers.push_async_callback(self._connection.close)
-            if self._options.listen:
-                server = await health.serve(self._options.listen, self._healthy, self._ready)
-                self._closers.push_async_callback(server.cleanup)
-        except (NoCluster, OSError) as error:
-            self.failure = StartupError(str(error))
-            await self._closers.aclose()
-            raise kopf.PermanentError(str(error)) from None
-        self._controller = Controller(Api(self._connection), self._options)
-        await self._controller.fill_cache()
-        self._task = asyncio.create_task(self._controller.run())
-        self._task.add_done_callback(_exit_on_crash)
-        scope = ", ".join(self._options.namespaces) or "all namespaces"
-        log.info("nginx-installer %s serves %s at %s", __version__, scope, self._connection.settings.host)
+            await self._start()
+        except BaseException as error:
+            # kopf runs no clean-up after a start that failed or was interrupted.
+            await self.stop()
+            if isinstance(error, NoCluster | OSError | StartupError):
+                self.failure = StartupError(str(error))
+                raise kopf.PermanentError(str(error)) from None
+            raise
 
     async def stop(self, **_: Any) -> None:
-        if self._task:
-            self._task.cancel()
-            await asyncio.wait([self._task])
         await self._closers.aclose()
 
     async def log_in(self, **_: Any) -> kopf.AiohttpSession:
-        session = self._connection.session(on_list=self._controller.relisted)
+        assert self._controller
+        session = open_session(self._connection, on_list=self._controller.relisted)
         return kopf.AiohttpSession(server=self._connection.settings.host, aiohttp_session=session)
+
+    async def _start(self) -> None:
+        options = self._options
+        self._connection = await Connection.open()
+        self._closers.push_async_callback(self._connection.close)
+        api = Api(self._connection)
+        self._controller = controller = Controller(api, options)
+        if options.listen:
+            server = await health.serve(options.listen, lambda: not controller.progress.is_stuck, self._ready)
+            self._closers.push_async_callback(server.cleanup)
+        if options.leader_elect:
+            self._leader = leader = Leader(
+                api, await controller.own_namespace() or _HOME, _lease_name(options)
+            )
+            self._connection.may_write = leader.may_write
+            await leader.acquire()
+            self._closers.push_async_callback(leader.release)
+            self._keep_running(leader.hold())
+        try:
+            await controller.fill_cache()
+        except ApiError as error:
+            raise StartupError(f"--selector: {error}") from None
+        self._keep_running(controller.run())
+        scope = ", ".join(options.namespaces) or "all namespaces"
+        log.info("nginx-installer %s serves %s at %s", __version__, scope, self._connection.settings.host)
+
+    def _keep_running(self, work: Coroutine[Any, Any, None]) -> None:
+        async def end() -> None:
+            task.cancel()
+            await asyncio.wait([task])
+
+        task = asyncio.create_task(work)
+        task.add_done_callback(_exit_on_failure)
+        self._closers.push_async_callback(end)
 
     def observer(self, kind: Kind) -> Callable[..., Coroutine[Any, Any, None]]:
         async def observe(event: kopf.RawEvent, **_: Any) -> None:
+            assert self._controller
             self._controller.observe(kind, event["type"] == "DELETED", dict(event["object"]))
 
         return observe
 
-    def _healthy(self) -> bool:
-        return self._task is None or not self._controller.progress.is_stuck
-
     def _ready(self) -> bool:
-        return self._task is not None and not self._task.done()
+        """One that stands by counts, or a rolling update would wait for it for ever."""
+        return bool(
+            (self._leader and self._leader.is_standing_by)
+            or (self._controller and self._controller.is_running)
+        )
 
     def _tune(self, settings: kopf.OperatorSettings) -> None:
         # Peering is no lock, and scanning needs rights to CRDs and namespaces.
@@ -108,6 +144,11 @@ class _Process:
         for kind, selector in watched(self._options).items():
             if selector:
                 settings.watching.label_selectors[kind.group, kind.version, kind.plural] = selector
+
+
+def _lease_name(options: Options) -> str:
+    """Operators with different selectors must not wait for each other."""
+    return options.lease_name or _HOME + (f"-{digest(options.selector)[:10]}" if options.selector else "")
 
 
 def register(options: Options) -> _Process:

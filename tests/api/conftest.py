@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from pathlib import Path
 
 import pytest
 
 from tests import charts
+from tests.fault_proxy import FaultProxy
 from tests.harness.api import ApiError
 from tests.harness.cluster import Cluster
 from tests.harness.fixtures import deployed_cluster
@@ -45,3 +47,11 @@ def operator(stopped_operator: OperatorProcess) -> OperatorProcess:
 def repo() -> Iterator[charts.Repository]:
     with charts.repository() as running:
         yield running
+
+
+@pytest.fixture
+def proxy(ns: Namespace, stopped_operator: OperatorProcess, tmp_path: Path) -> Iterator[FaultProxy]:
+    """Start the operator with `env=proxy.env` to put this between it and the API server."""
+    with FaultProxy(ns.cluster, tmp_path) as running:
+        yield running
+        stopped_operator.kill()

@@ -1,8 +1,6 @@
 """Walks the CRD: every field does something, and a site keeps no trace of the specs that it had before."""
 
 import copy
-import json
-import re
 
 import pytest
 import yaml
@@ -17,7 +15,8 @@ from tests import crds
 from tests.charts import ECHO
 from tests.every_field import PAIRS, referred_to
 from tests.harness.wait import until
-from tests.sites import KIND, children, config_map, gone, install, secret, site
+from tests.sites import KIND, config_map, gone, install, secret, site
+from tests.snapshots import snapshot
 
 SPEC = yaml.safe_load(CRD.read_text())["spec"]["versions"][0]["schema"]["openAPIV3Schema"]["properties"][
     "spec"
@@ -98,20 +97,6 @@ def test_every_field_changes_what_is_made():
     assert tried - effective == set()
 
 
-def state(ns, kinds):
-    """The children, less what Kubernetes allocates and counts."""
-    found = {}
-    for obj in children(ns, kinds=kinds):
-        metadata = obj.pop("metadata")
-        annotations = {k: v for k, v in metadata.get("annotations", {}).items() if "deployment.kub" not in k}
-        text = json.dumps({**obj, "status": None, "labels": metadata["labels"], "annotations": annotations})
-        allocated = (
-            r'"(clusterIP|healthCheckNodePort)": [^,}]+|"clusterIPs": \[.*?]|"nodePort": (?!30(18|44)\d)\d+'
-        )
-        found[obj["kind"], metadata["name"]] = json.loads(re.sub(allocated, '"allocated": true', text))
-    return found
-
-
 def settled(ns, spec):
     """With no node here, a site with pods gets as far as waiting for one."""
     generation = ns.apply(site(**{"replicas": 0, **spec}))["metadata"]["generation"]
@@ -127,7 +112,7 @@ def settled(ns, spec):
         return True
 
     until(has_no_more_to_do)
-    return state(ns, KINDS)
+    return snapshot(ns, kinds=KINDS)
 
 
 def remove(ns):
@@ -161,7 +146,7 @@ def test_likewise_for_helm(ns, operator, repo):
     first, second = helm_pair(repo.url)
     install(ns, **first)
     install(ns, **second)
-    changed = state(ns, ["ConfigMap"])
+    changed = snapshot(ns, kinds=["ConfigMap"])
     remove(ns)
     install(ns, **second)
-    assert changed == state(ns, ["ConfigMap"])
+    assert changed == snapshot(ns, kinds=["ConfigMap"])

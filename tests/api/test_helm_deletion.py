@@ -5,8 +5,7 @@ import pytest
 from tests import charts
 from tests.charts import ECHO, annotated, history
 from tests.sites import KIND, children, config_map, gone, install, not_ready, ready, site, uid
-
-EVERY_KIND = ["ConfigMap", "Deployment", "RoleBinding", "Secret", "Service"]
+from tests.snapshots import EVERY_KIND
 
 
 @pytest.mark.parametrize("cascade", ["background", "foreground"])

@@ -16,7 +16,7 @@ from tests.sites import KIND, gone, install, not_ready, replaced, secret, site
 
 
 def samples(operator, name):
-    families = text_string_to_metric_families(requests.get(f"{operator.url}/metrics", timeout=10).text)
+    families = text_string_to_metric_families(operator.metrics())
     found = [
         sample for family in families for sample in family.samples if sample.name == f"nginx_installer_{name}"
     ]
@@ -39,7 +39,7 @@ def test_metrics_and_json_logs(ns, stopped_operator):
     operator = stopped_operator
     operator.start("--log-format=json")
     a_little_of_everything(ns)
-    until(lambda: samples(operator, "repairs_total") == {("Service",): 1})
+    until(lambda: samples(operator, "repairs_total")["Service",] == 1)
     assert samples(operator, "resource_ready") == {("shop",): 1, ("stuck",): 0}
     days_left = (
         samples(operator, "certificate_expiry_timestamp_seconds")["shop", "cert"] - time.time()

@@ -101,8 +101,8 @@ def test_the_real_autoscaler_is_never_fought(ns, operator):
     before = ns.get("Deployment", "shop")
     ns.delete("Deployment", "shop")
     assert replaced(ns, before)["spec"]["replicas"] == 5
-    observed(ns, replicas=1)
-    scaled_to(ns, 1)
+    observed(ns, replicas=2, image="nginx:other")
+    scaled_to(ns, 2)
 
 
 def test_an_outside_autoscaler_works_through_the_scale_subresource(ns, operator):
@@ -157,6 +157,15 @@ def test_a_typo_in_a_pod_setting_is_told_with_its_path(ns, operator):
     for path, pod in typos.items():
         ns.apply(site(replicas=0, pod=pod))
         not_ready(ns, "InvalidSpec", path)
+
+
+def test_a_mount_whose_volume_was_removed_is_refused_whole(ns, operator):
+    mounts = [{"name": "data", "mountPath": "/data"}]
+    install(ns, replicas=0, pod={"volumes": [{"name": "data", "emptyDir": {}}], "volumeMounts": mounts})
+    before = deployment(ns)
+    ns.apply(site(replicas=0, pod={"volumeMounts": mounts, "env": [{"name": "NEW"}]}))
+    not_ready(ns, "Refused", 'Not found: "data"')
+    assert deployment(ns) == before
 
 
 def test_a_change_to_what_the_pod_reads_makes_a_revision(ns, operator):

@@ -53,6 +53,7 @@ class OperatorProcess:
             "PYTHONUNBUFFERED": "1",
             **(env or {}),
         }
+        settings = {name: value for name, value in settings.items() if value}
         self.url = f"http://{settings['NGINX_INSTALLER_LISTEN']}"
         self.process = spawn(self._log, *command, *extra_args, env=settings, cwd=cwd)
         if wait:
@@ -76,6 +77,9 @@ class OperatorProcess:
     def log(self) -> str:
         """Its output, over all starts."""
         return self._log.read_text(errors="replace")
+
+    def metrics(self) -> str:
+        return requests.get(f"{self.url}/metrics", timeout=10).text
 
     def _is_ready(self) -> bool:
         if self.process and self.process.poll() is not None:

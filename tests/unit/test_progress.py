@@ -13,21 +13,18 @@ class Clock:
         self.now += PATIENCE_SECONDS + 1
 
 
-def test_a_pass_that_hangs():
-    progress = Progress(clock := Clock())
+def test_work_that_hangs():
+    progress = Progress(lambda: None, clock := Clock())
     clock.run_out()
-    progress.begin("shop")
+    with progress.working():
+        assert not progress.is_stuck
+        clock.run_out()
+        assert progress.is_stuck
+    assert not progress.is_stuck
+
+
+def test_an_api_server_that_does_not_answer():
+    progress = Progress(lambda: 1.0, clock := Clock())
     assert not progress.is_stuck
     clock.run_out()
     assert progress.is_stuck
-    progress.end("shop", answered=True)
-    assert not progress.is_stuck
-
-
-def test_passes_that_get_no_answer():
-    progress = Progress(clock := Clock())
-    for answered, stuck in ((False, True), (False, True), (True, False)):
-        progress.begin("shop")
-        progress.end("shop", answered)
-        clock.run_out()
-        assert progress.is_stuck == stuck

@@ -92,6 +92,11 @@ spec:
                 && (!has(self.service) || (!has(self.service.nodePort) && self.service.port == 80)))'
               message: service.port, service.nodePort, httpRoute and tls.redirect need plain HTTP, which config.port 0 turns
                 off
+            - rule: '!has(self.ingress) || !has(self.config) || self.config.port != 0 || has(self.tls) || has(self.config.httpsPort)'
+              message: ingress needs a port for HTTP or HTTPS
+            - rule: '!has(self.metrics) || !has(self.config) || (self.config.port != 9113 && (!has(self.config.httpsPort)
+                || self.config.httpsPort != 9113))'
+              message: with metrics, port 9113 is the exporter's
             - rule: '!has(self.tls) || !has(self.config) || has(self.config.httpsPort) || self.config.port != 443'
               message: config.port must differ from the port for TLS, which is 443
             properties:

@@ -1,5 +1,10 @@
+{{- define "nginx-installer.name" -}}
+nginx-installer{{ with .Values.instance }}-{{ . }}{{ end }}
+{{- end }}
+
 {{- define "nginx-installer.selector" -}}
 app.kubernetes.io/name: nginx-installer
+app.kubernetes.io/instance: {{ include "nginx-installer.name" . }}
 {{- end }}
 
 {{- define "nginx-installer.labels" -}}

@@ -1,13 +1,11 @@
 apiVersion: apps/v1
 kind: Deployment
 metadata:
-  name: nginx-installer
+  name: {{ include "nginx-installer.name" . }}
   namespace: {{ .Release.Namespace }}
   labels: {{- include "nginx-installer.labels" . | nindent 4 }}
 spec:
-  replicas: 1
-  # The old operator stops before the new one starts.
-  strategy: {type: Recreate}
+  replicas: {{ .Values.replicas }}
   selector:
     matchLabels: {{- include "nginx-installer.selector" . | nindent 6 }}
   template:
@@ -17,7 +15,7 @@ spec:
       annotations: {{- toYaml . | nindent 8 }}
       {{- end }}
     spec:
-      serviceAccountName: nginx-installer
+      serviceAccountName: {{ include "nginx-installer.name" . }}
       enableServiceLinks: false
       securityContext:
         runAsNonRoot: true
@@ -27,6 +25,12 @@ spec:
       {{ $field }}: {{- toYaml . | nindent 8 }}
       {{- end }}
       {{- end }}
+      topologySpreadConstraints:
+        - topologyKey: kubernetes.io/hostname
+          maxSkew: 1
+          whenUnsatisfiable: ScheduleAnyway
+          labelSelector:
+            matchLabels: {{- include "nginx-installer.selector" . | nindent 14 }}
       containers:
         - name: operator
           image: {{ printf "%s:%s" .Values.image.repository (.Values.image.tag | default .Chart.AppVersion) | quote }}
@@ -34,6 +38,14 @@ spec:
           args:
             - run
             - --listen=:8080
+            - --leader-elect
+            - --lease-name={{ include "nginx-installer.name" . }}
+            {{- range .Values.namespaces }}
+            - --namespace={{ . }}
+            {{- end }}
+            {{- with .Values.selector }}
+            - {{ printf "--selector=%s" . | quote }}
+            {{- end }}
             - --log-format={{ .Values.logFormat }}
             {{- range .Values.allowedChartSources }}
             - {{ printf "--allowed-chart-source=%s" . | quote }}

@@ -3,7 +3,7 @@
 apiVersion: v1
 kind: Service
 metadata:
-  name: nginx-installer
+  name: {{ include "nginx-installer.name" . }}
   namespace: {{ .Release.Namespace }}
   labels: {{- include "nginx-installer.labels" . | nindent 4 }}
 spec:
@@ -15,7 +15,7 @@ spec:
 apiVersion: monitoring.coreos.com/v1
 kind: ServiceMonitor
 metadata:
-  name: nginx-installer
+  name: {{ include "nginx-installer.name" . }}
   namespace: {{ .Release.Namespace }}
   labels: {{ merge (include "nginx-installer.labels" . | fromYaml) .Values.serviceMonitor.labels | toJson }}
 spec:
@@ -30,7 +30,7 @@ spec:
 apiVersion: monitoring.coreos.com/v1
 kind: PrometheusRule
 metadata:
-  name: nginx-installer
+  name: {{ include "nginx-installer.name" . }}
   namespace: {{ .Release.Namespace }}
   labels: {{ merge (include "nginx-installer.labels" . | fromYaml) .Values.prometheusRule.labels | toJson }}
 spec: {{- .Files.Get "files/alerts.yaml" | nindent 2 }}
@@ -40,7 +40,7 @@ spec: {{- .Files.Get "files/alerts.yaml" | nindent 2 }}
 apiVersion: v1
 kind: ConfigMap
 metadata:
-  name: nginx-installer-dashboard
+  name: {{ include "nginx-installer.name" . }}-dashboard
   namespace: {{ .Release.Namespace }}
   labels: {{ merge (include "nginx-installer.labels" . | fromYaml) .Values.grafanaDashboard.labels | toJson }}
 data:

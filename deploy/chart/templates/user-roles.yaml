@@ -1,3 +1,4 @@
+{{- if .Values.installDefinitions }}
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
@@ -25,3 +26,4 @@ rules:
   - apiGroups: [nginxinstaller.dev]
     resources: [nginxinstallers/scale]
     verbs: [update, patch]
+{{- end }}

@@ -10,7 +10,7 @@ import shutil
 import signal
 import sys
 import tempfile
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator, Callable, Iterator
 from pathlib import Path
 
 from nginx_installer.spec.causes import NotReady, Reason
@@ -42,7 +42,8 @@ def workspace() -> Iterator[Path]:
 
 
 class Program:
-    def __init__(self) -> None:
+    def __init__(self, may_start: Callable[[], bool] = lambda: True) -> None:
+        self._may_start = may_start
         self._running = asyncio.Semaphore(_MAX_RUNNING)
         self._starting = asyncio.Semaphore(_MAX_STARTING)
 
@@ -52,6 +53,8 @@ class Program:
             advice = "Install Helm 4, or run the operator's image, which has it."
             raise NotReady(Reason.HELM_MISSING, f"There is no helm program on the operator's PATH. {advice}")
         async with self._turn():
+            if not self._may_start():
+                raise HelmError("this operator does not hold the Lease")
             process = await asyncio.create_subprocess_exec(
                 program,
                 *arguments,

@@ -90,9 +90,7 @@ def lay_over(template: Object, site: Site, inputs: Inputs) -> None:
 
     helpers = [*pod.init_containers, *({"restartPolicy": "Always", **sidecar} for sidecar in pod.sidecars)]
     if helpers:
-        spec["initContainers"] = spec.get("initContainers", []) + [
-            _helper(each, nginx, site) for each in helpers
-        ]
+        spec["initContainers"] = spec.get("initContainers", []) + [_helper(each, nginx) for each in helpers]
     nginx |= {field: given[field] for field in _TAKEN_BY_NGINX if field in given}
     if pod.env:
         nginx["env"] = _joined(nginx.get("env", []), list(pod.env), "name")
@@ -122,15 +120,14 @@ def _security(ours: Object, theirs: Object) -> Object:
     return merged
 
 
-def _helper(container: Object, nginx: Object, site: Site) -> Object:
+def _helper(container: Object, nginx: Object) -> Object:
     """A sidecar is an init container that keeps running, so it starts before nginx and stops after it."""
     confined = {
         key: value for key, value in nginx["securityContext"].items() if key != "readOnlyRootFilesystem"
     }
     defaults = {"securityContext": confined, "terminationMessagePolicy": "FallbackToLogsOnError"}
-    if site.spec.autoscaling:
-        # The autoscaler gives up on a pod in which any container lacks a request.
-        defaults["resources"] = {"requests": {"cpu": "10m"}}
+    # An autoscaler gives up on a pod in which any container lacks a request.
+    defaults["resources"] = {"requests": {"cpu": "10m"}}
     mounts = [_as_nginx_sees_it(mount, nginx) for mount in container.get("volumeMounts", ())]
     return {**defaults, **container, **({"volumeMounts": mounts} if mounts else {})}
 

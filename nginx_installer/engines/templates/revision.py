@@ -52,7 +52,7 @@ class Revision(msgspec.Struct, frozen=True):
     def expiries(self) -> dict[str, datetime]:
         """Of its certificates, by the name of their Secret."""
         volume = next((v for v in self.template["spec"]["volumes"] if v["name"] == "nginx-tls"), None)
-        items = dig(volume, "secret", "items", default=[]) if self.secrets else []
+        items = dig(volume, "secret", "items") if dig(volume, "secret", "secretName") == SECRETS else []
         files = {item["path"]: self.secrets[item["key"]] for item in items}
         secrets = {path.partition("/")[0] for path in files}
         return {

@@ -1,0 +1,133 @@
+"""Faults between the operator and the API server. The cluster ends as an undisturbed run leaves it."""
+
+import itertools
+import random
+
+import pytest
+
+from tests.fault_proxy import HANG, HANG_UP, LOSE_REPLY
+from tests.harness.wait import until
+from tests.sites import KIND, install, ready, replaced, site
+from tests.world import World
+
+ENGINES = ("plain", "chart")
+FATES = ("damaged", "changed", "deleted", "recreated")
+
+
+@pytest.mark.parametrize("gap", ["down", "cut", "stalled", 410, 500])
+def test_what_happens_during_a_gap_is_caught_up(ns, stopped_operator, proxy, gap):
+    stopped_operator.start(env=proxy.env)
+    world = World(ns, [f"{engine}-{fate}" for engine in ENGINES for fate in FATES])
+    world.settle()
+    proxy.flowing.clear()
+    if gap == "down":
+        stopped_operator.kill()
+    for engine in ENGINES:
+        world.damage(f"{engine}-damaged")
+        world.edit(f"{engine}-changed")
+        world.change(f"{engine}-changed", 1)
+        world.change(f"{engine}-changed", 2)
+        world.delete(f"{engine}-deleted")
+        world.recreate(f"{engine}-recreated", 1)
+    world.change_shared("second")
+    if gap != "stalled":
+        proxy.end_watches(gap if isinstance(gap, int) else None)
+    proxy.calm()
+    if gap == "down":
+        stopped_operator.start(env=proxy.env)
+    world.check()
+
+
+def test_retry_after_is_honoured(ns, stopped_operator, proxy):
+    stopped_operator.start(env=proxy.env)
+    proxy.verdict = lambda call: 429 if call.is_write else None
+    ns.apply(site(replicas=0))
+    until(lambda: any(call.is_write for call in proxy.calls))
+    # An event is no excuse to come back sooner.
+    ns.patch(KIND, "shop", {"metadata": {"labels": {"a": "b"}}})
+    proxy.calm()
+    ready(ns)
+    refused, following, *_ = [call.at for call in proxy.calls if call.is_write]
+    assert following - refused >= 2
+
+
+def test_a_request_that_is_never_answered_times_out_and_delays_nobody(ns, stopped_operator, proxy):
+    stopped_operator.start(env=proxy.env)
+    once = iter([HANG])
+    proxy.verdict = lambda call: next(once, None) if call.path.endswith("/deployments/shop") else None
+    ns.apply(site(replicas=0))
+    install(ns, "neighbour", replicas=0)
+    assert ns.get("Deployment", "shop") is None
+    ready(ns)
+
+
+def test_the_token_rotates(ns, stopped_operator, proxy):
+    stopped_operator.start(env=proxy.env)
+    install(ns, replicas=0)
+    proxy.rotate_token()
+    proxy.end_watches()
+    before = ns.get("Service", "shop")
+    ns.delete("Service", "shop")
+    replaced(ns, before)
+    install(ns, "chart", replicas=0, helm={})
+
+
+def test_a_restart_changes_no_object_and_a_settled_operator_is_silent(ns, stopped_operator, proxy):
+    stopped_operator.start(env=proxy.env)
+    world = World(ns, ENGINES)
+    world.settle()
+    before = world.versions()
+    stopped_operator.stop()
+    stopped_operator.start(env=proxy.env)
+    # Passes start in order, so these two mark the end of the first ones, and of a quiet time after them.
+    install(ns, "marker", replicas=0, helm={})
+    proxy.calls.clear()
+    install(ns, "marker", replicas=0, helm={"values": {"service": {"port": 81}}})
+    assert [call.path for call in proxy.calls if any(f"/{name}" in call.path for name in ENGINES)] == []
+    assert world.versions() == before
+
+
+@pytest.mark.exclusive
+def test_a_random_walk(ns, stopped_operator, proxy, pytestconfig):
+    """`--walk-steps` makes it longer, and `--walk-seed` takes another way."""
+    dice, operator = random.Random(pytestconfig.getoption("walk_seed")), stopped_operator
+    names = ["plain-a", "plain-b", "chart-a"]
+    operator.start(env=proxy.env)
+    world = World(ns, names)
+
+    def burst():
+        faults = itertools.repeat(dice.choice([409, 429, 500, HANG_UP, LOSE_REPLY]), dice.randint(1, 6))
+        spared = dice.randint(0, 4)
+        verdicts = itertools.chain([None] * spared, faults)
+        proxy.verdict = lambda call: next(verdicts, None)
+
+    def restart():
+        operator.kill()
+        operator.start(env=proxy.env, wait=dice.random() < 0.7)
+
+    moves = {
+        lambda: world.change(dice.choice(names), dice.randrange(6)): 8,
+        lambda: world.damage(dice.choice(names), lambda found: dice.sample(found, min(2, len(found)))): 6,
+        lambda: world.edit(dice.choice(names)): 3,
+        lambda: world.delete(dice.choice(names)): 2,
+        lambda: world.recreate(dice.choice(names), dice.randrange(6)): 2,
+        lambda: world.change_shared(str(dice.random())): 2,
+        lambda: proxy.end_watches(dice.choice([None, 410, 500])): 3,
+        proxy.flowing.clear: 1,
+        proxy.flowing.set: 4,
+        proxy.rotate_token: 1,
+        burst: 6,
+        restart: 2,
+        ns.cluster.restart_api_server: 0.2,
+    }
+    for _ in range(pytestconfig.getoption("walk_steps")):
+        calls, patience = len(proxy.calls) + dice.randrange(8), iter(range(8))
+        dice.choices(list(moves), list(moves.values()))[0]()
+        # The next move comes in the middle of the operator's answer to this one, if there is one.
+        until(
+            lambda calls=calls, patience=patience: len(proxy.calls) >= calls or next(patience, None) is None
+        )
+        assert operator.process.poll() is None
+    proxy.calm()
+    world.check()
+    assert "Traceback" not in operator.log()

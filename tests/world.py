@@ -1,0 +1,102 @@
+"""Sites of both engines, what can be done to them, and whether they came through it."""
+
+from contextlib import suppress
+
+from tests.harness.api import ApiError
+from tests.harness.wait import until
+from tests.sites import KIND, children, config_map, page, ready, service, site
+from tests.snapshots import EVERY_KIND, anonymous
+
+
+def spec_of(name, number):
+    if name.startswith("chart"):
+        values = {"service": {"port": 80 + number}, "ingress": {"enabled": number % 2 == 0}}
+        return {"replicas": 0, "helm": {"values": values}}
+    more = [{"content": {"configMap": {"name": "shared"}}}, {"ingress": {}}, {"disruptionBudget": {}}][
+        number % 3
+    ]
+    return {"replicas": 0, "content": page(str(number)), "service": {"port": 80 + number}, **more}
+
+
+class World:
+    def __init__(self, ns, names):
+        self.ns = ns
+        self.wanted = {}
+        self.strangers = [ns.apply(service("stranger")), ns.apply(config_map("stranger", {}))]
+        self.change_shared("first")
+        for name in names:
+            self.change(name, 0)
+
+    def change(self, name, number):
+        self.wanted[name] = number
+        self._apply(name)
+
+    def change_shared(self, text):
+        self.ns.apply(config_map("shared", {"index.html": text}))
+
+    def delete(self, name):
+        self.wanted.pop(name, None)
+        self.ns.delete(KIND, name)
+
+    def recreate(self, name, number):
+        """As someone in a hurry does it, by removing the finalizer."""
+        self.ns.delete(KIND, name)
+        with suppress(ApiError):
+            self.ns.patch(KIND, name, {"metadata": {"finalizers": None}})
+        self.change(name, number)
+
+    def edit(self, name):
+        with suppress(ApiError):
+            self.ns.patch("Service", name, {"spec": {"selector": {"edited": "yes"}}})
+
+    def damage(self, name, choose=list):
+        found = children(self.ns, name, EVERY_KIND)
+        for child in choose([child for child in found if child["metadata"]["labels"].get("owner") != "helm"]):
+            self.ns.delete(child["kind"], child["metadata"]["name"])
+
+    def versions(self):
+        objects = [
+            obj
+            for name in self.wanted
+            for obj in (self.ns.get(KIND, name), *children(self.ns, name, EVERY_KIND))
+        ]
+        return {obj["metadata"]["uid"]: obj["metadata"]["resourceVersion"] for obj in objects}
+
+    def settle(self):
+        for name in self.wanted:
+            # One that was asked for while its predecessor was being deleted went with it.
+            until(lambda name=name: "deletionTimestamp" not in self._apply(name)["metadata"], 120)
+            ready(self.ns, name, 120)
+
+    def check(self):
+        """Each site must come to equal a twin that nothing happened to, and must leave nothing behind."""
+        self.settle()
+        until(lambda: {each["metadata"]["name"] for each in self.ns.list(KIND)} == self.wanted.keys(), 120)
+        for name, number in self.wanted.items():
+            self.ns.apply(site(f"twin-{name}", **spec_of(name, number)))
+        for name in self.wanted:
+            ready(self.ns, f"twin-{name}")
+            until(lambda name=name: self._equals_twin(name))
+        for each in self.ns.list(KIND):
+            self.ns.delete(KIND, each["metadata"]["name"])
+        until(lambda: not self.ns.list(KIND))
+        until(self._is_empty)
+        assert [self.ns.get(obj["kind"], "stranger") for obj in self.strangers] == self.strangers
+
+    def _equals_twin(self, name):
+        assert anonymous(self.ns, name) == anonymous(self.ns, f"twin-{name}")
+        return True
+
+    def _is_empty(self):
+        # By name too, as Helm labels nothing before we do.
+        left = {f"{kind} {obj['metadata']['name']}" for kind in EVERY_KIND for obj in self.ns.list(kind)}
+        assert left == {
+            "Service stranger",
+            "ConfigMap stranger",
+            "ConfigMap shared",
+            "ConfigMap kube-root-ca.crt",
+        }
+        return True
+
+    def _apply(self, name):
+        return self.ns.apply(site(name, **spec_of(name, self.wanted[name])))
