@@ -1,10 +1,11 @@
 """Sites of both engines, what can be done to them, and whether they came through it."""
 
+import itertools
 from contextlib import suppress
 
 from tests.harness.api import ApiError
 from tests.harness.wait import until
-from tests.sites import KIND, children, config_map, page, ready, service, site
+from tests.sites import KIND, children, config_map, install, page, ready, service, site
 from tests.snapshots import EVERY_KIND, anonymous
 
 
@@ -22,6 +23,8 @@ class World:
     def __init__(self, ns, names):
         self.ns = ns
         self.wanted = {}
+        self._undisturbed = {}
+        self._serial = itertools.count(100)
         self.strangers = [ns.apply(service("stranger")), ns.apply(config_map("stranger", {}))]
         self.change_shared("first")
         for name in names:
@@ -32,6 +35,7 @@ class World:
         self._apply(name)
 
     def change_shared(self, text):
+        self._undisturbed = {key: found for key, found in self._undisturbed.items() if key[0] == "chart"}
         self.ns.apply(config_map("shared", {"index.html": text}))
 
     def delete(self, name):
@@ -68,23 +72,35 @@ class World:
             until(lambda name=name: "deletionTimestamp" not in self._apply(name)["metadata"], 120)
             ready(self.ns, name, 120)
 
-    def check(self):
-        """Each site must come to equal a twin that nothing happened to, and must leave nothing behind."""
+    def compare(self):
+        """Each site must come to equal a twin that nothing happened to."""
         self.settle()
-        until(lambda: {each["metadata"]["name"] for each in self.ns.list(KIND)} == self.wanted.keys(), 120)
+        until(lambda: self._names() == self.wanted.keys(), 120)
         for name, number in self.wanted.items():
-            self.ns.apply(site(f"twin-{name}", **spec_of(name, number)))
-        for name in self.wanted:
-            ready(self.ns, f"twin-{name}")
-            until(lambda name=name: self._equals_twin(name))
+            until(lambda name=name, expected=self._twin(name, number): self._equals(name, expected))
+
+    def check(self):
+        """And it must leave nothing behind."""
+        self.compare()
         for each in self.ns.list(KIND):
             self.ns.delete(KIND, each["metadata"]["name"])
         until(lambda: not self.ns.list(KIND))
         until(self._is_empty)
         assert [self.ns.get(obj["kind"], "stranger") for obj in self.strangers] == self.strangers
 
-    def _equals_twin(self, name):
-        assert anonymous(self.ns, name) == anonymous(self.ns, f"twin-{name}")
+    def _names(self):
+        return {name for each in self.ns.list(KIND) if "twin" not in (name := each["metadata"]["name"])}
+
+    def _twin(self, name, number):
+        key = name.partition("-")[0], number
+        if key not in self._undisturbed:
+            twin = f"twin-{next(self._serial)}"
+            install(self.ns, twin, **spec_of(name, number))
+            self._undisturbed[key] = anonymous(self.ns, twin)
+        return self._undisturbed[key]
+
+    def _equals(self, name, expected):
+        assert anonymous(self.ns, name) == expected
         return True
 
     def _is_empty(self):

@@ -108,6 +108,8 @@ def settled(ns, spec):
             "RolledOut",
             "Unschedulable",
         )
+        if fewest := spec.get("autoscaling", {}).get("minReplicas"):
+            assert ns.get("Deployment", "shop")["spec"]["replicas"] == fewest
         assert "MissingCRD" not in str(status)
         return True
 

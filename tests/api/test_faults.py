@@ -14,27 +14,31 @@ ENGINES = ("plain", "chart")
 FATES = ("damaged", "changed", "deleted", "recreated")
 
 
-@pytest.mark.parametrize("gap", ["down", "cut", "stalled", 410, 500])
-def test_what_happens_during_a_gap_is_caught_up(ns, stopped_operator, proxy, gap):
+def test_what_happens_during_a_gap_is_caught_up(ns, stopped_operator, proxy):
     stopped_operator.start(env=proxy.env)
     world = World(ns, [f"{engine}-{fate}" for engine in ENGINES for fate in FATES])
-    world.settle()
-    proxy.flowing.clear()
-    if gap == "down":
-        stopped_operator.kill()
-    for engine in ENGINES:
-        world.damage(f"{engine}-damaged")
-        world.edit(f"{engine}-changed")
-        world.change(f"{engine}-changed", 1)
-        world.change(f"{engine}-changed", 2)
-        world.delete(f"{engine}-deleted")
-        world.recreate(f"{engine}-recreated", 1)
-    world.change_shared("second")
-    if gap != "stalled":
-        proxy.end_watches(gap if isinstance(gap, int) else None)
-    proxy.calm()
-    if gap == "down":
-        stopped_operator.start(env=proxy.env)
+    for turn, gap in enumerate(["down", "cut", "stalled", 410, 500]):
+        print(f"The gap: {gap}")
+        world.settle()
+        proxy.flowing.clear()
+        if gap == "down":
+            stopped_operator.kill()
+        for engine in ENGINES:
+            world.damage(f"{engine}-damaged")
+            world.edit(f"{engine}-changed")
+            world.change(f"{engine}-changed", 2)
+            world.change(f"{engine}-changed", 1 - turn % 2)
+            world.delete(f"{engine}-deleted")
+            world.recreate(f"{engine}-recreated", 1 - turn % 2)
+        world.change_shared(str(gap))
+        if gap != "stalled":
+            proxy.end_watches(gap if isinstance(gap, int) else None)
+        proxy.calm()
+        if gap == "down":
+            stopped_operator.start(env=proxy.env)
+        world.compare()
+        for engine in ENGINES:
+            world.change(f"{engine}-deleted", 0)
     world.check()
 
 

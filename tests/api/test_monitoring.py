@@ -75,7 +75,7 @@ def test_every_query_of_the_dashboard_has_data(ns, operator, tmp_path):
         json.dumps({"global": {"scrape_interval": "1s"}, "scrape_configs": [job]})
     )
     port = free_port()
-    command = [tools.prometheus() / "prometheus", f"--web.listen-address=127.0.0.1:{port}"]
+    command = [tools.prometheus(), f"--web.listen-address=127.0.0.1:{port}"]
 
     def has_data(query):
         parameters = {"query": query.replace("$__rate_interval", "1m")}

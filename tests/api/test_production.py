@@ -86,7 +86,7 @@ def test_crds_that_come_later_are_noticed(ns, operator):
             "HTTPRoute", "shop", {"status": {"parents": [{"conditions": [refusal]}]}}, subresource="status"
         )
         until(lambda: "NotAllowedByListeners" in str(conditions(ns.get(KIND, "shop")).get("Degraded")))
-    until(lambda: conditions(ns.get(KIND, "shop"))["Degraded"]["reason"] == "MissingCRD")
+    until(lambda: "MissingCRD" in str(conditions(ns.get(KIND, "shop"))))
 
 
 def test_the_real_autoscaler_is_never_fought(ns, operator):

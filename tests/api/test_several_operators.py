@@ -60,7 +60,7 @@ def test_a_leader_that_thaws_starts_no_write(ns, stopped_operator, second, proxy
 def test_relabelling_moves_a_resource_and_changes_no_child(ns, stopped_operator, second):
     for operator, shard in ((stopped_operator, "a"), (second, "b")):
         operator.start("--leader-elect", f"--selector={ns.name}={shard}")
-    world = World(ns, ["plain", "chart"])
+    world = World(ns, ["plain-a", "chart-a"])
     ns.kubectl("label", "ngi", "--all", f"{ns.name}=a")
     world.settle()
     before = ns.list("Deployment")
@@ -75,7 +75,7 @@ def test_relabelling_moves_a_resource_and_changes_no_child(ns, stopped_operator,
         ns.delete("Service", name)
         replaced(ns, service)
     until(lambda: second.log().count("Recreated Service") == 2)
-    assert (ns.list("Deployment"), history(ns, "chart")) == (before, ["deployed"])
+    assert (ns.list("Deployment"), history(ns, "chart-a")) == (before, ["deployed"])
 
 
 def test_a_bad_selector_is_told(ns, stopped_operator):
@@ -99,6 +99,6 @@ def test_the_chart_installs_it_under_roles_alone(ns, stopped_operator):
         "NGINX_INSTALLER_NAMESPACE": "",
     }
     stopped_operator.start(*(flag for flag in flags[1:] if not flag.startswith("--listen")), env=account)
-    World(ns, ["plain", "chart"]).check()
+    World(ns, ["plain-a", "chart-a"]).check()
     assert "forbidden" not in stopped_operator.log()
     ns.delete("Namespace", home)

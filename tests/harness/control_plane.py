@@ -65,7 +65,7 @@ class ControlPlane:
         self.launch(
             self.programs / "kube-controller-manager",
             f"""{client} --service-account-private-key-file=accounts.key --root-ca-file=tls.crt
-            --flex-volume-plugin-dir=volume-plugins""",
+            --flex-volume-plugin-dir=volume-plugins --horizontal-pod-autoscaler-sync-period=2s""",
         )
         self.launch(self.programs / "kube-scheduler", client)
 

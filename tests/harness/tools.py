@@ -34,8 +34,11 @@ def nginx() -> Path:
 
 
 def prometheus() -> Path:
-    """The folder with prometheus and promtool."""
-    return conda("prometheus", "prometheus=2.34") / "bin"
+    return conda("prometheus", "prometheus=2.34") / "bin/prometheus"
+
+
+def promtool() -> Path:
+    return debian("promtool", "promtool") / "bin/promtool"
 
 
 def control_plane() -> Path:

@@ -44,4 +44,4 @@ def test_each_alert_fires_for_its_own_fault_and_only_then(tmp_path):
     cases = [case(HEALTHY, []), *(case(HEALTHY | dict([fault]), [alert]) for alert, fault in FAULTS.items())]
     (tmp_path / "rules.yaml").write_text(yaml.safe_dump(rules))
     (tmp_path / "cases.yaml").write_text(yaml.safe_dump({"rule_files": ["rules.yaml"], "tests": cases}))
-    assert "SUCCESS" in run(tools.prometheus() / "promtool", "test", "rules", tmp_path / "cases.yaml").stdout
+    assert "SUCCESS" in run(tools.promtool(), "test", "rules", tmp_path / "cases.yaml").stdout

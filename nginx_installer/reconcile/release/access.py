@@ -1,7 +1,9 @@
 """Who a release acts as. docs/security.md has the trust model."""
 
 from nginx_installer.engines.jinja import render_child
-from nginx_installer.kube.kinds import Object
+from nginx_installer.kube.kinds import ROLE_BINDING, Object, Ref
+from nginx_installer.kube.objects import controller, installer_label
+from nginx_installer.reconcile.resource import Resource
 from nginx_installer.spec.causes import NotReady, Reason
 from nginx_installer.spec.site import Site
 
@@ -15,6 +17,17 @@ def user(site: Site, account: str | None) -> str:
 
 def binding(site: Site, purpose: str = "helm") -> Object:
     return render_child("rolebinding.yaml.j2", site, f"{site.name}.{purpose}", account=CONFINED_ACCOUNT)
+
+
+def last_binding(site: Site) -> Object:
+    """For the uninstall. The usual one is a child, which a foreground delete removes too early."""
+    return binding(site, "helm-uninstall")
+
+
+async def unbind(resource: Resource, live: Object | None) -> None:
+    """Deletes a binding of ours that no owner reference would take along."""
+    if live and installer_label(live) == resource.child_name and not controller(live):
+        await resource.api.delete(Ref.of(ROLE_BINDING, live), live)
 
 
 def marker(site: Site) -> Object:

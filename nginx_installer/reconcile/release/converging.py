@@ -5,7 +5,7 @@ import msgspec
 from nginx_installer.engines.helm import values
 from nginx_installer.engines.helm.values import Values
 from nginx_installer.kube import kinds
-from nginx_installer.kube.kinds import Object
+from nginx_installer.kube.kinds import Object, Ref
 from nginx_installer.kube.objects import dig
 from nginx_installer.reconcile import rollout
 from nginx_installer.reconcile.children import Children
@@ -35,6 +35,10 @@ async def converge(resource: Resource, site: Site, helm: Helm) -> Outcome:
     )
     if own.causes:
         raise own.causes[0]
+    if not resource.memory.passes:
+        # Left by a predecessor whose finalizer was removed by force.
+        leftover = await resource.api.get(Ref.of(kinds.ROLE_BINDING, access.last_binding(site)))
+        await access.unbind(resource, leftover)
 
     release = Release(resource, site, helm, helm.service_account_name)
     # Read once: a job that ends during this pass wakes the next one.

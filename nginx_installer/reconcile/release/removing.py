@@ -22,8 +22,7 @@ async def remove(resource: Resource, site: Site, helm: Helm) -> None:
 
     marker = await resource.api.get(Ref.of(CONFIG_MAP, access.marker(site)))
     orphaned = marker and installer_label(marker) == site.name and not controller(marker)
-    # The usual binding is a child, which a foreground delete removes before we are done with it.
-    last_binding = access.binding(site, "helm-uninstall")
+    last_binding = access.last_binding(site)
     if orphaned:
         await confined.end_interrupted(confined.cached_history())
     elif site.namespace != await resource.env.own_namespace():
@@ -34,9 +33,7 @@ async def remove(resource: Resource, site: Site, helm: Helm) -> None:
             if not error.namespace_is_going:
                 raise
     for binding in (access.binding(site), last_binding):
-        live = await resource.api.get(ref := Ref.of(ROLE_BINDING, binding))
-        if live and installer_label(live) == site.name and not controller(live):
-            await resource.api.delete(ref, live)
+        await access.unbind(resource, await resource.api.get(Ref.of(ROLE_BINDING, binding)))
 
 
 def _uninstalling(resource: Resource) -> NotReady:

@@ -1,0 +1,63 @@
+"""What the operator is compared with, measured in the same run."""
+
+import asyncio
+import statistics
+import time
+
+from bench.client import Births, Client, in_parallel
+from tests.harness.namespace import Namespace
+
+HEALS = 30
+
+
+async def median_heal(client: Client, plural: str, births: Births, prefix: str = "site") -> float:
+    samples = []
+    for name in [name for name in births.times if name.startswith(prefix)][:HEALS]:
+        samples.append(await client.time_to_return(plural, name, births))
+        await asyncio.sleep(0.3)
+    return statistics.median(samples)
+
+
+async def bare_client(client: Client, count: int) -> tuple[float, float]:
+    """Seconds for the six writes that each install needs, and Kubernetes' own heal in milliseconds."""
+
+    async def install(name: str) -> None:
+        marks = {"site": name}
+        template = {"metadata": {"labels": marks}, "spec": {"containers": [{"name": "a", "image": "a"}]}}
+        bodies = {
+            "ConfigMap": {"apiVersion": "v1", "data": {"nginx.conf": " " * 1000}},
+            "Deployment": {
+                "apiVersion": "apps/v1",
+                "spec": {"replicas": 0, "selector": {"matchLabels": marks}, "template": template},
+            },
+            "Service": {"apiVersion": "v1", "spec": {"selector": marks, "ports": [{"port": 80}]}},
+        }
+        # A ConfigMap stands in for the resource, with a patch each for its finalizer and its status.
+        stand_in = f"{name}.resource"
+        await client.create("configmaps", {"metadata": {"name": stand_in}})
+        await client.patch("merge", "configmaps", stand_in, {"metadata": {"labels": marks}})
+        for kind, body in bodies.items():
+            await client.patch(
+                "apply", f"{kind.lower()}s", name, {**body, "kind": kind, "metadata": {"name": name}}
+            )
+        await client.patch("merge", "configmaps", stand_in, {"data": {"status": "done"}})
+
+    async with client.births("replicasets") as births:
+        start = time.perf_counter()
+        await in_parallel(install, (f"site-{number}" for number in range(count)))
+        seconds = time.perf_counter() - start
+        await births.wait(lambda times: len(times) >= count)
+        # For the controllers to finish writing statuses.
+        await asyncio.sleep(3 + count / 100)
+        return seconds, await median_heal(client, "replicasets", births)
+
+
+async def bare_helm(ns: Namespace, count: int) -> float:
+    """Seconds for `helm install` of the bundled chart, two at a time."""
+
+    async def install(name: str) -> None:
+        await asyncio.to_thread(ns.helm, "install", name, "templates/chart", "--set=replicaCount=0")
+
+    start = time.perf_counter()
+    await in_parallel(install, (f"chart-{number}" for number in range(count)), width=2)
+    return time.perf_counter() - start

@@ -1,0 +1,58 @@
+"""The operator under measurement, seen from outside: /proc and the audit log."""
+
+import asyncio
+import json
+import os
+import re
+from collections import Counter
+from pathlib import Path
+
+from tests.harness.namespace import Namespace
+from tests.harness.operator_process import OperatorProcess
+
+
+class Subject(OperatorProcess):
+    def __init__(self, ns: Namespace) -> None:
+        super().__init__(ns, ns.cluster.folder / f"{ns.name}.log")
+        self._audit = ns.cluster.folder / "audit.jsonl"
+        self._read_up_to = 0
+
+    def cpu_seconds(self) -> float:
+        """Its own, and that of the Helm runs that have ended."""
+        fields = Path(f"/proc/{self.pid}/stat").read_text().rpartition(")")[2].split()
+        return sum(map(int, fields[11:15])) / os.sysconf("SC_CLK_TCK")
+
+    def peak_mib(self) -> int:
+        return _kib(self.pid, "status", "VmHWM") // 1024
+
+    def mib_with_helm(self) -> int:
+        """Pages that processes share count once, as in a container."""
+        helms = Path(f"/proc/{self.pid}/task/{self.pid}/children").read_text().split()
+        return sum(_kib(int(pid), "smaps_rollup", "Pss") for pid in (self.pid, *helms)) // 1024
+
+    def new_requests(self) -> Counter[str]:
+        """By verb, since the last call. Watches aside."""
+        with self._audit.open("rb") as log:
+            log.seek(self._read_up_to)
+            lines = log.read().rpartition(b"\n")[0]
+        self._read_up_to += len(lines)
+        verbs = (json.loads(line)["verb"] for line in lines.splitlines() if self.user.encode() in line)
+        return Counter(verb for verb in verbs if verb != "watch")
+
+    async def settle(self) -> Counter[str]:
+        """Waits for two seconds without a request, and returns those made until then."""
+        total = self.new_requests()
+        while True:
+            await asyncio.sleep(2)
+            if not (more := self.new_requests()):
+                return total
+            total += more
+
+
+def _kib(pid: int, file: str, field: str) -> int:
+    try:
+        return int(
+            re.findall(rf"^{field}:\s+(\d+)", Path(f"/proc/{pid}/{file}").read_text(), re.MULTILINE)[0]
+        )
+    except (OSError, IndexError):
+        return 0  # It has just ended.
