@@ -46,7 +46,7 @@ class Births:
         self._news.set()
 
     async def wait(self, condition: Callable[[dict[str, float]], object]) -> None:
-        async with asyncio.timeout(900):
+        async with asyncio.timeout(600):
             while not condition(self.times):
                 self._news.clear()
                 await self._news.wait()
@@ -95,7 +95,9 @@ class Client:
                 if b'"ADDED"' in line[:20]:
                     births.note(msgspec.json.decode(line)["object"]["metadata"]["name"])
 
-        async with self._session.get(self._path(plural), params={"watch": 1}, headers=only_metadata) as reply:
+        async with self._session.get(
+            self._path(plural), params={"watch": 1, "resourceVersion": 0}, headers=only_metadata
+        ) as reply:
             reader = asyncio.create_task(read(reply.content))
             try:
                 yield births

@@ -2,6 +2,7 @@
 
 import itertools
 from contextlib import suppress
+from functools import partial
 
 from tests.harness.api import ApiError
 from tests.harness.wait import until
@@ -77,7 +78,7 @@ class World:
         self.settle()
         until(lambda: self._names() == self.wanted.keys(), 120)
         for name, number in self.wanted.items():
-            until(lambda name=name, expected=self._twin(name, number): self._equals(name, expected))
+            until(partial(self._equals, name, self._twin(name, number)))
 
     def check(self):
         """And it must leave nothing behind."""

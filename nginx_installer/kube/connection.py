@@ -5,6 +5,8 @@ import os
 import time
 from collections.abc import Callable
 from pathlib import Path
+from urllib.parse import urlsplit
+from urllib.request import getproxies, proxy_bypass
 
 import yaml
 from kubernetes.aio import config
@@ -48,6 +50,11 @@ class Connection:
         # Watches hold a connection each, and the work queue bounds the rest.
         settings.connection_pool_maxsize = 0
         await _load(settings)
+        # aiohttp would look the proxy up in a thread for each request, and add a login from .netrc.
+        settings.client_session_kwargs = {"trust_env": False}
+        address = urlsplit(settings.host)
+        if not settings.proxy and not proxy_bypass(address.netloc):
+            settings.proxy = getproxies().get(address.scheme)
         return cls(settings)
 
     def note(self, answered: bool) -> None:

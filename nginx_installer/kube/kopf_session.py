@@ -65,7 +65,6 @@ def open_session(connection: Connection, on_list: Callable[[str], None]) -> aioh
         connector=aiohttp.TCPConnector(limit=0, ssl=connection.client.rest_client.ssl_context),
         middlewares=[intercept],
         proxy=connection.settings.proxy,
-        trust_env=True,
         # A line holds a whole object.
         read_bufsize=2**21,
     )

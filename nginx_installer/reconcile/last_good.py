@@ -32,11 +32,11 @@ class LastGood:
         return self._memory.saved.id if self._memory.saved else None
 
     def revision(self) -> Revision | None:
-        return _unpack(self._memory.saved.packed) if self._memory.saved else None
+        return Revision.unpack(self._memory.saved.packed) if self._memory.saved else None
 
     def save(self, revision: Revision) -> None:
         if self.id != revision.id:
-            self._memory.saved = Saved(revision.id, zlib.compress(msgspec.msgpack.encode(revision), 1))
+            self._memory.saved = Saved(revision.id, revision.pack())
 
     async def recall(self, desired: Revision | None) -> None:
         """After a restart. Nothing needs to be read if the spec has not moved on."""
@@ -72,16 +72,10 @@ class LastGood:
             if len(more) < _PART_BYTES:
                 break
         try:
-            found = _unpack(packed)
+            found = Revision.unpack(packed)
         except (zlib.error, msgspec.DecodeError):
             found = None
         if found and Revision.of(found.template, found.config, found.content, found.secrets).id == stored:
             self._memory.saved = Saved(stored, packed)
         else:
             log.warning("The stored revision %s is damaged, so there is none to fall back on", stored)
-
-
-def _unpack(packed: bytes) -> Revision:
-    return msgspec.msgpack.decode(
-        zlib.decompressobj().decompress(packed, _MAX_PARTS * _PART_BYTES), type=Revision
-    )

@@ -86,6 +86,7 @@ class Memory:
     references: set[Ref] = field(default_factory=set)
     failure: Failure | None = None
     scales: dict[str, int] = field(default_factory=dict)  # the last seen of autoscaled workloads
+    rendered: tuple[str, bytes] | None = None  # a digest of its inputs, and the packed revision
     saved: Saved | None = None
     known_ports: dict[str, Data | None] = field(default_factory=dict)
     job: Job | None = None

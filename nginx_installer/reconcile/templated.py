@@ -6,7 +6,7 @@ from nginx_installer import metrics
 from nginx_installer.engines.templates import inputs, render
 from nginx_installer.engines.templates.revision import Revision
 from nginx_installer.kube.kinds import CONFIG_MAP, DEPLOYMENT, SECRET, SERVICE, Kind, Object, Ref
-from nginx_installer.kube.objects import dig
+from nginx_installer.kube.objects import dig, digest
 from nginx_installer.kube.references import Data
 from nginx_installer.reconcile import rollout, shortfalls
 from nginx_installer.reconcile.children import Children
@@ -55,7 +55,7 @@ class _Pass:
     async def run(self) -> Outcome:
         desired, cause = None, None
         try:
-            desired = render.revision(self._site, await self._inputs())
+            desired = self._revision(await self._inputs())
         except NotReady as problem:
             cause = problem
         if desired and desired.id != dig(self._resource.body, "status", "revision", "desired"):
@@ -104,6 +104,13 @@ class _Pass:
                 # A backend that is being recreated should roll no pod.
                 found[kind, name] = known_ports[name] = known_ports.get(name) if data is None else data
         return inputs.Inputs(found)
+
+    def _revision(self, given: inputs.Inputs) -> Revision:
+        """Rendered only when its inputs have changed, which keeps a repair quick."""
+        memory, key = self._resource.memory, digest([self._site, list(given.found.values())])
+        if memory.rendered is None or memory.rendered[0] != key:
+            memory.rendered = key, render.revision(self._site, given).pack()
+        return Revision.unpack(memory.rendered[1])
 
     async def _put(self, revision: Revision) -> NotReady | None:
         """Applies the copies, and only then the Deployment that mounts them."""

@@ -38,7 +38,7 @@ def prometheus() -> Path:
 
 
 def promtool() -> Path:
-    return debian("promtool", "promtool") / "bin/promtool"
+    return debian("promtool", "prometheus") / "bin/promtool"
 
 
 def control_plane() -> Path:

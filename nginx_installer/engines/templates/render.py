@@ -61,7 +61,9 @@ def revision(site: Site, inputs: Inputs) -> Revision:
 
 
 def deployment(site: Site, chosen: Revision) -> Object:
-    return render_child("deployment.yaml.j2", site, template=chosen.pod_template(site))
+    shell = render_child("deployment.yaml.j2", site)
+    shell["spec"]["template"] = chosen.pod_template(site)
+    return shell
 
 
 def surroundings(site: Site) -> list[Object]:

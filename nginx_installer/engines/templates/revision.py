@@ -1,6 +1,7 @@
 """A revision: all that decides what a pod serves. Pods mount immutable copies that are named after it."""
 
 import base64
+import zlib
 from datetime import datetime
 
 import msgspec
@@ -14,6 +15,7 @@ from nginx_installer.spec import names
 from nginx_installer.spec.site import Site
 
 ANNOTATION = f"{names.GROUP}/revision"
+_MAX_UNPACKED = 8 * 2**20
 # The pod template names the copies like this until the hash is known. No real object has such a name.
 CONFIG, CONTENT, SECRETS = "<config>", "<content>", "<secrets>"
 
@@ -36,6 +38,13 @@ class Revision(msgspec.Struct, frozen=True):
             content,
             secrets,
         )
+
+    @classmethod
+    def unpack(cls, packed: bytes) -> "Revision":
+        return msgspec.msgpack.decode(zlib.decompressobj().decompress(packed, _MAX_UNPACKED), type=cls)
+
+    def pack(self) -> bytes:
+        return zlib.compress(msgspec.msgpack.encode(self), 1)
 
     def config_name(self, site: Site) -> str:
         return f"{site.name}-{self.id}"
