@@ -1,6 +1,7 @@
 """One pass. Creating, updating, healing and resuming are the same path; deletion is the only other."""
 
 import logging
+from collections.abc import Callable
 from typing import NamedTuple
 
 from nginx_installer import metrics
@@ -31,7 +32,8 @@ class Retry(NamedTuple):
 
 
 class Reconciler:
-    def __init__(self, env: Environment) -> None:
+    def __init__(self, env: Environment, has_backlog: Callable[[], bool]) -> None:
+        self._has_backlog = has_backlog
         self._env = env
         self._memories: dict[Ref, Memory] = {}
 
@@ -51,7 +53,7 @@ class Reconciler:
             outcome = await self._attempt(resource)
             self._release_references(key, memory, keep=resource.references)
             memory.passes += 1
-            if outcome is not None:
+            if outcome is not None and not self._can_wait(resource, outcome):
                 await _report(resource, outcome)
         except Gone:
             return Retry()
@@ -66,6 +68,11 @@ class Reconciler:
         waiting = outcome and outcome.cause and outcome.cause.reason is not Reason.SUSPENDED
         lacks_crd = outcome and outcome.shortfall and outcome.shortfall.reason is Reason.MISSING_CRD
         return Retry() if waiting or lacks_crd else None
+
+    def _can_wait(self, resource: Resource, outcome: Outcome) -> bool:
+        """While installs queue up, a new resource's status is not written just to say that it has begun."""
+        has_begun = outcome.cause is not None and outcome.cause.reason is Reason.PROGRESSING
+        return has_begun and not condition(resource.body, "Ready") and self._has_backlog()
 
     async def _forget(self, key: Ref) -> None:
         memory = self._memories.pop(key)

@@ -16,14 +16,14 @@ from nginx_installer.reconcile.reconciler import Reconciler, Retry
 from nginx_installer.runtime import logs, side_watches
 from nginx_installer.runtime.options import Options
 from nginx_installer.runtime.progress import Progress
-from nginx_installer.runtime.queue import WorkQueue
+from nginx_installer.runtime.queue import Priority, WorkQueue
 from nginx_installer.spec.names import INSTALLER_LABEL, child_name
 
 log = logging.getLogger(__name__)
 
 T = TypeVar("T")
 
-_CONCURRENT_PASSES = 16
+_CONCURRENT_PASSES = 32
 _SWEEP_SECONDS = 600
 _LIST_RETRY_SECONDS = 2
 
@@ -50,7 +50,7 @@ class Controller:
         self._queue = WorkQueue(self._run_pass, _CONCURRENT_PASSES)
         metrics.QUEUE_DEPTH.set_function(self._queue.depth)
         self._env = Environment(api, self._cache, self._queue.wake, options.allowed_chart_sources)
-        self._reconciler = Reconciler(self._env)
+        self._reconciler = Reconciler(self._env, self._queue.has_backlog)
         self._by_child_name: dict[tuple[str, str], set[Ref]] = {}
         self._scopes = [(kind, ns) for kind in self._selectors for ns in options.namespaces or (None,)]
         self._relisted: asyncio.Queue[tuple[Kind, str | None]] = asyncio.Queue()
@@ -134,7 +134,7 @@ class Controller:
         damaged = before is not None and (after is None or essence(before) != essence(after))
         for label in {installer_label(obj) for obj in (before, after) if obj}:
             for key in self._by_child_name.get((ref.namespace, label or ""), ()):
-                self._queue.wake(key, urgent=damaged)
+                self._queue.wake(key, Priority.REPAIR if damaged else Priority.FOLLOW_UP)
 
     def _index(self, key: Ref, exists: bool) -> None:
         name = (key.namespace, child_name(key.name))

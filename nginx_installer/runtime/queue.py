@@ -3,6 +3,7 @@
 import asyncio
 import random
 from collections.abc import Awaitable, Callable
+from enum import IntEnum
 
 from nginx_installer.kube.kinds import Ref
 from nginx_installer.reconcile.reconciler import Retry
@@ -12,31 +13,35 @@ _DELAY_GROWTH = 1.4
 _LONGEST_DELAY = 20
 
 
+class Priority(IntEnum):
+    REPAIR = 1
+    CHANGE = 2
+    # A child's status moved, or a cause is looked at again.
+    FOLLOW_UP = 3
+
+
 class WorkQueue:
     def __init__(self, run_pass: Callable[[Ref], Awaitable[Retry | None]], concurrency: int) -> None:
         self._run_pass = run_pass
         self._concurrency = concurrency
         # Dicts as ordered sets: a key waits once, however many events name it.
-        self._urgent: dict[Ref, None] = {}
-        self._normal: dict[Ref, None] = {}
+        self._waiting: dict[Priority, dict[Ref, None]] = {priority: {} for priority in Priority}
         self._running: dict[Ref, asyncio.Task[None]] = {}
         self._timers: dict[Ref, asyncio.TimerHandle] = {}
         self._delays: dict[Ref, float] = {}
         self._held: set[Ref] = set()
         self._open = False
 
-    def wake(self, key: Ref, urgent: bool = False) -> None:
+    def wake(self, key: Ref, priority: Priority = Priority.CHANGE) -> None:
         """Something changed, so earlier failures no longer count."""
         self._delays.pop(key, None)
-        if urgent:
-            self._normal.pop(key, None)
-            self._urgent[key] = None
-        elif key not in self._urgent:
-            self._normal[key] = None
-        self._dispatch()
+        self._enqueue(key, priority)
 
     def depth(self) -> int:
-        return len(self._urgent) + len(self._normal)
+        return sum(map(len, self._waiting.values()))
+
+    def has_backlog(self) -> bool:
+        return len(self._waiting[Priority.CHANGE]) > self._concurrency
 
     def start(self) -> None:
         self._open = True
@@ -48,9 +53,17 @@ class WorkQueue:
             task.cancel()
         await asyncio.gather(*self._running.values(), return_exceptions=True)
 
+    def _enqueue(self, key: Ref, priority: Priority) -> None:
+        current = next((each for each in Priority if key in self._waiting[each]), None)
+        if current is None or priority < current:
+            self._waiting[current or priority].pop(key, None)
+            self._waiting[priority][key] = None
+        self._dispatch()
+
     def _dispatch(self) -> None:
-        # Repairs have slots of their own, so they start at once during a burst of installs.
-        for waiting, limit in ((self._urgent, 2 * self._concurrency), (self._normal, self._concurrency)):
+        for priority, waiting in self._waiting.items():
+            # Repairs have slots of their own, so they start at once during a burst of installs.
+            limit = self._concurrency * (2 if priority is Priority.REPAIR else 1)
             while self._open and len(self._running) < limit:
                 key = next((k for k in waiting if k not in self._running and k not in self._held), None)
                 if key is None:
@@ -83,6 +96,4 @@ class WorkQueue:
     def _retry(self, key: Ref) -> None:
         del self._timers[key]
         self._held.discard(key)
-        if key not in self._urgent:
-            self._normal[key] = None
-        self._dispatch()
+        self._enqueue(key, Priority.FOLLOW_UP)
