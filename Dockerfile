@@ -14,6 +14,7 @@ COPY requirements.txt .
 RUN pip install --no-cache-dir --no-deps --prefix /install --ignore-installed -r requirements.txt
 COPY pyproject.toml README.md LICENSE ./
 COPY crd crd
+COPY deploy/install.yaml deploy/
 COPY templates templates
 COPY nginx_installer nginx_installer
 RUN pip install --no-cache-dir --no-deps --prefix /install .

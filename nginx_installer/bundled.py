@@ -8,3 +8,4 @@ _ROOT = _PACKAGE / "data" if (_PACKAGE / "data").is_dir() else _PACKAGE.parent
 
 CRD = _ROOT / "crd" / "nginxinstallers.yaml"
 TEMPLATES = _ROOT / "templates"
+MANIFEST = _ROOT / "deploy" / "install.yaml"

@@ -8,7 +8,7 @@ import yaml
 
 from nginx_installer.bundled import CRD
 from tests.harness import tools
-from tools import golden, reference
+from tools import golden, olm, reference
 
 ROOT = Path(__file__).parent.parent
 CHART = ROOT / "deploy" / "chart"
@@ -41,8 +41,10 @@ def files() -> Iterator[tuple[Path, str]]:
     rendered = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True).stdout
     header = "# Generated from deploy/chart by `make generate`.\n"
     yield ROOT / "deploy" / "install.yaml", header + NAMESPACE + rendered
+    yield from olm.files(ROOT, rendered)
 
 
 if __name__ == "__main__":
     for path, content in files():
+        path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(content)

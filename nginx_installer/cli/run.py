@@ -7,10 +7,9 @@ from typing import Any
 
 import click
 
+from nginx_installer.cli.common import Function, cluster_options
 from nginx_installer.runtime import process
 from nginx_installer.runtime.options import Address, Options
-
-_Function = Callable[..., None]
 
 
 def _address(context: click.Context, parameter: click.Parameter, text: str | None) -> Address | None:
@@ -32,7 +31,7 @@ def _each_like(pattern: str, example: str) -> Callable[..., tuple[str, ...]]:
     return check
 
 
-def _option(flag: str, *names: str, **settings: Any) -> Callable[[_Function], _Function]:
+def _option(flag: str, *names: str, **settings: Any) -> Callable[[Function], Function]:
     variable = "NGINX_INSTALLER_" + flag.removeprefix("--").replace("-", "_").upper()
     return click.option(flag, *names, envvar=variable, show_envvar=True, **settings)
 
@@ -73,6 +72,7 @@ def _option(flag: str, *names: str, **settings: Any) -> Callable[[_Function], _F
     callback=_each_like(r"[A-Za-z0-9]+(\.[-a-z0-9]+)*", "certificates.cert-manager.io"),
     help="Also heal this kind in Helm releases. Repeatable.",
 )
+@cluster_options
 def command(**flags: Any) -> None:
     """Run the operator against the current kubeconfig, or in a pod."""
     try:

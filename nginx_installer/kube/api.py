@@ -149,6 +149,11 @@ class Api:
         path = kind.path(obj["metadata"].get("namespace"))
         return await self._call("POST", path, obj, fieldManager=FIELD_MANAGER)
 
+    async def try_out(self, ref: Ref, obj: Object, live: Object | None) -> Object:
+        """What the API server would store in place of `live`. Nothing is written."""
+        method, path = ("PUT", ref.path) if live else ("POST", ref.kind.path(ref.namespace))
+        return await self._call(method, path, obj, dryRun="All", fieldValidation="Strict")
+
     async def apply(
         self, ref: Ref, obj: Object, over: Object | None, manager: str = FIELD_MANAGER, dry_run: bool = False
     ) -> Object:

@@ -1,9 +1,10 @@
 """The address of the API server, and credentials that stay fresh."""
 
 import contextlib
+import functools
 import os
 import time
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from pathlib import Path
 from urllib.parse import urlsplit
 from urllib.request import getproxies, proxy_bypass
@@ -21,15 +22,20 @@ class NoCluster(Exception):
     """There is neither a usable kubeconfig nor a pod's ServiceAccount."""
 
 
-async def _load(settings: Configuration) -> None:
-    kubeconfig = os.environ.get("KUBECONFIG") or "~/.kube/config"
+_Login = Callable[[Configuration], Awaitable[str]]
+
+
+async def _load(settings: Configuration, kubeconfig: str | None, context: str | None) -> str:
+    """Returns the context's namespace."""
+    paths = kubeconfig or os.environ.get("KUBECONFIG") or "~/.kube/config"
     try:
-        if "KUBERNETES_SERVICE_HOST" in os.environ and not _any_exists(kubeconfig):
+        if "KUBERNETES_SERVICE_HOST" in os.environ and not (kubeconfig or context or _any_exists(paths)):
             config.load_incluster_config(settings)
-        else:
-            await config.load_kube_config(kubeconfig, client_configuration=settings, persist_config=False)
-    except (config.ConfigException, OSError, yaml.YAMLError) as error:
-        raise NoCluster(f"no cluster to connect to (kubeconfig: {kubeconfig}): {error}") from None
+            return "default"
+        loader = await config.load_kube_config(paths, context, settings, persist_config=False)
+    except (config.ConfigException, OSError, yaml.YAMLError, TypeError) as error:
+        raise NoCluster(f"no cluster to connect to (kubeconfig: {paths}): {error}") from None
+    return str(loader.current_context["context"].get("namespace") or "default")
 
 
 def _any_exists(paths: str) -> bool:
@@ -37,25 +43,28 @@ def _any_exists(paths: str) -> bool:
 
 
 class Connection:
-    def __init__(self, settings: Configuration) -> None:
+    def __init__(self, settings: Configuration, log_in: _Login, namespace: str) -> None:
         self.settings = settings
+        self.namespace = namespace
+        self._log_in = log_in
         self.client = ApiClient(settings)
         self.unanswered_since: float | None = None
         # Under leader election, whether the Lease still covers a write.
         self.may_write: Callable[[], bool] = lambda: True
 
     @classmethod
-    async def open(cls) -> "Connection":
+    async def open(cls, kubeconfig: str | None = None, context: str | None = None) -> "Connection":
         settings = Configuration()
         # Watches hold a connection each, and the work queue bounds the rest.
         settings.connection_pool_maxsize = 0
-        await _load(settings)
+        log_in = functools.partial(_load, kubeconfig=kubeconfig, context=context)
+        namespace = await log_in(settings)
         # aiohttp would look the proxy up in a thread for each request, and add a login from .netrc.
         settings.client_session_kwargs = {"trust_env": False}
         address = urlsplit(settings.host)
         if not settings.proxy and not proxy_bypass(address.netloc):
             settings.proxy = getproxies().get(address.scheme)
-        return cls(settings)
+        return cls(settings, log_in, namespace)
 
     def note(self, answered: bool) -> None:
         self.unanswered_since = None if answered else self.unanswered_since or time.monotonic()
@@ -71,7 +80,7 @@ class Connection:
         """Picks up a renewed token. The cluster stays the same, whatever the kubeconfig now points to."""
         fresh = Configuration()
         with contextlib.suppress(NoCluster):
-            await _load(fresh)
+            await self._log_in(fresh)
         if fresh.host == self.settings.host:
             self.settings.api_key.update(fresh.api_key)
             self.settings.refresh_api_key_hook = fresh.refresh_api_key_hook

@@ -94,7 +94,7 @@ class Children:
         for retries_left in reversed(range(_CONFLICT_RETRIES)):
             try:
                 scale = dig(live, "spec", "replicas", default=scales.get(str(ref))) if autoscaled else None
-                written = await self._apply_over(ref, _at_scale(desired, scale), live)
+                written = await self._apply_over(ref, at_scale(desired, scale), live)
                 break
             except ApiError as error:
                 if error.namespace_is_going:
@@ -146,7 +146,7 @@ class Children:
         return Applied(live["metadata"]["uid"], wish, digest(essence(live)), self._suspended)
 
 
-def _at_scale(desired: Object, replicas: int | None) -> Object:
+def at_scale(desired: Object, replicas: int | None) -> Object:
     if replicas is None or "replicas" not in desired.get("spec", {}):
         return desired
     return {**desired, "spec": {**desired["spec"], "replicas": replicas}}

@@ -12,6 +12,10 @@ from nginx_installer.kube.kinds import Ref
 from nginx_installer.kube.references import References
 
 
+async def assigns_user_ids(api: Api) -> bool:
+    return await api.get_path("/apis/security.openshift.io") is not None
+
+
 class Environment:
     def __init__(
         self, api: Api, cache: Cache, wake: Callable[[Ref], None], allowed_chart_sources: Sequence[str]
@@ -28,7 +32,7 @@ class Environment:
         self._user: str | None = None
 
     async def discover(self) -> None:
-        self.user_ids_assigned = await self.api.get_path("/apis/security.openshift.io") is not None
+        self.user_ids_assigned = await assigns_user_ids(self.api)
 
     async def own_namespace(self) -> str | None:
         """That of the ServiceAccount that the operator runs as."""

@@ -18,6 +18,19 @@ def release_of(obj: Object) -> str | None:
     return name
 
 
+def marked_as_part_of(obj: Object, release: str, child_name: str) -> Object:
+    """Helm adds its own marks on the way to the cluster, so a manifest lacks them."""
+    metadata = obj["metadata"]
+    labels = {
+        **(metadata.get("labels") or {}),
+        "app.kubernetes.io/managed-by": "Helm",
+        INSTALLER_LABEL: child_name,
+    }
+    marks = {_RELEASE_NAME: release, "meta.helm.sh/release-namespace": metadata["namespace"]}
+    annotations = {**(metadata.get("annotations") or {}), **marks}
+    return {**obj, "metadata": {**metadata, "labels": labels, "annotations": annotations}}
+
+
 def holds_reference(obj: Object, resource: Resource) -> bool:
     return bool(dig(controller(obj), "uid") == resource.uid)
 
@@ -70,23 +83,18 @@ class ByRelease:
     def __init__(self, api: Api, release: str, child_name: str) -> None:
         self.api = api
         self._release = release
-        self._label = {INSTALLER_LABEL: child_name}
+        self._child_name = child_name
 
     def mark(self, desired: Object) -> Object:
-        """Helm adds its own marks on the way to the cluster, so the stored manifest lacks them."""
-        metadata = desired["metadata"]
-        labels = {**(metadata.get("labels") or {}), "app.kubernetes.io/managed-by": "Helm", **self._label}
-        marks = {_RELEASE_NAME: self._release, "meta.helm.sh/release-namespace": metadata["namespace"]}
-        annotations = {**(metadata.get("annotations") or {}), **marks}
-        return {**desired, "metadata": {**metadata, "labels": labels, "annotations": annotations}}
+        return marked_as_part_of(desired, self._release, self._child_name)
 
     def owns(self, live: Object, applied_by_us: bool) -> bool:
         if release_of(live):
             return release_of(live) == self._release
-        return applied_by_us or installer_label(live) == self._label[INSTALLER_LABEL]
+        return applied_by_us or installer_label(live) == self._child_name
 
     async def write(self, ref: Ref, desired: Object, live: Object | None) -> Object:
-        child_name = self._label[INSTALLER_LABEL]
+        child_name = self._child_name
         if live and ref.kind in (kinds.POD, kinds.JOB):
             # Their spec can't change, and admission has added to it.
             return await put_label(self.api, ref, live, child_name)

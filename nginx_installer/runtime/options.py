@@ -19,3 +19,5 @@ class Options:
     selector: str = ""
     leader_elect: bool = False
     lease_name: str | None = None
+    kubeconfig: str | None = None
+    context: str | None = None

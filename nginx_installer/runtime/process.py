@@ -84,7 +84,7 @@ class _Process:
 
     async def _start(self) -> None:
         options = self._options
-        self._connection = await Connection.open()
+        self._connection = await Connection.open(options.kubeconfig, options.context)
         self._closers.push_async_callback(self._connection.close)
         api = Api(self._connection)
         self._controller = controller = Controller(api, options)

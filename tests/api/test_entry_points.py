@@ -63,6 +63,11 @@ def test_installed_outside_the_checkout(ns, stopped_operator, tmp_path, source):
     crd, exists = run(venv / "bin/python", "-c", show, cwd=tmp_path).stdout.split()
     assert (Path(crd).is_relative_to(venv), exists) == (True, "True")
 
+    printed = run(venv / "bin/kubectl-ngi", "manifests", "--image", "example.com/mine:1", cwd=tmp_path).stdout
+    assert (
+        "deployment.apps/nginx-installer"
+        in ns.cluster.kubectl("apply", "--server-side", "--dry-run=server", "-f", "-", stdin=printed).stdout
+    )
     stopped_operator.start(command=[venv / "bin/nginx-installer", "run"], cwd=tmp_path)
     does_the_main_job(ns)
 

@@ -1,4 +1,4 @@
-"""The Helm commands that change a release."""
+"""The Helm commands that act on a release."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -37,13 +37,22 @@ class Commands:
         ]
         await self._run(arguments, [str(chart.path)], values)
 
+    async def template(self, chart: Chart, values: Object) -> str:
+        """The manifest. With a kubeconfig, the chart sees the cluster's version and objects."""
+        arguments = ["template", "--no-hooks", "--values=values.yaml"]
+        arguments += ["--dry-run=server", "--take-ownership"] if self.kubeconfig else []
+        arguments += ["--skip-schema-validation"] if chart.schema_refers_outside else []
+        return await self._run(arguments, [str(chart.path)], values)
+
     async def uninstall(self, hooks: bool = True) -> None:
         await self._run(["uninstall", "--cascade=foreground", *([] if hooks else ["--no-hooks"])], [], {})
 
-    async def _run(self, arguments: list[str], operands: list[str], values: Object) -> None:
+    async def _run(self, arguments: list[str], operands: list[str], values: Object) -> str:
         with workspace() as folder:
             (folder / "kubeconfig").write_text(flow_yaml(self.kubeconfig), "utf-8")
             (folder / "values.yaml").write_text(flow_yaml(values), "utf-8")
             flags = [f"--namespace={self.namespace}", f"--timeout={self.seconds}s"]
             seconds = self.seconds + _GRACE_SECONDS
-            await self.program.run(folder, *arguments, *flags, "--", self.release, *operands, seconds=seconds)
+            return await self.program.run(
+                folder, *arguments, *flags, "--", self.release, *operands, seconds=seconds
+            )

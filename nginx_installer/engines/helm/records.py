@@ -11,7 +11,7 @@ import msgspec
 
 from nginx_installer.kube.documents import BadDocument, load_all
 from nginx_installer.kube.kinds import Object
-from nginx_installer.kube.objects import dig
+from nginx_installer.kube.objects import dig, digest
 from nginx_installer.spec.causes import NotReady, Reason
 from nginx_installer.spec.names import GROUP, INSTALLER_LABEL
 
@@ -81,6 +81,10 @@ class Record(msgspec.Struct):
     info: _Info
     manifest: str = ""
     config: Object | None = None
+
+
+def inputs_id(source: str, values: Object) -> str:
+    return digest([source, values])[:32]
 
 
 def _unreadable(secret: Object, problem: object) -> NotReady:

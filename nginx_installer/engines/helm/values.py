@@ -20,6 +20,11 @@ class Values:
     merged: Object
     secrets: frozenset[str]
 
+    def also_hiding(self, earlier: Object) -> "Values":
+        """Earlier values that are no longer in use may have come from a Secret too."""
+        gone = set(_leaves(earlier)) - set(_leaves(self.merged))
+        return Values(self.merged, self.secrets.union(*map(_spellings, gone)))
+
     def redact(self, message: str) -> str:
         """Helm and the API server quote the values that they refuse."""
         for secret in sorted(self.secrets, key=len, reverse=True):

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from urllib.parse import quote, urlsplit
 
 from nginx_installer.engines.nginx.syntax import literal
+from nginx_installer.spec.causes import NotReady, Reason
 from nginx_installer.spec.model import Proxy
 from nginx_installer.spec.site import Site
 
@@ -38,12 +39,16 @@ def of(proxy: Proxy, site: Site, find_port: PortFinder, own_upstreams: Collectio
     if proxy.service:
         port = find_port(proxy.service, proxy.port) if isinstance(proxy.port, str) else proxy.port or 80
         return Upstream(f"http://{proxy.service}.{site.namespace}.{_SERVICES}:{port}", "") if port else None
-    url = urlsplit(proxy.url or "")
+    try:
+        url = urlsplit(proxy.url or "")
+        port = url.port
+    except ValueError:
+        raise NotReady(
+            Reason.INVALID_SPEC, f"spec.routes: {proxy.url} has a malformed host or port"
+        ) from None
     host = url.hostname or ""
     host = host if host in own_upstreams else _qualified(_aliased(host, site), site.namespace)
-    return Upstream(
-        f"{url.scheme}://{host}{_AT_RUN_TIME}" + (f":{url.port}" if url.port else ""), url_text(url.path)
-    )
+    return Upstream(f"{url.scheme}://{host}{_AT_RUN_TIME}" + (f":{port}" if port else ""), url_text(url.path))
 
 
 def _aliased(host: str, site: Site) -> str:

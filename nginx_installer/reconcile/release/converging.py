@@ -88,7 +88,7 @@ async def _heal(release: Release, own: Children, cause: NotReady | None) -> Outc
     for obj in objects:
         (healed if _is_healed(release, obj) else not_healed).append(obj)
     children = Children(resource, site.spec.suspend, ByRelease(release.api, release.name, site.name))
-    live = await children.apply_each(healed, _autoscaled(objects))
+    live = await children.apply_each(healed, autoscaled(objects))
     await own.prune(keep=children.wanted)
 
     summary = dict(deployed.summary)
@@ -122,7 +122,7 @@ def _is_healed(release: Release, obj: Object) -> bool:
     return in_reach and release.resource.env.watched.ref(obj) is not None
 
 
-def _autoscaled(objects: list[Object]) -> set[str]:
+def autoscaled(objects: list[Object]) -> set[str]:
     """The workloads that the chart's own HPA, or KEDA, scales."""
     targets = (dig(obj, "spec", "scaleTargetRef") for obj in objects)
     return {

@@ -27,7 +27,7 @@ class Deployer:
         self._helm = release.helm
         self._values = wanted
         self._source = charts.source_id(release.helm)
-        self._inputs = digest([self._source, wanted.merged])[:32]
+        self._inputs = records.inputs_id(self._source, wanted.merged)
 
     async def advance(self) -> None:
         """Returns if the release is as wanted. Otherwise takes the next step, and raises what it is."""

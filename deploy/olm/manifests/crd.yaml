@@ -1,0 +1,1517 @@
+# Generated from deploy/chart by `make generate`.
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: nginxinstallers.nginxinstaller.dev
+  annotations:
+    helm.sh/resource-policy: keep
+spec:
+  group: nginxinstaller.dev
+  scope: Namespaced
+  names:
+    kind: NginxInstaller
+    listKind: NginxInstallerList
+    plural: nginxinstallers
+    singular: nginxinstaller
+    shortNames:
+    - ngi
+  versions:
+  - name: v1
+    served: true
+    storage: true
+    subresources:
+      status: {}
+      scale:
+        specReplicasPath: .spec.replicas
+        statusReplicasPath: .status.replicas
+        labelSelectorPath: .status.selector
+    additionalPrinterColumns:
+    - name: Ready
+      type: string
+      jsonPath: .status.conditions[?(@.type=="Ready")].status
+    - name: Reason
+      type: string
+      jsonPath: .status.conditions[?(@.type=="Ready")].reason
+    - name: Available
+      type: integer
+      jsonPath: .status.availableReplicas
+    - name: URL
+      type: string
+      jsonPath: .status.url
+    - name: Node port
+      type: integer
+      jsonPath: .status.nodePort
+    - name: Age
+      type: date
+      jsonPath: .metadata.creationTimestamp
+    - name: Message
+      type: string
+      priority: 1
+      jsonPath: .status.conditions[?(@.type=="Ready")].message
+    schema:
+      openAPIV3Schema:
+        description: Installs nginx, keeps it as specified, and removes it when deleted.
+        type: object
+        properties:
+          apiVersion:
+            type: string
+          kind:
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: The site that should run. Every field is optional.
+            type: object
+            default: {}
+            x-kubernetes-validations:
+            - rule: has(self.helm) == has(oldSelf.helm)
+              fieldPath: .helm
+              message: can't be added to or removed from an existing resource
+            - rule: '!has(self.helm) || !(has(self.image) || has(self.imagePullPolicy) || has(self.imagePullSecrets) || has(self.resources)
+                || has(self.strategy) || has(self.service) || has(self.content) || has(self.routes) || has(self.tls) || has(self.config)
+                || has(self.ingress) || has(self.httpRoute) || has(self.autoscaling) || has(self.disruptionBudget) || has(self.networkPolicy)
+                || has(self.metrics) || has(self.pod))'
+              message: only replicas and suspend may be set beside helm; put the rest in helm.values
+            - rule: '!has(self.helm) || !has(self.helm.chart) || has(self.helm.replicasPath) || self.replicas == 1'
+              fieldPath: .replicas
+              message: reaches a chart other than the bundled one only through helm.replicasPath
+            - rule: '!has(self.config) || !self.config.fromImage || !(has(self.routes) || has(self.metrics) || (has(self.content)
+                && self.content.spa) || (has(self.tls) && self.tls.redirect))'
+              message: routes, metrics, content.spa and tls.redirect can't be used with config.fromImage
+            - rule: has(self.tls) || (has(self.config) && has(self.config.httpsPort)) || !has(self.service) || (!has(self.service.httpsNodePort)
+                && self.service.httpsPort == 443)
+              message: service.httpsPort and service.httpsNodePort need tls or config.httpsPort
+            - rule: '!(has(self.tls) || (has(self.config) && has(self.config.httpsPort))) || !has(self.service) || (self.service.httpsPort
+                != self.service.port && (!has(self.service.extraPorts) || self.service.extraPorts.all(p, p.port != self.service.httpsPort
+                || p.protocol != ''TCP'')))'
+              message: service.httpsPort must differ from the Service's other TCP ports
+            - rule: '!has(self.config) || self.config.port != 0 || has(self.tls) || has(self.config.httpsPort) || (has(self.config.stream)
+                && has(self.service) && has(self.service.extraPorts))'
+              message: config.port 0 needs tls, config.httpsPort, or config.stream with service.extraPorts
+            - rule: '!has(self.config) || self.config.port != 0 || (!has(self.httpRoute) && (!has(self.tls) || !self.tls.redirect)
+                && (!has(self.service) || (!has(self.service.nodePort) && self.service.port == 80)))'
+              message: service.port, service.nodePort, httpRoute and tls.redirect need plain HTTP, which config.port 0 turns
+                off
+            - rule: '!has(self.ingress) || !has(self.config) || self.config.port != 0 || has(self.tls) || has(self.config.httpsPort)'
+              message: ingress needs a port for HTTP or HTTPS
+            - rule: '!has(self.metrics) || !has(self.config) || (self.config.port != 9113 && (!has(self.config.httpsPort)
+                || self.config.httpsPort != 9113))'
+              message: with metrics, port 9113 is the exporter's
+            - rule: '!has(self.tls) || !has(self.config) || has(self.config.httpsPort) || self.config.port != 443'
+              message: config.port must differ from the port for TLS, which is 443
+            properties:
+              replicas:
+                description: Number of nginx pods. `kubectl scale` sets it. Ignored while `autoscaling` is set.
+                type: integer
+                format: int32
+                minimum: 0
+                maximum: 10000
+                default: 1
+              suspend:
+                description: Stops changes and healing. Status is still reported, and deletion still works.
+                type: boolean
+                default: false
+              image:
+                type: string
+                maxLength: 512
+                x-kubernetes-validations:
+                - rule: self.matches('^[A-Za-z0-9\\[][-A-Za-z0-9._:/@\\]]*$')
+                  message: must be an image reference, such as nginx:stable-alpine
+                description: The nginx image. Defaults to `nginx:stable-alpine`.
+              imagePullPolicy:
+                description: When the kubelet pulls the image. Left out, Kubernetes chooses.
+                type: string
+                enum:
+                - Always
+                - IfNotPresent
+                - Never
+              imagePullSecrets:
+                description: Secrets in this namespace with logins to image registries.
+                type: array
+                maxItems: 16
+                x-kubernetes-list-type: map
+                x-kubernetes-list-map-keys:
+                - name
+                items:
+                  type: object
+                  required:
+                  - name
+                  properties:
+                    name:
+                      type: string
+                      maxLength: 253
+                      pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                      description: Name of the Secret.
+              resources:
+                type: object
+                properties:
+                  requests:
+                    type: object
+                    maxProperties: 8
+                    additionalProperties:
+                      x-kubernetes-int-or-string: true
+                      maxLength: 32
+                      minimum: 0
+                      pattern: ^([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,2})?$
+                    description: What the scheduler reserves, by resource name.
+                  limits:
+                    type: object
+                    maxProperties: 8
+                    additionalProperties:
+                      x-kubernetes-int-or-string: true
+                      maxLength: 32
+                      minimum: 0
+                      pattern: ^([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,2})?$
+                    description: The most that the container may use, by resource name.
+                x-kubernetes-validations:
+                - rule: '!has(self.requests) || !has(self.limits) || [''cpu'', ''memory''].all(r, !(r in self.requests) ||
+                    !(r in self.limits) || !quantity(string(self.requests[r])).isGreaterThan(quantity(string(self.limits[r]))))'
+                  message: a request must not be greater than its limit
+                description: Requests and limits of the nginx container. Left out, it requests 10m of CPU and 32Mi of memory.
+              strategy:
+                description: How pods are replaced. By default new pods start first and none becomes unavailable.
+                type: object
+                properties:
+                  type:
+                    description: '`Recreate` stops every old pod before a new one starts, so the site is down in between.'
+                    type: string
+                    enum:
+                    - RollingUpdate
+                    - Recreate
+                    default: RollingUpdate
+                  rollingUpdate:
+                    description: The pace of a rolling update.
+                    type: object
+                    properties:
+                      maxSurge:
+                        x-kubernetes-int-or-string: true
+                        minimum: 0
+                        maximum: 10000
+                        maxLength: 4
+                        pattern: ^(100|[1-9]?[0-9])%$
+                        description: Extra pods during an update, as a number or a percentage.
+                        default: 25%
+                      maxUnavailable:
+                        x-kubernetes-int-or-string: true
+                        minimum: 0
+                        maximum: 10000
+                        maxLength: 4
+                        pattern: ^(100|[1-9]?[0-9])%$
+                        description: Pods that may be missing during an update, as a number or a percentage.
+                        default: 0
+                    x-kubernetes-validations:
+                    - rule: '!(string(self.maxSurge) in [''0'', ''0%''] && string(self.maxUnavailable) in [''0'', ''0%''])'
+                      message: maxSurge and maxUnavailable can't both be 0
+                x-kubernetes-validations:
+                - rule: self.type == 'RollingUpdate' || !has(self.rollingUpdate)
+                  fieldPath: .rollingUpdate
+                  message: needs type RollingUpdate
+              service:
+                description: The Service in front of the pods. Left out, it is a ClusterIP on port 80.
+                type: object
+                properties:
+                  type:
+                    description: How the Service is exposed.
+                    type: string
+                    enum:
+                    - ClusterIP
+                    - NodePort
+                    - LoadBalancer
+                    default: ClusterIP
+                  port:
+                    type: integer
+                    format: int32
+                    minimum: 1
+                    maximum: 65535
+                    description: The Service's port for plain HTTP.
+                    default: 80
+                  nodePort:
+                    type: integer
+                    format: int32
+                    minimum: 1
+                    maximum: 65535
+                    description: The node port for plain HTTP. Left out, Kubernetes picks one.
+                  httpsPort:
+                    type: integer
+                    format: int32
+                    minimum: 1
+                    maximum: 65535
+                    description: The Service's port for TLS. It is exposed with `tls` or `config.httpsPort`.
+                    default: 443
+                  httpsNodePort:
+                    type: integer
+                    format: int32
+                    minimum: 1
+                    maximum: 65535
+                    description: The node port for TLS. Left out, Kubernetes picks one.
+                  extraPorts:
+                    description: More ports of the Service.
+                    type: array
+                    maxItems: 32
+                    x-kubernetes-list-type: map
+                    x-kubernetes-list-map-keys:
+                    - name
+                    items:
+                      type: object
+                      required:
+                      - name
+                      - port
+                      properties:
+                        name:
+                          type: string
+                          maxLength: 63
+                          pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                          description: Name of the port.
+                        port:
+                          type: integer
+                          format: int32
+                          minimum: 1
+                          maximum: 65535
+                          description: The Service's port.
+                        targetPort:
+                          x-kubernetes-int-or-string: true
+                          minimum: 1
+                          maximum: 65535
+                          maxLength: 15
+                          pattern: ^([0-9]+-?)*[a-z](-?[a-z0-9])*$
+                          description: The pod's port, by number or name. Defaults to `port`.
+                        protocol:
+                          description: Protocol of the port.
+                          type: string
+                          maxLength: 4
+                          enum:
+                          - TCP
+                          - UDP
+                          - SCTP
+                          default: TCP
+                      x-kubernetes-validations:
+                      - rule: '!(self.name in [''http'', ''https''])'
+                        fieldPath: .name
+                        message: the names http and https are taken
+                    x-kubernetes-validations:
+                    - rule: self.all(a, self.exists_one(b, a.port == b.port && a.protocol == b.protocol))
+                      message: each pair of port and protocol may appear once
+                  labels:
+                    type: object
+                    maxProperties: 64
+                    additionalProperties:
+                      type: string
+                      maxLength: 63
+                      pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?)?$
+                    x-kubernetes-validations:
+                    - rule: self.all(key, key.matches('^([a-z0-9]([-a-z0-9.]*[a-z0-9])?/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$'))
+                      message: a key must be a name of at most 63 letters, digits, '-', '_' or '.', with an optional DNS prefix
+                        and '/'
+                    - rule: self.all(key, !key.startsWith('nginxinstaller.dev/'))
+                      message: keys under nginxinstaller.dev/ belong to the operator
+                    description: Labels of the Service.
+                  annotations:
+                    type: object
+                    maxProperties: 64
+                    additionalProperties:
+                      type: string
+                    x-kubernetes-validations:
+                    - rule: self.all(key, key.matches('^([a-z0-9]([-a-z0-9.]*[a-z0-9])?/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$'))
+                      message: a key must be a name of at most 63 letters, digits, '-', '_' or '.', with an optional DNS prefix
+                        and '/'
+                    description: Annotations of the Service.
+                  externalTrafficPolicy:
+                    description: '`Local` keeps the client''s address, and answers only on nodes that run a pod.'
+                    type: string
+                    enum:
+                    - Cluster
+                    - Local
+                  loadBalancerClass:
+                    description: Which load balancer implementation serves the Service. Kubernetes can't change it on a live
+                      load balancer.
+                    type: string
+                    minLength: 1
+                    maxLength: 253
+                  loadBalancerSourceRanges:
+                    description: Client networks that the load balancer admits.
+                    type: array
+                    maxItems: 256
+                    items:
+                      type: string
+                      maxLength: 43
+                      x-kubernetes-validations:
+                      - rule: isCIDR(self)
+                        message: must be a network, such as 192.0.2.0/24
+                  ipFamilyPolicy:
+                    description: Whether the Service gets an address in both IP families.
+                    type: string
+                    enum:
+                    - SingleStack
+                    - PreferDualStack
+                    - RequireDualStack
+                  sessionAffinity:
+                    description: '`ClientIP` sends each client to one pod.'
+                    type: string
+                    enum:
+                    - None
+                    - ClientIP
+                x-kubernetes-validations:
+                - rule: self.type != 'ClusterIP' || !has(self.nodePort)
+                  fieldPath: .nodePort
+                  message: needs type NodePort or LoadBalancer
+                - rule: self.type != 'ClusterIP' || !has(self.httpsNodePort)
+                  fieldPath: .httpsNodePort
+                  message: needs type NodePort or LoadBalancer
+                - rule: self.type != 'ClusterIP' || !has(self.externalTrafficPolicy)
+                  fieldPath: .externalTrafficPolicy
+                  message: needs type NodePort or LoadBalancer
+                - rule: self.type == 'LoadBalancer' || !has(self.loadBalancerClass)
+                  fieldPath: .loadBalancerClass
+                  message: needs type LoadBalancer
+                - rule: self.type == 'LoadBalancer' || !has(self.loadBalancerSourceRanges)
+                  fieldPath: .loadBalancerSourceRanges
+                  message: needs type LoadBalancer
+                - rule: '!has(self.extraPorts) || self.extraPorts.all(p, p.port != self.port || p.protocol != ''TCP'')'
+                  fieldPath: .extraPorts
+                  message: a TCP port must differ from service.port
+              content:
+                description: What is served from `/usr/share/nginx/html`. With no source, the image's own files.
+                type: object
+                properties:
+                  files:
+                    description: Text files by path, such as `css/site.css`. Together at most 1 MiB.
+                    type: object
+                    maxProperties: 1000
+                    additionalProperties:
+                      type: string
+                    x-kubernetes-validations:
+                    - rule: self.all(path, !path.matches('^$|^/|/$|//|^[.][.]|(^|/)[.][.]?(/|$)|[[:cntrl:]]'))
+                      message: a file's path must be relative, with no empty, '.' or '..' segment
+                  configMap:
+                    type: object
+                    required:
+                    - name
+                    properties:
+                      name:
+                        type: string
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                        description: Name of the ConfigMap.
+                      items:
+                        description: Which keys become which files. Left out, each key is a file of that name.
+                        type: array
+                        maxItems: 256
+                        x-kubernetes-list-type: map
+                        x-kubernetes-list-map-keys:
+                        - path
+                        items:
+                          type: object
+                          required:
+                          - key
+                          - path
+                          properties:
+                            key:
+                              type: string
+                              maxLength: 253
+                              pattern: ^[-._a-zA-Z0-9]+$
+                              description: The key.
+                            path:
+                              type: string
+                              maxLength: 255
+                              x-kubernetes-validations:
+                              - rule: '!self.matches(''^$|^/|/$|//|^[.][.]|(^|/)[.][.]?(/|$)|[[:cntrl:]]'')'
+                                message: must be relative, with no empty, '.' or '..' segment
+                              description: The file's relative path.
+                    description: Files from a ConfigMap, binary data included.
+                  persistentVolumeClaim:
+                    description: Files from a claim, mounted read-only.
+                    type: object
+                    required:
+                    - claimName
+                    properties:
+                      claimName:
+                        type: string
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                        description: Name of the claim.
+                      subPath:
+                        type: string
+                        maxLength: 255
+                        x-kubernetes-validations:
+                        - rule: '!self.matches(''^$|^/|/$|//|^[.][.]|(^|/)[.][.]?(/|$)|[[:cntrl:]]'')'
+                          message: must be relative, with no empty, '.' or '..' segment
+                        description: The folder in it to serve.
+                  image:
+                    description: Files copied out of another image, which must have `cp`.
+                    type: object
+                    required:
+                    - reference
+                    properties:
+                      reference:
+                        type: string
+                        maxLength: 512
+                        x-kubernetes-validations:
+                        - rule: self.matches('^[A-Za-z0-9\\[][-A-Za-z0-9._:/@\\]]*$')
+                          message: must be an image reference, such as nginx:stable-alpine
+                        description: The image.
+                      path:
+                        description: The folder in it to serve.
+                        type: string
+                        maxLength: 255
+                        pattern: ^/[^[:cntrl:]]+$
+                        default: /usr/share/nginx/html
+                  git:
+                    description: Files from a git repository. Each pod follows the ref by itself.
+                    type: object
+                    required:
+                    - url
+                    properties:
+                      url:
+                        description: Address of the repository.
+                        type: string
+                        maxLength: 512
+                        x-kubernetes-validations:
+                        - rule: self.matches('^((https?|git)://[A-Za-z0-9\\[][^@/ ]*/|ssh://[A-Za-z0-9_][^/ ]*/|[A-Za-z0-9_][-\\w.]*@[A-Za-z0-9][-\\w.]*:)[[:graph:]]+$')
+                          message: must be an http, https, git or ssh address, with any login in secretName
+                      ref:
+                        description: A branch, a tag or a full commit hash.
+                        type: string
+                        maxLength: 255
+                        pattern: ^[^-+:*?\[\\^~ [:cntrl:]][^:*?\[\\^~ [:cntrl:]]*$
+                        default: HEAD
+                      path:
+                        type: string
+                        maxLength: 255
+                        x-kubernetes-validations:
+                        - rule: '!self.matches(''^$|^/|/$|//|^[.][.]|(^|/)[.][.]?(/|$)|[[:cntrl:]]'')'
+                          message: must be relative, with no empty, '.' or '..' segment
+                        description: The folder in the repository to serve.
+                      secretName:
+                        type: string
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                        description: A Secret with `username` and `password`, `ca.crt`, or `ssh-privatekey` and `known_hosts`.
+                      interval:
+                        type: string
+                        maxLength: 16
+                        pattern: ^([0-9]{1,5}[hms])+$
+                        x-kubernetes-validations:
+                        - rule: duration(self) >= duration('1s') && duration(self) <= duration('24h')
+                          message: must be between 1s and 24h
+                        description: How often the ref is fetched.
+                        default: 60s
+                      image:
+                        type: string
+                        maxLength: 512
+                        x-kubernetes-validations:
+                        - rule: self.matches('^[A-Za-z0-9\\[][-A-Za-z0-9._:/@\\]]*$')
+                          message: must be an image reference, such as nginx:stable-alpine
+                        description: An image with git and a shell. Defaults to `alpine/git:v2.49.1`.
+                      resources:
+                        type: object
+                        properties:
+                          requests:
+                            type: object
+                            maxProperties: 8
+                            additionalProperties:
+                              x-kubernetes-int-or-string: true
+                              maxLength: 32
+                              minimum: 0
+                              pattern: ^([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,2})?$
+                            description: What the scheduler reserves, by resource name.
+                          limits:
+                            type: object
+                            maxProperties: 8
+                            additionalProperties:
+                              x-kubernetes-int-or-string: true
+                              maxLength: 32
+                              minimum: 0
+                              pattern: ^([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,2})?$
+                            description: The most that the container may use, by resource name.
+                        x-kubernetes-validations:
+                        - rule: '!has(self.requests) || !has(self.limits) || [''cpu'', ''memory''].all(r, !(r in self.requests)
+                            || !(r in self.limits) || !quantity(string(self.requests[r])).isGreaterThan(quantity(string(self.limits[r]))))'
+                          message: a request must not be greater than its limit
+                        description: Requests and limits of the git containers.
+                  spa:
+                    description: Answers unknown paths with `index.html`, for a single-page app.
+                    type: boolean
+                    default: false
+                x-kubernetes-validations:
+                - rule: '[has(self.files), has(self.configMap), has(self.persistentVolumeClaim), has(self.image), has(self.git)].filter(given,
+                    given).size() <= 1'
+                  message: only one of files, configMap, persistentVolumeClaim, image and git may be set
+              routes:
+                description: What happens under a path. Paths match on whole segments, and the longest wins. With no action,
+                  content is served.
+                type: array
+                maxItems: 128
+                x-kubernetes-list-type: map
+                x-kubernetes-list-map-keys:
+                - path
+                items:
+                  type: object
+                  required:
+                  - path
+                  properties:
+                    path:
+                      description: The prefix, as decoded text.
+                      type: string
+                      maxLength: 160
+                      x-kubernetes-validations:
+                      - rule: self.startsWith('/') && !self.matches('//|/[.][.]?(/|$)|[?#[:cntrl:]]')
+                        message: must start with '/', and have no query and no empty, '.' or '..' segment
+                    proxy:
+                      description: Passes requests on.
+                      type: object
+                      properties:
+                        service:
+                          type: string
+                          maxLength: 63
+                          pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                          description: A Service in this namespace.
+                        port:
+                          x-kubernetes-int-or-string: true
+                          minimum: 1
+                          maximum: 65535
+                          maxLength: 15
+                          pattern: ^([0-9]+-?)*[a-z](-?[a-z0-9])*$
+                          description: The Service's port, by number or name. Defaults to 80.
+                        url:
+                          description: Another address. Its path goes before the request's, and https is verified.
+                          type: string
+                          maxLength: 512
+                          x-kubernetes-validations:
+                          - rule: self.matches('^https?://([A-Za-z0-9][-\\w.]*|\\[[0-9a-fA-F:]+\\])(:[0-9]{1,5})?(/[^?#[:cntrl:]]*)?$')
+                            message: must be an http or https address with no login or query
+                        stripPrefix:
+                          type: boolean
+                          default: false
+                          description: Removes the route's path from the request.
+                      x-kubernetes-validations:
+                      - rule: has(self.service) != has(self.url)
+                        message: needs either service or url
+                      - rule: has(self.service) || !has(self.port)
+                        fieldPath: .port
+                        message: goes with service; a url has its own
+                    redirect:
+                      description: Sends clients elsewhere. The rest of the path and the query are kept.
+                      type: object
+                      required:
+                      - to
+                      properties:
+                        to:
+                          description: A path, or a whole address.
+                          type: string
+                          maxLength: 512
+                          pattern: ^(/|https?://[^/?#[:cntrl:]])[^[:cntrl:]]*$
+                        code:
+                          type: integer
+                          enum:
+                          - 301
+                          - 302
+                          - 303
+                          - 307
+                          - 308
+                          default: 302
+                          description: The status code.
+                    respond:
+                      description: Answers with a fixed response.
+                      type: object
+                      properties:
+                        code:
+                          type: integer
+                          minimum: 200
+                          maximum: 599
+                          default: 200
+                          description: The status code.
+                        body:
+                          description: Plain text, unless `responseHeaders` has a Content-Type.
+                          type: string
+                          maxLength: 16384
+                      x-kubernetes-validations:
+                      - rule: '!(self.code in [301, 302, 303, 307, 308])'
+                        fieldPath: .code
+                        message: is a redirect; use redirect
+                      - rule: '!(self.code in [204, 304]) || !has(self.body)'
+                        fieldPath: .body
+                        message: can't be sent with this code
+                    basicAuth:
+                      description: Asks for a password, here and on longer routes.
+                      type: object
+                      required:
+                      - secretName
+                      properties:
+                        secretName:
+                          type: string
+                          maxLength: 253
+                          pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                          description: A Secret with an htpasswd file under the key `auth`.
+                    responseHeaders:
+                      description: Headers that are added to this route's responses.
+                      type: object
+                      maxProperties: 32
+                      additionalProperties:
+                        type: string
+                        minLength: 1
+                        maxLength: 3000
+                        pattern: ^[^[:cntrl:]]*$
+                      x-kubernetes-validations:
+                      - rule: self.all(name, name.matches('^[-A-Za-z0-9_.]+$'))
+                        message: a header's name may hold letters, digits, '-', '_' and '.'
+                    config:
+                      type: string
+                      maxLength: 262144
+                      description: nginx directives for this route's location.
+                  x-kubernetes-validations:
+                  - rule: '[has(self.proxy), has(self.redirect), has(self.respond)].filter(given, given).size() <= 1'
+                    message: only one of proxy, redirect and respond may be set
+              tls:
+                description: Serves HTTPS, with TLS 1.2, TLS 1.3 and HTTP/2.
+                type: object
+                required:
+                - certificates
+                properties:
+                  certificates:
+                    description: The first is the default. Each is mounted at `/etc/nginx/tls/<secretName>/`.
+                    type: array
+                    minItems: 1
+                    maxItems: 64
+                    x-kubernetes-list-type: map
+                    x-kubernetes-list-map-keys:
+                    - secretName
+                    items:
+                      type: object
+                      required:
+                      - secretName
+                      properties:
+                        secretName:
+                          type: string
+                          maxLength: 253
+                          pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                          description: A Secret with `tls.crt` and `tls.key`.
+                        hosts:
+                          type: array
+                          minItems: 1
+                          maxItems: 64
+                          x-kubernetes-list-type: set
+                          items:
+                            type: string
+                            maxLength: 253
+                            pattern: ^(\*\.)?[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                          description: The names that get this certificate, such as `shop.example.com` or `*.example.com`.
+                    x-kubernetes-validations:
+                    - rule: self.all(each, has(each.hosts) || each.secretName == self[0].secretName)
+                      message: each certificate after the first needs hosts
+                  redirect:
+                    description: Redirects plain HTTP to HTTPS, unless X-Forwarded-Proto says that the client used it.
+                    type: boolean
+                    default: false
+              config:
+                description: Your own nginx configuration. It wins over the defaults.
+                type: object
+                properties:
+                  main:
+                    type: string
+                    maxLength: 262144
+                    description: Directives for the top level.
+                  http:
+                    type: string
+                    maxLength: 262144
+                    description: Directives for the http block.
+                  server:
+                    type: string
+                    maxLength: 262144
+                    description: Directives for the generated server.
+                  stream:
+                    type: string
+                    maxLength: 262144
+                    description: Directives for a stream block.
+                  configMaps:
+                    description: Files of configuration. `*.conf` keys replace the generated server, and `nginx.conf` everything.
+                    type: array
+                    maxItems: 16
+                    items:
+                      type: object
+                      required:
+                      - name
+                      properties:
+                        name:
+                          type: string
+                          maxLength: 253
+                          pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                          description: Name of the ConfigMap.
+                        items:
+                          description: Which keys become which files. Left out, each key is a file of that name.
+                          type: array
+                          maxItems: 256
+                          x-kubernetes-list-type: map
+                          x-kubernetes-list-map-keys:
+                          - path
+                          items:
+                            type: object
+                            required:
+                            - key
+                            - path
+                            properties:
+                              key:
+                                type: string
+                                maxLength: 253
+                                pattern: ^[-._a-zA-Z0-9]+$
+                                description: The key.
+                              path:
+                                type: string
+                                maxLength: 255
+                                x-kubernetes-validations:
+                                - rule: '!self.matches(''^$|^/|/$|//|^[.][.]|(^|/)[.][.]?(/|$)|[[:cntrl:]]'')'
+                                  message: must be relative, with no empty, '.' or '..' segment
+                                description: The file's relative path.
+                  fromImage:
+                    description: Runs the image's own entry point and configuration, on a writable root.
+                    type: boolean
+                    default: false
+                  port:
+                    type: integer
+                    format: int32
+                    minimum: 0
+                    maximum: 65535
+                    description: Where nginx listens for plain HTTP, or 0 for nowhere.
+                    default: 80
+                  httpsPort:
+                    type: integer
+                    format: int32
+                    minimum: 1
+                    maximum: 65535
+                    description: Where nginx listens for TLS. With `tls`, it defaults to 443.
+                x-kubernetes-validations:
+                - rule: '!self.fromImage || !(has(self.main) || has(self.http) || has(self.server) || has(self.stream) ||
+                    has(self.configMaps))'
+                  fieldPath: .fromImage
+                  message: can't be used with main, http, server, stream or configMaps
+                - rule: '!has(self.httpsPort) || self.httpsPort != self.port'
+                  fieldPath: .httpsPort
+                  message: must differ from port
+                - rule: self.port != 18080 && (!has(self.httpsPort) || self.httpsPort != 18080)
+                  message: port 18080 is the health endpoint's
+              ingress:
+                description: An Ingress in front of the Service.
+                type: object
+                properties:
+                  ingressClassName:
+                    type: string
+                    maxLength: 253
+                    pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                    description: The controller. Left out, the cluster's default.
+                  hosts:
+                    type: array
+                    minItems: 1
+                    maxItems: 64
+                    x-kubernetes-list-type: set
+                    items:
+                      type: string
+                      maxLength: 253
+                      pattern: ^(\*\.)?[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                    description: The names that reach the site. Left out, all.
+                  path:
+                    description: The path prefix that reaches the site. It is passed on as it is.
+                    type: string
+                    maxLength: 255
+                    pattern: ^/[[:graph:]]*$
+                    default: /
+                  tls:
+                    description: Certificates with which the controller ends TLS.
+                    type: array
+                    maxItems: 64
+                    items:
+                      type: object
+                      properties:
+                        hosts:
+                          type: array
+                          minItems: 1
+                          maxItems: 64
+                          x-kubernetes-list-type: set
+                          items:
+                            type: string
+                            maxLength: 253
+                            pattern: ^(\*\.)?[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                          description: The names that the certificate is for.
+                        secretName:
+                          type: string
+                          maxLength: 253
+                          pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                          description: The Secret that holds it.
+                  annotations:
+                    type: object
+                    maxProperties: 64
+                    additionalProperties:
+                      type: string
+                    x-kubernetes-validations:
+                    - rule: self.all(key, key.matches('^([a-z0-9]([-a-z0-9.]*[a-z0-9])?/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$'))
+                      message: a key must be a name of at most 63 letters, digits, '-', '_' or '.', with an optional DNS prefix
+                        and '/'
+                    description: Annotations of the Ingress.
+              httpRoute:
+                description: A Gateway API HTTPRoute in front of the Service.
+                type: object
+                required:
+                - parentRefs
+                properties:
+                  parentRefs:
+                    description: The Gateways to attach to.
+                    type: array
+                    minItems: 1
+                    maxItems: 32
+                    items:
+                      type: object
+                      required:
+                      - name
+                      properties:
+                        name:
+                          type: string
+                          maxLength: 253
+                          pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                          description: Name of the Gateway.
+                        namespace:
+                          type: string
+                          maxLength: 63
+                          pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                          description: Its namespace, if not this one.
+                        sectionName:
+                          type: string
+                          maxLength: 253
+                          pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                          description: One of its listeners, by name.
+                        port:
+                          type: integer
+                          format: int32
+                          minimum: 1
+                          maximum: 65535
+                          description: Its listeners on this port.
+                        group:
+                          type: string
+                          maxLength: 253
+                          description: API group of a parent that is not a Gateway.
+                        kind:
+                          type: string
+                          maxLength: 63
+                          description: Kind of a parent that is not a Gateway.
+                  hostnames:
+                    type: array
+                    minItems: 1
+                    maxItems: 16
+                    x-kubernetes-list-type: set
+                    items:
+                      type: string
+                      maxLength: 253
+                      pattern: ^(\*\.)?[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                    description: The names that reach the site. Left out, the listener's.
+              autoscaling:
+                description: A HorizontalPodAutoscaler for the Deployment. It needs a metrics server, and a CPU request.
+                type: object
+                properties:
+                  minReplicas:
+                    type: integer
+                    format: int32
+                    minimum: 1
+                    maximum: 10000
+                    description: The fewest pods.
+                    default: 1
+                  maxReplicas:
+                    type: integer
+                    format: int32
+                    minimum: 1
+                    maximum: 10000
+                    default: 10
+                    description: The most pods.
+                  targetCPUUtilizationPercentage:
+                    description: The average use of CPU to aim for, as a share of the request.
+                    type: integer
+                    format: int32
+                    minimum: 1
+                    default: 80
+                x-kubernetes-validations:
+                - rule: self.minReplicas <= self.maxReplicas
+                  fieldPath: .minReplicas
+                  message: must not be greater than maxReplicas
+              disruptionBudget:
+                description: A PodDisruptionBudget. Empty, it lets one pod be evicted at a time.
+                type: object
+                properties:
+                  maxUnavailable:
+                    x-kubernetes-int-or-string: true
+                    minimum: 0
+                    maximum: 10000
+                    maxLength: 4
+                    pattern: ^(100|[1-9]?[0-9])%$
+                    description: Pods that may be missing, as a number or a percentage.
+                  minAvailable:
+                    x-kubernetes-int-or-string: true
+                    minimum: 0
+                    maximum: 10000
+                    maxLength: 4
+                    pattern: ^(100|[1-9]?[0-9])%$
+                    description: Pods that must remain, as a number or a percentage.
+                x-kubernetes-validations:
+                - rule: '!has(self.maxUnavailable) || !has(self.minAvailable)'
+                  message: only one of maxUnavailable and minAvailable may be set
+              networkPolicy:
+                description: A NetworkPolicy that admits traffic only to the Service's ports, and to the metrics port from
+                  any pod.
+                type: object
+                properties:
+                  from:
+                    type: array
+                    items:
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                    description: Who may reach the Service's ports, as NetworkPolicy peers. Left out, anyone.
+                    minItems: 1
+              metrics:
+                description: The nginx Prometheus exporter as a sidecar, on the pods' port 9113, named `metrics`.
+                type: object
+                properties:
+                  podMonitor:
+                    description: A PodMonitor for the Prometheus Operator.
+                    type: object
+                    properties:
+                      labels:
+                        type: object
+                        maxProperties: 64
+                        additionalProperties:
+                          type: string
+                          maxLength: 63
+                          pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?)?$
+                        x-kubernetes-validations:
+                        - rule: self.all(key, key.matches('^([a-z0-9]([-a-z0-9.]*[a-z0-9])?/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$'))
+                          message: a key must be a name of at most 63 letters, digits, '-', '_' or '.', with an optional DNS
+                            prefix and '/'
+                        - rule: self.all(key, !key.startsWith('nginxinstaller.dev/'))
+                          message: keys under nginxinstaller.dev/ belong to the operator
+                        description: The labels that your Prometheus selects.
+                  image:
+                    type: string
+                    maxLength: 512
+                    x-kubernetes-validations:
+                    - rule: self.matches('^[A-Za-z0-9\\[][-A-Za-z0-9._:/@\\]]*$')
+                      message: must be an image reference, such as nginx:stable-alpine
+                    description: The exporter. Defaults to `nginx/nginx-prometheus-exporter:1.5.1`.
+                  resources:
+                    type: object
+                    properties:
+                      requests:
+                        type: object
+                        maxProperties: 8
+                        additionalProperties:
+                          x-kubernetes-int-or-string: true
+                          maxLength: 32
+                          minimum: 0
+                          pattern: ^([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,2})?$
+                        description: What the scheduler reserves, by resource name.
+                      limits:
+                        type: object
+                        maxProperties: 8
+                        additionalProperties:
+                          x-kubernetes-int-or-string: true
+                          maxLength: 32
+                          minimum: 0
+                          pattern: ^([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,2})?$
+                        description: The most that the container may use, by resource name.
+                    x-kubernetes-validations:
+                    - rule: '!has(self.requests) || !has(self.limits) || [''cpu'', ''memory''].all(r, !(r in self.requests)
+                        || !(r in self.limits) || !quantity(string(self.requests[r])).isGreaterThan(quantity(string(self.limits[r]))))'
+                      message: a request must not be greater than its limit
+                    description: Requests and limits of the exporter.
+              pod:
+                description: Settings of the pods, in Kubernetes' own schema. A mistake inside one is reported in status,
+                  with its path.
+                type: object
+                properties:
+                  labels:
+                    type: object
+                    maxProperties: 64
+                    additionalProperties:
+                      type: string
+                      maxLength: 63
+                      pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?)?$
+                    x-kubernetes-validations:
+                    - rule: self.all(key, key.matches('^([a-z0-9]([-a-z0-9.]*[a-z0-9])?/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$'))
+                      message: a key must be a name of at most 63 letters, digits, '-', '_' or '.', with an optional DNS prefix
+                        and '/'
+                    - rule: self.all(key, !key.startsWith('nginxinstaller.dev/'))
+                      message: keys under nginxinstaller.dev/ belong to the operator
+                    description: More labels.
+                  annotations:
+                    type: object
+                    maxProperties: 64
+                    additionalProperties:
+                      type: string
+                    x-kubernetes-validations:
+                    - rule: self.all(key, key.matches('^([a-z0-9]([-a-z0-9.]*[a-z0-9])?/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$'))
+                      message: a key must be a name of at most 63 letters, digits, '-', '_' or '.', with an optional DNS prefix
+                        and '/'
+                    description: More annotations.
+                  nodeSelector:
+                    type: object
+                    maxProperties: 64
+                    additionalProperties:
+                      type: string
+                      maxLength: 63
+                      pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?)?$
+                    x-kubernetes-validations:
+                    - rule: self.all(key, key.matches('^([a-z0-9]([-a-z0-9.]*[a-z0-9])?/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$'))
+                      message: a key must be a name of at most 63 letters, digits, '-', '_' or '.', with an optional DNS prefix
+                        and '/'
+                    - rule: self.all(key, !key.startsWith('nginxinstaller.dev/'))
+                      message: keys under nginxinstaller.dev/ belong to the operator
+                    description: Labels that a node must have.
+                  tolerations:
+                    type: array
+                    items:
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                    description: Taints that the pods tolerate.
+                  affinity:
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                    description: Affinity. A `podAntiAffinity` replaces our soft one.
+                  topologySpreadConstraints:
+                    type: array
+                    items:
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                    description: These replace our soft ones of the same `topologyKey`. `labelSelector` defaults to the site's
+                      pods.
+                  priorityClassName:
+                    type: string
+                    maxLength: 253
+                    pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                    description: The PriorityClass.
+                  dnsConfig:
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                    description: More DNS settings.
+                  hostAliases:
+                    description: Entries for `/etc/hosts`. Proxy routes follow them too.
+                    type: array
+                    maxItems: 64
+                    items:
+                      type: object
+                      required:
+                      - ip
+                      - hostnames
+                      properties:
+                        ip:
+                          description: The address.
+                          type: string
+                          maxLength: 45
+                          x-kubernetes-validations:
+                          - rule: isIP(self)
+                            message: must be an IP address
+                        hostnames:
+                          type: array
+                          minItems: 1
+                          maxItems: 64
+                          x-kubernetes-list-type: set
+                          items:
+                            type: string
+                            maxLength: 253
+                            pattern: ^(\*\.)?[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                          description: Its names.
+                  serviceAccountName:
+                    type: string
+                    maxLength: 253
+                    pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                    description: The pods' account. Left out, they get no token.
+                  terminationGracePeriodSeconds:
+                    description: How long a stopping pod may finish its requests. Defaults to 30.
+                    type: integer
+                    format: int64
+                    minimum: 0
+                  env:
+                    type: array
+                    items:
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                      required:
+                      - name
+                      properties:
+                        name:
+                          type: string
+                          description: Its name.
+                    description: Variables of the nginx container.
+                  envFrom:
+                    type: array
+                    items:
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                    description: Sources of variables of the nginx container.
+                  volumes:
+                    type: array
+                    items:
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                      required:
+                      - name
+                      properties:
+                        name:
+                          type: string
+                          description: Its name.
+                    description: More volumes. With no content source, one named `content` is served.
+                  volumeMounts:
+                    type: array
+                    items:
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                      required:
+                      - name
+                      - mountPath
+                      properties:
+                        name:
+                          type: string
+                          description: The volume.
+                        mountPath:
+                          type: string
+                          description: Where it appears.
+                    description: More mounts of the nginx container. One replaces ours at the same path.
+                  initContainers:
+                    type: array
+                    items:
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                      required:
+                      - name
+                      properties:
+                        name:
+                          type: string
+                          maxLength: 63
+                          pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                          description: Its name.
+                        env:
+                          type: array
+                          items:
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                            required:
+                            - name
+                            properties:
+                              name:
+                                type: string
+                                description: Its name.
+                          description: Its variables.
+                        envFrom:
+                          type: array
+                          items:
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                          description: Its sources of variables.
+                        volumeMounts:
+                          type: array
+                          items:
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                            required:
+                            - name
+                            - mountPath
+                            properties:
+                              name:
+                                type: string
+                                description: The volume.
+                              mountPath:
+                                type: string
+                                description: Where it appears.
+                          description: Its mounts, which may include `content`.
+                    description: Containers that run before nginx, once the content is there.
+                  sidecars:
+                    type: array
+                    items:
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                      required:
+                      - name
+                      properties:
+                        name:
+                          type: string
+                          maxLength: 63
+                          pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                          description: Its name.
+                        env:
+                          type: array
+                          items:
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                            required:
+                            - name
+                            properties:
+                              name:
+                                type: string
+                                description: Its name.
+                          description: Its variables.
+                        envFrom:
+                          type: array
+                          items:
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                          description: Its sources of variables.
+                        volumeMounts:
+                          type: array
+                          items:
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                            required:
+                            - name
+                            - mountPath
+                            properties:
+                              name:
+                                type: string
+                                description: The volume.
+                              mountPath:
+                                type: string
+                                description: Where it appears.
+                          description: Its mounts, which may include `content`.
+                    description: Containers that start before nginx and stop after it.
+                  readinessProbe:
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                    description: Replaces ours.
+                  livenessProbe:
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                    description: Replaces ours.
+                  startupProbe:
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                    description: Replaces ours.
+                  securityContext:
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                    description: Merged over the pod's.
+                    properties:
+                      sysctls:
+                        type: array
+                        items:
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
+                          required:
+                          - name
+                          properties:
+                            name:
+                              type: string
+                              description: Its name.
+                        description: These join ours, which opens port 80. An empty list removes it.
+                  containerSecurityContext:
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                    description: Merged over the nginx container's.
+              helm:
+                description: Installs a Helm release instead of the templates. Empty, it installs the bundled chart.
+                type: object
+                properties:
+                  chart:
+                    description: A chart's name in `repository`, or `oci://host/path/name`. Left out, the bundled chart.
+                    type: string
+                    maxLength: 512
+                    x-kubernetes-validations:
+                    - rule: self.matches('^(oci://[A-Za-z0-9][-A-Za-z0-9.]*(:[0-9]+)?(/[a-z0-9][-a-z0-9_.]*)+|[A-Za-z0-9][-A-Za-z0-9_.]*)$')
+                      message: must be a chart's name or oci://host/path/name, with no version and no local path
+                  repository:
+                    description: Address of an HTTP chart repository.
+                    type: string
+                    maxLength: 512
+                    x-kubernetes-validations:
+                    - rule: self.matches('^https?://([A-Za-z0-9][-A-Za-z0-9.]*|\\[[0-9a-fA-F:]+\\])(:[0-9]+)?(/[.]?[-A-Za-z0-9_~+@][-A-Za-z0-9_.~+@]*)*/?$')
+                      message: must be an http or https address with no login, query or dot segment
+                  version:
+                    description: A version or a range. A range, or none, is resolved once and stays until this field changes.
+                    type: string
+                    maxLength: 128
+                    pattern: ^[0-9vxX*^~<>=!][-+0-9A-Za-z.*^~<>=!|, ]*$
+                  plainHTTP:
+                    description: Reaches an OCI registry without TLS.
+                    type: boolean
+                    default: false
+                  secretName:
+                    type: string
+                    maxLength: 253
+                    pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                    description: A Secret with `username` and `password` or a `.dockerconfigjson`, and `ca.crt` for a private
+                      CA.
+                  releaseName:
+                    type: string
+                    maxLength: 53
+                    pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                    description: Name of the release. Defaults to the children's name.
+                  values:
+                    description: Values for the chart. They win over `valuesFrom`.
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                  valuesFrom:
+                    description: Values files in ConfigMaps and Secrets. A later one wins.
+                    type: array
+                    maxItems: 32
+                    items:
+                      type: object
+                      required:
+                      - kind
+                      - name
+                      properties:
+                        kind:
+                          type: string
+                          enum:
+                          - ConfigMap
+                          - Secret
+                          description: Kind of the object.
+                        name:
+                          type: string
+                          maxLength: 253
+                          pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                          description: Name of the object.
+                        key:
+                          type: string
+                          maxLength: 253
+                          pattern: ^[-._a-zA-Z0-9]+$
+                          description: The key that holds the file.
+                          default: values.yaml
+                        optional:
+                          type: boolean
+                          default: false
+                          description: Skips an object or key that is absent.
+                  replicasPath:
+                    description: The value that receives `spec.replicas`, such as `controller.replicaCount`.
+                    type: string
+                    maxLength: 253
+                    pattern: ^[-A-Za-z0-9_]+(\.[-A-Za-z0-9_]+)*$
+                  timeout:
+                    type: string
+                    maxLength: 16
+                    pattern: ^([0-9]{1,5}[hms])+$
+                    x-kubernetes-validations:
+                    - rule: duration(self) >= duration('1s') && duration(self) <= duration('24h')
+                      message: must be between 1s and 24h
+                    description: Time limit for each run of Helm, its hooks included.
+                    default: 5m
+                  serviceAccountName:
+                    type: string
+                    maxLength: 253
+                    pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                    description: The account that the release acts as. Left out, one with the `edit` role in this namespace.
+                  adopt:
+                    description: Takes over a release of this name that already exists.
+                    type: boolean
+                    default: false
+                x-kubernetes-validations:
+                - rule: has(self.repository) == (has(self.chart) && !self.chart.startsWith('oci://'))
+                  fieldPath: .repository
+                  message: goes with a chart's name, and not with an oci:// chart or the bundled one
+                - rule: has(self.chart) || !(has(self.version) || has(self.secretName) || has(self.replicasPath))
+                  message: version, secretName and replicasPath need chart
+                - rule: '!self.plainHTTP || (has(self.chart) && self.chart.startsWith(''oci://''))'
+                  fieldPath: .plainHTTP
+                  message: needs an oci:// chart
+                - rule: has(self.releaseName) == has(oldSelf.releaseName) && (!has(self.releaseName) || self.releaseName ==
+                    oldSelf.releaseName)
+                  fieldPath: .releaseName
+                  message: can't be added, changed or removed on an existing resource
+          status:
+            description: What the operator last saw.
+            type: object
+            default:
+              observedGeneration: -1
+            properties:
+              observedGeneration:
+                description: The generation that this status describes, or -1 before the first pass.
+                type: integer
+                format: int64
+              conditions:
+                description: '`Ready` is always present. The others are present only while true.'
+                type: array
+                x-kubernetes-list-type: map
+                x-kubernetes-list-map-keys:
+                - type
+                items:
+                  type: object
+                  required:
+                  - type
+                  - status
+                  - reason
+                  - message
+                  - lastTransitionTime
+                  properties:
+                    type:
+                      type: string
+                      description: Name of the condition.
+                    status:
+                      type: string
+                      enum:
+                      - 'True'
+                      - 'False'
+                      - Unknown
+                      description: Whether it holds.
+                    reason:
+                      type: string
+                      description: The cause, as one word.
+                    message:
+                      type: string
+                      description: The cause, in the words of whatever failed.
+                    observedGeneration:
+                      type: integer
+                      format: int64
+                      description: The generation that it describes.
+                    lastTransitionTime:
+                      type: string
+                      format: date-time
+                      description: When `status` last changed.
+              replicas:
+                type: integer
+                format: int32
+                description: Pods that exist.
+              readyReplicas:
+                type: integer
+                format: int32
+                description: Pods that pass their readiness probe.
+              availableReplicas:
+                type: integer
+                format: int32
+                description: Pods that have been ready long enough to count.
+              selector:
+                type: string
+                description: The pods' label selector, for the scale subresource.
+              url:
+                type: string
+                description: The most public address known.
+              nodePort:
+                type: integer
+                format: int32
+                description: The node port for plain HTTP.
+              httpsNodePort:
+                type: integer
+                format: int32
+                description: The node port for TLS.
+              revision:
+                description: Hashes of all that decides what a pod serves.
+                type: object
+                properties:
+                  desired:
+                    type: string
+                    description: What the spec asks for. Absent if it can't be rendered.
+                  serving:
+                    type: string
+                    description: The last one that was fully rolled out.
+              configMapName:
+                type: string
+                description: The ConfigMap with the configuration being served.
+              helm:
+                description: The deployed revision of the Helm release.
+                type: object
+                properties:
+                  release:
+                    type: string
+                    description: Name of the release.
+                  chart:
+                    type: string
+                    description: Name of the chart.
+                  version:
+                    type: string
+                    description: Version of the chart, which is what a range resolved to.
+                  revision:
+                    type: integer
+                    description: Helm's revision number.
+                  notHealed:
+                    description: Objects that are installed and uninstalled, but not healed.
+                    type: array
+                    items:
+                      type: string

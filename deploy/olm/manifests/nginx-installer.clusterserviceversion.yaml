@@ -1,0 +1,306 @@
+# Generated from deploy/chart by `make generate`.
+apiVersion: operators.coreos.com/v1alpha1
+kind: ClusterServiceVersion
+metadata:
+  name: nginx-installer.v0.1.0
+  annotations:
+    capabilities: Basic Install
+    categories: Networking
+    containerImage: localhost:5000/nginx-installer:0.1.0
+    alm-examples: '[{"apiVersion": "nginxinstaller.dev/v1", "kind": "NginxInstaller", "metadata": {"name": "shop"}, "spec":
+      {"replicas": 2, "service": {"type": "NodePort", "nodePort": 30080}}}]'
+spec:
+  displayName: nginx-installer
+  description: Installs nginx, keeps it as specified, and removes it when deleted.
+  version: 0.1.0
+  maturity: alpha
+  minKubeVersion: 1.31.0
+  provider:
+    name: nginx-installer
+  installModes:
+  - type: OwnNamespace
+    supported: false
+  - type: SingleNamespace
+    supported: false
+  - type: MultiNamespace
+    supported: false
+  - type: AllNamespaces
+    supported: true
+  customresourcedefinitions:
+    owned:
+    - name: nginxinstallers.nginxinstaller.dev
+      version: v1
+      kind: NginxInstaller
+      displayName: NginxInstaller
+      description: Installs nginx, keeps it as specified, and removes it when deleted.
+  install:
+    strategy: deployment
+    spec:
+      clusterPermissions:
+      - serviceAccountName: nginx-installer
+        rules:
+        - apiGroups:
+          - nginxinstaller.dev
+          resources:
+          - nginxinstallers
+          verbs:
+          - get
+          - list
+          - watch
+          - patch
+        - apiGroups:
+          - nginxinstaller.dev
+          resources:
+          - nginxinstallers/status
+          verbs:
+          - patch
+        - apiGroups:
+          - nginxinstaller.dev
+          resources:
+          - nginxinstallers/finalizers
+          verbs:
+          - update
+        - apiGroups:
+          - ''
+          resources:
+          - configmaps
+          - secrets
+          - services
+          verbs:
+          - get
+          - list
+          - watch
+          - create
+          - patch
+          - delete
+        - apiGroups:
+          - apps
+          resources:
+          - deployments
+          verbs:
+          - get
+          - list
+          - watch
+          - create
+          - patch
+          - delete
+        - apiGroups:
+          - autoscaling
+          resources:
+          - horizontalpodautoscalers
+          verbs:
+          - get
+          - list
+          - watch
+          - create
+          - patch
+          - delete
+        - apiGroups:
+          - networking.k8s.io
+          resources:
+          - ingresses
+          - networkpolicies
+          verbs:
+          - get
+          - list
+          - watch
+          - create
+          - patch
+          - delete
+        - apiGroups:
+          - policy
+          resources:
+          - poddisruptionbudgets
+          verbs:
+          - get
+          - list
+          - watch
+          - create
+          - patch
+          - delete
+        - apiGroups:
+          - gateway.networking.k8s.io
+          resources:
+          - httproutes
+          verbs:
+          - get
+          - list
+          - watch
+          - create
+          - patch
+          - delete
+        - apiGroups:
+          - monitoring.coreos.com
+          resources:
+          - podmonitors
+          verbs:
+          - get
+          - list
+          - watch
+          - create
+          - patch
+          - delete
+        - apiGroups:
+          - rbac.authorization.k8s.io
+          resources:
+          - rolebindings
+          verbs:
+          - get
+          - list
+          - watch
+          - create
+          - patch
+          - delete
+        - apiGroups:
+          - rbac.authorization.k8s.io
+          resources:
+          - clusterroles
+          resourceNames:
+          - edit
+          verbs:
+          - bind
+        - apiGroups:
+          - ''
+          resources:
+          - serviceaccounts
+          resourceNames:
+          - nginx-installer-helm
+          verbs:
+          - impersonate
+        - apiGroups:
+          - ''
+          resources:
+          - persistentvolumeclaims
+          - pods
+          - replicationcontrollers
+          - serviceaccounts
+          verbs:
+          - list
+          - watch
+        - apiGroups:
+          - apps
+          resources:
+          - daemonsets
+          - replicasets
+          - statefulsets
+          verbs:
+          - list
+          - watch
+        - apiGroups:
+          - batch
+          resources:
+          - cronjobs
+          - jobs
+          verbs:
+          - list
+          - watch
+        - apiGroups:
+          - rbac.authorization.k8s.io
+          resources:
+          - roles
+          verbs:
+          - list
+          - watch
+        - apiGroups:
+          - ''
+          resources:
+          - events
+          verbs:
+          - create
+          - list
+      permissions:
+      - serviceAccountName: nginx-installer
+        rules:
+        - apiGroups:
+          - coordination.k8s.io
+          resources:
+          - leases
+          verbs:
+          - get
+          - create
+          - patch
+      deployments:
+      - name: nginx-installer
+        spec:
+          replicas: 2
+          selector:
+            matchLabels:
+              app.kubernetes.io/name: nginx-installer
+              app.kubernetes.io/instance: nginx-installer
+          template:
+            metadata:
+              labels:
+                app.kubernetes.io/name: nginx-installer
+                app.kubernetes.io/instance: nginx-installer
+                app.kubernetes.io/version: 0.1.0
+              annotations:
+                cluster-autoscaler.kubernetes.io/safe-to-evict: 'true'
+            spec:
+              serviceAccountName: nginx-installer
+              enableServiceLinks: false
+              securityContext:
+                runAsNonRoot: true
+                seccompProfile:
+                  type: RuntimeDefault
+              tolerations:
+              - effect: NoSchedule
+                key: node-role.kubernetes.io/control-plane
+                operator: Exists
+              topologySpreadConstraints:
+              - topologyKey: kubernetes.io/hostname
+                maxSkew: 1
+                whenUnsatisfiable: ScheduleAnyway
+                labelSelector:
+                  matchLabels:
+                    app.kubernetes.io/name: nginx-installer
+                    app.kubernetes.io/instance: nginx-installer
+              containers:
+              - name: operator
+                image: localhost:5000/nginx-installer:0.1.0
+                imagePullPolicy: IfNotPresent
+                args:
+                - run
+                - --listen=:8080
+                - --leader-elect
+                - --lease-name=nginx-installer
+                - --log-format=text
+                ports:
+                - name: metrics
+                  containerPort: 8080
+                startupProbe:
+                  httpGet:
+                    path: /healthz
+                    port: metrics
+                  periodSeconds: 1
+                  failureThreshold: 120
+                readinessProbe:
+                  httpGet:
+                    path: /readyz
+                    port: metrics
+                  periodSeconds: 2
+                  timeoutSeconds: 5
+                livenessProbe:
+                  httpGet:
+                    path: /healthz
+                    port: metrics
+                  periodSeconds: 20
+                  timeoutSeconds: 10
+                resources:
+                  limits:
+                    memory: 1Gi
+                  requests:
+                    cpu: 50m
+                    memory: 128Mi
+                securityContext:
+                  allowPrivilegeEscalation: false
+                  readOnlyRootFilesystem: true
+                  capabilities:
+                    drop:
+                    - ALL
+                terminationMessagePolicy: FallbackToLogsOnError
+                volumeMounts:
+                - name: tmp
+                  mountPath: /tmp
+              volumes:
+              - name: tmp
+                emptyDir: {}

@@ -1,0 +1,186 @@
+"""`nginx-installer diff`."""
+
+import difflib
+import json
+import re
+from typing import BinaryIO
+
+import click
+from msgspec.structs import replace
+
+from nginx_installer.cli import cluster, input_file, preview
+from nginx_installer.cli.common import Mistake, cluster_options, connect, namespace_option, perform
+from nginx_installer.cli.input_file import InputFile
+from nginx_installer.cli.preview import Preview
+from nginx_installer.engines.helm import charts, records
+from nginx_installer.engines.helm.records import Revision
+from nginx_installer.engines.helm.values import Values
+from nginx_installer.kube import discovery
+from nginx_installer.kube.api import Api, any_version_of
+from nginx_installer.kube.kinds import INSTALLER, SECRET, Object, Ref
+from nginx_installer.kube.objects import controller, dig, essence, installer_label
+from nginx_installer.kube.references import Data, data_of
+from nginx_installer.reconcile import rollout
+from nginx_installer.reconcile.children import at_scale
+from nginx_installer.reconcile.environment import assigns_user_ids
+from nginx_installer.reconcile.ownership import describe_owner, release_of
+from nginx_installer.reconcile.release.converging import autoscaled
+from nginx_installer.reconcile.release.history import is_kept, last_deployed
+from nginx_installer.spec.model import Helm
+from nginx_installer.spec.names import FIELD_MANAGER
+from nginx_installer.spec.site import Site, parse
+
+_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
+_NOT_SHOWN = {"uid", "creationTimestamp", "ownerReferences"}
+
+
+@click.command("diff")
+@click.argument("file", type=click.File("rb"))
+@namespace_option
+@cluster_options
+def command(file: BinaryIO, namespace: str | None, kubeconfig: str | None, context: str | None) -> None:
+    """Show what applying FILE would do to the children, by a server-side dry run.
+
+    Exits with 0 if nothing would change, 1 if something would, and 2 on an error.
+    """
+
+    async def differs() -> bool:
+        async with connect(kubeconfig, context) as api:
+            given = input_file.read(file, namespace, api.connection.namespace)
+            return any([await _Comparison(api, given).show(resource) for resource in given.resources])
+
+    raise SystemExit(int(perform(differs())))
+
+
+class _Comparison:
+    def __init__(self, api: Api, given: InputFile) -> None:
+        self._api = api
+        self._given = given
+        self._live: Object | None = None
+        # By kind and name, less a revision's hash, so that a ConfigMap is compared with its successor.
+        self._before: dict[str, Object] = {}
+        self._after: dict[str, Object] = {}
+
+    async def show(self, resource: Object) -> bool:
+        ref = Ref.of(INSTALLER, resource)
+        self._live = await self._api.get(ref)
+        site = parse(
+            await self._api.try_out(ref, self._as_applied(resource), self._live),
+            await assigns_user_ids(self._api),
+        )
+        if site.spec.suspend:
+            click.echo(f"{ref.name}: suspended, so nothing changes and no pod will roll")
+            return False
+        for obj in await cluster.labelled(self._api, site.namespace, site.name, of_release=False):
+            if self._is_ours(obj) and ".last-good" not in obj["metadata"]["name"]:
+                self._before[_title(obj, site)] = obj
+        helm = site.spec.helm
+        result = await (self._release(site, helm) if helm else preview.of_templates(site, self._read))
+        scaled = autoscaled(result.own + result.of_release)
+        for objects, manager in ((result.own, FIELD_MANAGER), (result.of_release, "helm")):
+            for obj in objects:
+                await self._try(obj, site, manager, f"{obj['kind']} {obj['metadata']['name']}" in scaled)
+        changed = [self._print(title, result.values) for title in sorted(self._before | self._after)]
+        click.echo(f"{ref.name}: {self._verdict()}")
+        return any(changed)
+
+    def _as_applied(self, resource: Object) -> Object:
+        """`kubectl apply` leaves a count that was set by `kubectl scale` or an autoscaler."""
+        spec = dict(resource.get("spec") or {})
+        last = dig(self._live, "metadata", "annotations", "kubectl.kubernetes.io/last-applied-configuration")
+        if self._live and dig(json.loads(last or "{}"), "spec", "replicas") is None:
+            spec.setdefault("replicas", self._live["spec"]["replicas"])
+        metadata = dig(self._live, "metadata") or {
+            key: resource["metadata"][key] for key in ("name", "namespace")
+        }
+        return {**resource, "metadata": metadata, "spec": spec}
+
+    def _is_ours(self, obj: Object) -> bool:
+        return bool(self._live and dig(controller(obj), "uid") == self._live["metadata"]["uid"])
+
+    async def _read(self, ref: Ref) -> Data | None:
+        if ref in self._given.referable:
+            return self._given.referable[ref]
+        obj = await self._api.get(ref)
+        return data_of(obj) if obj else None
+
+    async def _release(self, site: Site, helm: Helm) -> Preview:
+        wanted, source = await preview.helm_values(site, helm, self._read), charts.source_id(helm)
+        secrets = [
+            s async for s in self._api.each(SECRET, site.namespace, f"owner=helm,name={site.release_name}")
+        ]
+        deployed = last_deployed(sorted(map(Revision, secrets), key=lambda revision: revision.number))
+        if deployed:
+            if deployed.installer != site.name and not helm.adopt:
+                raise Mistake(f"Helm release {site.release_name} was not made by this resource")
+            record = records.decode(deployed.secret)
+            stored = records.objects_in(deployed.secret, record)
+            if deployed.made_from(records.inputs_id(source, wanted.merged)):
+                # Helm would not run, whatever the chart renders this time.
+                return preview.of_release(site, helm, wanted, stored)
+            for obj in stored:
+                if not is_kept(obj) and (live := await self._api.get(await self._ref(obj))):
+                    self._before[_title(live, site)] = live
+            if deployed.label(records.SOURCE_LABEL) == source:
+                helm = replace(helm, version=record.chart.metadata.version)
+            # The values that are going may be as secret as those that come.
+            wanted = wanted.also_hiding(record.config or {}) if helm.has_secret_values else wanted
+        kubeconfig = await self._api.connection.kubeconfig("")
+        return preview.of_release(
+            site, helm, wanted, await preview.manifest(site, helm, wanted, self._read, kubeconfig)
+        )
+
+    async def _ref(self, obj: Object) -> Ref:
+        kind = await discovery.in_version(self._api, obj["apiVersion"], obj["kind"])
+        if kind is None:
+            raise Mistake(f"The cluster does not serve {obj['kind']} ({obj['apiVersion']})")
+        return Ref.of(kind, obj)
+
+    async def _try(self, obj: Object, site: Site, manager: str, is_autoscaled: bool) -> None:
+        live = await self._api.get(ref := await self._ref(obj))
+        if live:
+            is_orphan = not controller(live) and installer_label(live) == site.name
+            if not (
+                self._is_ours(live)
+                or is_orphan
+                or (manager == "helm" and release_of(live) == site.release_name)
+            ):
+                raise Mistake(f"{ref} already exists and {describe_owner(live)}")
+            self._before[_title(live, site)] = live
+            obj = at_scale(obj, dig(live, "spec", "replicas") or None) if is_autoscaled else obj
+        over = live and any_version_of(live)
+        self._after[_title(obj, site)] = await self._api.apply(ref, obj, over, manager, dry_run=True)
+
+    def _print(self, title: str, wanted: Values) -> bool:
+        before, after = (_shown(side.get(title)) for side in (self._before, self._after))
+        texts = [
+            preview.as_yaml(preview.masked(obj, wanted, other, note)).splitlines() if obj else []
+            for obj, other, note in ((before, after, " (before)"), (after, before, " (after)"))
+        ]
+        for line in difflib.unified_diff(texts[0], texts[1], f"live/{title}", f"new/{title}", lineterm=""):
+            click.secho(line, fg=_COLOURS.get(line[:1]))
+        return before != after
+
+    def _verdict(self) -> str:
+        before = {
+            title: obj["spec"]["template"] for title, obj in self._before.items() if rollout.workloads([obj])
+        }
+        if not before:
+            return "pods will be created"
+        rolls = any(
+            dig(self._after.get(title), "spec", "template") != template for title, template in before.items()
+        )
+        return "pods will roll" if rolls else "no pod will roll"
+
+
+def _title(obj: Object, site: Site) -> str:
+    name = re.sub(rf"^{site.name}-[0-9a-f]{{10}}\b", f"{site.name}-REVISION", obj["metadata"]["name"])
+    return f"{obj['kind']}/{name}"
+
+
+def _shown(obj: Object | None) -> Object | None:
+    if obj is None:
+        return None
+    shown = essence(obj)
+    metadata = {key: value for key, value in shown["metadata"].items() if value and key not in _NOT_SHOWN}
+    return {key: value for key, value in {**shown, "metadata": metadata}.items() if value is not None}

@@ -1,0 +1,139 @@
+"""Reads the resources in a user's file, and the objects beside them."""
+
+import json
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any, BinaryIO
+
+import msgspec
+import yaml
+
+from nginx_installer.cli import schema
+from nginx_installer.cli.common import Mistake
+from nginx_installer.cli.schema import Place
+from nginx_installer.kube.documents import BadDocument, Loader, load_all
+from nginx_installer.kube.kinds import CONFIG_MAP, INSTALLER, SECRET, SERVICE, Object, Ref
+from nginx_installer.kube.objects import dig
+from nginx_installer.kube.references import Data, data_of
+
+_MAX_BYTES = 8 * 2**20
+_REFERABLE = {kind.name: kind for kind in (CONFIG_MAP, SECRET, SERVICE)}
+_NAME = re.compile(r"[a-z0-9]([-a-z0-9.]{0,251}[a-z0-9])?")
+_TOP_LEVEL = {"apiVersion", "kind", "metadata", "spec", "status"}
+# JSON writes an emoji as two escapes, which YAML does not read.
+_ESCAPE = re.compile(r"\\\\|\\u[dD][89abAB][0-9a-fA-F]{2}\\u[dD][c-fC-F][0-9a-fA-F]{2}")
+
+
+@dataclass
+class InputFile:
+    # As they were written, with the namespace filled in.
+    resources: list[Object] = field(default_factory=list)
+    referable: dict[Ref, Data] = field(default_factory=dict)
+
+
+def read(file: BinaryIO, namespace: str | None, default_namespace: str = "default") -> InputFile:
+    name = getattr(file, "name", "<stdin>")
+    text = _text(file, name)
+    try:
+        documents = load_all(text)
+    except BadDocument as error:
+        raise Mistake(f"{name}: {error}") from None
+    found, problems = InputFile(), []
+    for place, obj in (
+        each for index, document in enumerate(documents) for each in _unlisted((index,), document)
+    ):
+        for inner, problem in _take(found, obj, namespace, default_namespace):
+            problems.append(f"{name}:{_line(text, place + inner)}: {_spelled(inner)}{problem}")
+            if len(problems) == 20:
+                raise Mistake("\n".join(problems))
+    if problems:
+        raise Mistake("\n".join(problems))
+    if not found.resources:
+        raise Mistake(f"{name} has no {INSTALLER.name}")
+    return found
+
+
+def _text(file: BinaryIO, name: str) -> str:
+    data = file.read(_MAX_BYTES + 1)
+    if len(data) > _MAX_BYTES:
+        raise Mistake(f"{name} is larger than {_MAX_BYTES >> 20} MiB")
+    try:
+        text = data.decode(json.detect_encoding(data))
+    except UnicodeDecodeError:
+        raise Mistake(f"{name} is neither UTF-8 nor UTF-16") from None
+    if re.match(r'\s*[{\[][\s{]*"', text):
+        return _ESCAPE.sub(
+            lambda match: match[0] if match[0] == "\\\\" else json.loads(f'"{match[0]}"'), text
+        )
+    return text
+
+
+def _unlisted(place: Place, document: Any) -> Iterator[tuple[Place, Any]]:
+    if str(dig(document, "kind")).endswith("List") and isinstance(document.get("items"), list):
+        for index, item in enumerate(document["items"]):
+            yield from _unlisted((*place, "items", index), item)
+    else:
+        yield place, document
+
+
+def _take(found: InputFile, obj: Any, namespace: str | None, default: str) -> Iterator[tuple[Place, str]]:
+    """Adds the object to what was found, or yields what is wrong with it."""
+    kind = dig(obj, "kind")
+    if not isinstance(kind, str):
+        yield (), "not a Kubernetes object: it has no kind"
+        return
+    is_ours = kind == INSTALLER.name or str(obj.get("apiVersion")).startswith(f"{INSTALLER.group}/")
+    if not is_ours and (kind not in _REFERABLE or obj.get("apiVersion") != "v1"):
+        return
+    names = {
+        "name": dig(obj, "metadata", "name"),
+        "namespace": dig(obj, "metadata", "namespace") or namespace or default,
+    }
+    for key, value in names.items():
+        if not isinstance(value, str) or not _NAME.fullmatch(value):
+            yield ("metadata", key), "must be text of lower-case letters, digits, '-' and '.'"
+            return
+    if namespace and names["namespace"] != namespace:
+        yield ("metadata", "namespace"), f"is {names['namespace']}, but --namespace is {namespace}"
+    obj = {**obj, "metadata": {**obj["metadata"], **names}}
+    if not is_ours:
+        try:
+            for key in ("data", "binaryData", "stringData"):
+                msgspec.convert(obj.get(key), dict[str, str | None] | None)
+            found.referable[Ref.of(_REFERABLE[kind], obj)] = data_of(obj)
+        except (msgspec.ValidationError, ValueError, LookupError, TypeError, AttributeError, RuntimeError):
+            yield (
+                (),
+                f"{kind} {names['name']} is malformed: its values must be text or valid base64",
+            )
+        return
+    for key, right in (("apiVersion", INSTALLER.api_version), ("kind", INSTALLER.name)):
+        if obj.get(key) != right:
+            yield (key,), f"must be {right}"
+    yield from (((key,), "unknown field") for key in obj if key not in _TOP_LEVEL)
+    yield from schema.errors(schema.with_defaults(obj.get("spec")))
+    found.resources.append(obj)
+
+
+def _spelled(place: Place) -> str:
+    path = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in place)
+    return f"{path[1:]}: " if path else ""
+
+
+def _line(text: str, place: Place) -> int:
+    """Of the deepest part of the place that the file spells out."""
+    documents = [node for node in yaml.compose_all(text, Loader) if not node.tag.endswith(":null")]
+    node = documents[int(place[0])]
+    line: int = node.start_mark.line
+    for step in place[1:]:
+        if isinstance(node, yaml.SequenceNode) and isinstance(step, int):
+            key = node = node.value[step]
+        elif isinstance(node, yaml.MappingNode) and (
+            pairs := [pair for pair in node.value if pair[0].value == step]
+        ):
+            key, node = pairs[-1]
+        else:
+            break
+        line = key.start_mark.line
+    return line + 1

@@ -1,0 +1,124 @@
+"""`nginx-installer status`."""
+
+import asyncio
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import click
+
+from nginx_installer.cli import cluster
+from nginx_installer.cli.common import Mistake, cluster_options, connect, namespace_option, perform
+from nginx_installer.kube.api import Api
+from nginx_installer.kube.kinds import INSTALLER, POD, Object, Ref
+from nginx_installer.kube.objects import condition, dig, is_deleting, selector_text
+from nginx_installer.reconcile import rollout
+from nginx_installer.spec.names import child_name
+
+_POLL_SECONDS = 1
+
+
+class _Node(NamedTuple):
+    text: str
+    children: "tuple[_Node, ...]" = ()
+
+
+@click.command("status")
+@click.argument("name")
+@click.option("--watch", "-w", is_flag=True, help="Follow the rollout. Exits with 1 if it stalls.")
+@namespace_option
+@cluster_options
+def command(
+    name: str, watch: bool, namespace: str | None, kubeconfig: str | None, context: str | None
+) -> None:
+    """Show a resource, its children and its pods, with the cause of any trouble."""
+
+    async def follow() -> int:
+        async with connect(kubeconfig, context) as api:
+            ref, shown = Ref(INSTALLER, namespace or api.connection.namespace, name.rpartition("/")[2]), ""
+            while True:
+                resource = await api.get(ref)
+                if resource is None:
+                    raise Mistake(f"There is no {ref} in namespace {ref.namespace}")
+                if (report := await _report(api, resource)) != shown:
+                    click.echo(("\n" if shown else "") + report)
+                    shown = report
+                state = _state(resource)
+                if not watch or state != "Progressing":
+                    return int(watch and state != "Ready")
+                await asyncio.sleep(_POLL_SECONDS)
+
+    raise SystemExit(perform(follow()))
+
+
+def _state(resource: Object) -> str:
+    if dig(resource, "status", "observedGeneration") != resource["metadata"]["generation"]:
+        return "Progressing"
+    holding = (
+        name
+        for name in ("Ready", "Stalled", "Suspended")
+        if condition(resource, name).get("status") == "True"
+    )
+    return next(holding, "Progressing")
+
+
+async def _report(api: Api, resource: Object) -> str:
+    metadata, status, state = resource["metadata"], resource.get("status", {}), _state(resource)
+    ready, degraded = condition(resource, "Ready"), condition(resource, "Degraded")
+    cause = f"{ready.get('reason')}: {ready.get('message')}"
+    if status.get("observedGeneration") != metadata["generation"]:
+        cause = "The operator has not seen this generation yet"
+    facts = {
+        "Cause": state != "Ready" and cause,
+        "Degraded": degraded.get("message"),
+        "Address": status.get("url"),
+        "Node ports": ", ".join(
+            str(status[field]) for field in ("nodePort", "httpsNodePort") if field in status
+        ),
+        "Revision": ", ".join(f"{role} {name}" for role, name in status.get("revision", {}).items()),
+        "Release": "helm" in status
+        and "{release}, revision {revision}, {chart} {version}".format_map(status["helm"]),
+    }
+    found = await cluster.labelled(
+        api, metadata["namespace"], child_name(metadata["name"]), "helm" in resource["spec"]
+    )
+    colour = {"Ready": "green", "Stalled": "red"}.get(state, "yellow")
+    return "\n".join(
+        [
+            f"{INSTALLER.name} {metadata['name']}  {click.style(state, fg=colour, bold=True)}",
+            # Messages quote what pods printed, which must not drive the terminal.
+            *(
+                f"  {label}: {''.join(filter(str.isprintable, fact))}"
+                for label, fact in facts.items()
+                if fact
+            ),
+            *_branches(tuple([await _node(api, obj) for obj in found])),
+        ]
+    )
+
+
+async def _node(api: Api, obj: Object) -> _Node:
+    title = f"{obj['kind']} {obj['metadata']['name']}"
+    if not rollout.workloads([obj]):
+        return _Node(title)
+    pods = await cluster.listed(
+        api, POD, obj["metadata"]["namespace"], selector_text(obj["spec"]["selector"])
+    )
+    leaves = tuple(_Node(f"Pod {pod['metadata']['name']}  {_pod_state(pod)}") for pod in pods)
+    return _Node("{}  {readyReplicas}/{wanted} ready".format(title, **rollout.counts(obj)), leaves)
+
+
+def _pod_state(pod: Object) -> str:
+    if is_deleting(pod):
+        return "Terminating"
+    if condition(pod, "Ready").get("status") == "True":
+        return "Ready"
+    containers = pod["status"].get("initContainerStatuses", []) + pod["status"].get("containerStatuses", [])
+    reasons = [dig(container, "state", "waiting", "reason") for container in containers]
+    return str(next(filter(None, [condition(pod, "PodScheduled").get("reason"), *reasons]), "Not ready"))
+
+
+def _branches(nodes: tuple[_Node, ...]) -> Iterator[str]:
+    for index, node in enumerate(nodes, 1):
+        fork, trunk = ("└── ", "    ") if index == len(nodes) else ("├── ", "│   ")
+        yield fork + node.text
+        yield from (trunk + line for line in _branches(node.children))

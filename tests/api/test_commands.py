@@ -1,0 +1,91 @@
+"""`diff` and `status`, and that `render` prints what the operator makes."""
+
+import sys
+from pathlib import Path
+
+import pytest
+import yaml
+
+from tests.commands import cli
+from tests.harness.shell import run
+from tests.sites import children, install, page, secret, site
+
+
+@pytest.fixture
+def ngi(ns):
+    return lambda *arguments, given=None: cli(
+        *arguments, "-n", ns.name, "--kubeconfig", ns.cluster.kubeconfig, given=given
+    )
+
+
+def verdict(done):
+    return done.exit_code, done.output.splitlines()[-1]
+
+
+def test_diff_of_a_templated_site(ns, operator, ngi):
+    ns.apply(secret("staff", {"auth": "ann:old"}))
+    spec = {
+        "replicas": 0,
+        "content": page("one"),
+        "routes": [{"path": "/", "basicAuth": {"secretName": "staff"}}],
+    }
+    assert verdict(ngi("diff", "-", given=[site(**spec)])) == (1, "shop: pods will be created")
+    install(ns, **spec, ingress={})
+    before = children(ns)
+    same = [site(**spec, ingress={}), secret("staff", {"auth": "ann:old"})]
+    assert ngi("diff", "-", given=same[:1]).output == "shop: no pod will roll\n"
+    printed = {
+        obj["metadata"]["name"]
+        for obj in yaml.safe_load_all(cli("render", "-", "-n", ns.name, given=same).stdout)
+    }
+    assert printed == {obj["metadata"]["name"] for obj in before}
+
+    scaled = ngi("diff", "-", given=[site(**{**spec, "replicas": 2})])
+    assert verdict(scaled) == (1, "shop: no pod will roll")
+    assert "+  replicas: 2" in scaled.output and "-kind: Ingress" in scaled.output
+    changed = ngi(
+        "diff", "-", given=[site(**{**spec, "content": page("two")}), secret("staff", {"auth": "ann:new"})]
+    )
+    assert verdict(changed) == (1, "shop: pods will roll")
+    assert (
+        "+  file-0: two" in changed.output
+        and "*** (after)" in changed.output
+        and "YW5u" not in changed.output
+    )
+
+    refused = ngi("diff", "-", given=[site(service={"nodePort": 30000})])
+    assert (refused.exit_code, "needs type NodePort" in refused.stderr) == (2, True)
+    assert children(ns) == before
+
+
+def test_diff_and_status_of_a_release(ns, operator, ngi):
+    def values(token):
+        return secret("private", {"values.yaml": f"podAnnotations: {{token: {token}}}"})
+
+    ns.apply(values("hunter2"))
+    spec = {"replicas": 0, "helm": {"valuesFrom": [{"kind": "Secret", "name": "private"}]}}
+    install(ns, **spec)
+    assert ngi("diff", "-", given=[site(**spec)]).output == "shop: no pod will roll\n"
+    changed = ngi("diff", "-", given=[site(**spec), values("hunter3")])
+    assert (verdict(changed), "hunter" in changed.output) == ((1, "shop: pods will roll"), False)
+    assert "Release: shop, revision 1, nginx 1.0.0" in ngi("status", "shop").output
+
+
+def test_status_follows_a_rollout(ns, operator, ngi):
+    ns.apply(site(replicas=0))
+    done = ngi("status", "shop", "--watch")
+    assert (done.exit_code, f"Address: http://shop.{ns.name}.svc" in done.output) == (0, True)
+    ns.apply(site(replicas=1))
+    stalled = ngi("status", "shop", "--watch")
+    assert stalled.exit_code == 1
+    assert "Cause: Unschedulable: Pod shop-" in stalled.output and "│   └── Pod shop-" in stalled.output
+    assert verdict(ngi("status", "other")) == (
+        2,
+        f"Error: There is no NginxInstaller other in namespace {ns.name}",
+    )
+    assert ngi("status", "shop", "--context", "absent").exit_code == 2
+
+    environment = ns.cluster.env()
+    environment["PATH"] += f":{Path(sys.executable).parent}"
+    as_plugin = run("kubectl", "ngi", "-n", ns.name, "status", "shop", env=environment).stdout
+    assert as_plugin.startswith("NginxInstaller shop  Stalled\n")

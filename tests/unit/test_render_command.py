@@ -1,0 +1,93 @@
+"""The commands that need no cluster."""
+
+import json
+
+import pytest
+import yaml
+
+from tests.commands import cli
+from tests.harness import ROOT, operator_image
+from tests.sites import LABEL, config_map, page, secret, site
+
+SHOP = site(content=page("é🙂"), service={"port": 81})
+TEXT = yaml.safe_dump(SHOP, allow_unicode=True)
+FROM_KUBECTL = {
+    **SHOP,
+    "metadata": {"name": "shop", "namespace": "default", "uid": "a"},
+    "status": {"replicas": 1},
+}
+SAVED_AS = {
+    "crlf and a bom": ("\ufeff" + TEXT.replace("\n", "\r\n")).encode(),
+    "utf-16": TEXT.encode("utf-16"),
+    "json": json.dumps(SHOP, indent="\t"),
+    "a list": yaml.safe_dump({"apiVersion": "v1", "kind": "List", "items": [FROM_KUBECTL]}),
+    "several documents": f"---\n# A note\n---\n{yaml.safe_dump(config_map('other', {}))}---\n{TEXT}---\n",
+    "anchors": TEXT.replace("port: 81", "<<: &a {port: 81}"),
+}
+
+
+def rendered(*arguments, given):
+    done = cli(*arguments, "render", "-", given=given)
+    assert done.exit_code == 0, done.output
+    return {obj["kind"]: obj for obj in yaml.safe_load_all(done.stdout)}
+
+
+@pytest.mark.parametrize("form", SAVED_AS)
+def test_a_file_gives_the_same_however_it_was_saved(form):
+    objects = rendered(given=SAVED_AS[form])
+    assert objects == rendered(given=TEXT)
+    assert (objects["ConfigMap"]["data"], objects["Service"]["spec"]["ports"][0]["port"]) == (
+        {"file-0": "é🙂"},
+        81,
+    )
+
+
+def test_secret_data_is_masked_for_both_engines():
+    staff = site(routes=[{"path": "/", "basicAuth": {"secretName": "staff"}}])
+    assert rendered(given=[staff, secret("staff", {"auth": "ann:x"})])["Secret"]["data"] == {"file-0": "***"}
+    chart = site(replicas=2, helm={"valuesFrom": [{"kind": "Secret", "name": "private"}]})
+    values = secret("private", {"values.yaml": "podAnnotations: {token: hunter2}"})
+    deployment = rendered("-n", "team", given=[chart, values])["Deployment"]
+    assert (deployment["metadata"]["namespace"], deployment["metadata"]["labels"][LABEL]) == ("team", "shop")
+    assert (
+        deployment["spec"]["replicas"],
+        deployment["spec"]["template"]["metadata"]["annotations"]["token"],
+    ) == (2, "***")
+
+
+HEAD = "apiVersion: nginxinstaller.dev/v1\nkind: NginxInstaller\nmetadata: {name: shop}\n"
+MISTAKES = {
+    "site.yaml:6: spec.service.prot: unknown field": f"{HEAD}spec:\n  service:\n    prot: 81\n",
+    ":8: spec.routes[1].path: 7 is not": f"---\n{HEAD}spec:\n  routes:\n  - path: /a\n  - path: 7\n",
+    "site.yaml:3: metadata.name: must be text": HEAD.replace("shop", "no"),
+    "ConfigMap absent does not exist. Add it to the input": HEAD
+    + "spec: {content: {configMap: {name: absent}}}",
+    "malformed host or port": HEAD + "spec: {routes: [{path: /, proxy: {url: 'http://a:99999'}}]}",
+    "site.yaml: line 2": "a: [",
+    "site.yaml:1: not a Kubernetes object": "hello",
+    "site.yaml has no NginxInstaller": "",
+    "larger than 8 MiB": "#" * 9 * 2**20,
+    "expands to more": "a: &a [*a]",
+}
+
+
+@pytest.mark.parametrize("words", MISTAKES)
+def test_a_mistake_is_named(tmp_path, words):
+    (tmp_path / "site.yaml").write_text(MISTAKES[words])
+    done = cli("render", tmp_path / "site.yaml")
+    assert (done.exit_code, done.stdout) == (2, "")
+    assert words in done.stderr
+
+
+def test_manifests_names_the_image():
+    expected = (ROOT / "deploy/install.yaml").read_text().replace(operator_image.NAME, "a.example/b:1")
+    assert (
+        cli("manifests", "--image", "a.example/b:1").stdout
+        == expected
+        != (ROOT / "deploy/install.yaml").read_text()
+    )
+    assert cli("manifests", "--image", 'a" b').exit_code == 2
+
+
+def test_completion():
+    assert "_NGINX_INSTALLER_COMPLETE=zsh_complete" in cli("completion", "zsh").stdout

@@ -1,0 +1,83 @@
+"""The Operator Lifecycle Manager bundle, from the same objects as the manifest."""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from nginx_installer import __version__
+
+Object = dict[str, Any]
+
+NAME = "nginx-installer"
+HEADER = "# Generated from deploy/chart by `make generate`.\n"
+LABELS = {
+    f"operators.operatorframework.io.bundle.{key}.v1": value
+    for key, value in [
+        ("mediatype", "registry+v1"),
+        ("manifests", "manifests/"),
+        ("metadata", "metadata/"),
+        ("package", NAME),
+        ("channels", "alpha"),
+    ]
+}
+
+
+def files(root: Path, manifest: str) -> Iterator[tuple[Path, str]]:
+    objects = {(obj["kind"], obj["metadata"]["name"]): obj for obj in yaml.safe_load_all(manifest) if obj}
+    crd = next(obj for (kind, _), obj in objects.items() if kind == "CustomResourceDefinition")
+    example = yaml.safe_load((root / "examples/two-replicas.yaml").read_text())
+    contents = {
+        f"manifests/{NAME}.clusterserviceversion.yaml": _service_version(objects, crd, example),
+        "manifests/crd.yaml": crd,
+        "metadata/annotations.yaml": {"annotations": LABELS},
+    }
+    for name, content in contents.items():
+        yield root / "deploy/olm" / name, HEADER + yaml.safe_dump(content, sort_keys=False, width=120)
+    labels = "".join(f"LABEL {key}={value}\n" for key, value in LABELS.items())
+    copies = "COPY manifests /manifests/\nCOPY metadata /metadata/\n"
+    yield root / "deploy/olm/Dockerfile", f"{HEADER}FROM scratch\n{labels}{copies}"
+
+
+def _service_version(objects: dict[tuple[str, str], Object], crd: Object, example: Object) -> Object:
+    deployment = objects["Deployment", NAME]["spec"]
+    version, kind = crd["spec"]["versions"][0], crd["spec"]["names"]["kind"]
+    about = version["schema"]["openAPIV3Schema"]["description"]
+    annotations = {
+        # The next level, Seamless Upgrades, needs a test of an upgrade under OLM.
+        "capabilities": "Basic Install",
+        "categories": "Networking",
+        "containerImage": deployment["template"]["spec"]["containers"][0]["image"],
+        "alm-examples": json.dumps([example]),
+    }
+    owned = {"name": crd["metadata"]["name"], "version": version["name"], "kind": kind}
+    modes = ("OwnNamespace", "SingleNamespace", "MultiNamespace", "AllNamespaces")
+    return {
+        "apiVersion": "operators.coreos.com/v1alpha1",
+        "kind": "ClusterServiceVersion",
+        "metadata": {"name": f"{NAME}.v{__version__}", "annotations": annotations},
+        "spec": {
+            "displayName": NAME,
+            "description": about,
+            "version": __version__,
+            "maturity": "alpha",
+            "minKubeVersion": "1.31.0",
+            "provider": {"name": NAME},
+            "installModes": [{"type": mode, "supported": mode == "AllNamespaces"} for mode in modes],
+            "customresourcedefinitions": {"owned": [{**owned, "displayName": kind, "description": about}]},
+            "install": {
+                "strategy": "deployment",
+                "spec": {
+                    "clusterPermissions": [
+                        {"serviceAccountName": NAME, "rules": objects["ClusterRole", NAME]["rules"]}
+                    ],
+                    "permissions": [
+                        {"serviceAccountName": NAME, "rules": objects["Role", f"{NAME}-lease"]["rules"]}
+                    ],
+                    "deployments": [{"name": NAME, "spec": deployment}],
+                },
+            },
+        },
+    }
