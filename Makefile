@@ -28,7 +28,7 @@ generate: .venv/installed
 demo: .venv/installed
 	@$(BIN)/python -m tests.harness.demo $(if $(filter-out 0,$(KEEP)),--keep)
 
-# Takes about five minutes on a quiet machine. BENCH=--help lists the options.
+# Takes about ten minutes on a quiet machine. BENCH=--help lists the options.
 bench: .venv/installed
 	$(BIN)/python -m bench $(BENCH)
 

@@ -4,6 +4,7 @@ import argparse
 import asyncio
 import base64
 import os
+import signal
 import statistics
 import tempfile
 import time
@@ -15,11 +16,12 @@ from bench.subject import Subject
 from tests.harness.cluster import Cluster
 from tests.harness.namespace import Namespace
 from tests.harness.slot import Slot
+from tests.harness.wait import until
 from tests.sites import site
 
 HELM_INSTALLS = 40
 IDLE_SECONDS = 20
-PARTS = ("references", "helm", "burst", "unrelated")
+PARTS = ("references", "helm", "burst", "unrelated", "takeover")
 
 
 def tell(what: str, figure: object) -> None:
@@ -93,6 +95,28 @@ async def unrelated(client: Client, operator: Subject) -> None:
     tell("5,000 unrelated objects of 50 kB add, MiB", operator.peak_mib() - before)
 
 
+def takeover(cluster: Cluster) -> None:
+    """Seconds from the signal until the other operator has installed a resource."""
+    ns = Namespace(cluster)
+    leader, standby = Subject(ns), Subject(ns)
+    try:
+        leader.start("--leader-elect")
+        for way in (signal.SIGTERM, signal.SIGKILL):
+            standby.start("--leader-elect")
+            start = time.perf_counter()
+            os.kill(leader.pid, way)
+            # So that the old leader can't be the one that installs it.
+            until(lambda leader=leader: not leader.is_listening())
+            ns.apply(site(name := way.name.lower(), replicas=0))
+            until(lambda name=name: ns.get("Service", name))
+            tell(f"Takeover after {way.name}, seconds", time.perf_counter() - start)
+            leader.kill()
+            leader, standby = standby, leader
+    finally:
+        leader.kill()
+        standby.kill()
+
+
 async def measure(cluster: Cluster, count: int, parts: list[str]) -> None:
     async with Client.session(cluster) as session:
         if "references" in parts:
@@ -136,6 +160,8 @@ def main() -> None:
         try:
             cluster = slot.start("api")
             cluster.deploy()
+            if "takeover" in options.parts:
+                takeover(cluster)
             asyncio.run(measure(cluster, options.count, options.parts))
         finally:
             slot.stop()

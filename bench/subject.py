@@ -4,6 +4,7 @@ import asyncio
 import json
 import os
 import re
+import socket
 from collections import Counter
 from pathlib import Path
 
@@ -16,6 +17,10 @@ class Subject(OperatorProcess):
         super().__init__(ns, ns.cluster.folder / f"{ns.name}.log")
         self._audit = ns.cluster.folder / "audit.jsonl"
         self._read_up_to = 0
+
+    def is_listening(self) -> bool:
+        with socket.socket() as probe:
+            return probe.connect_ex(("127.0.0.1", int(self.url.rpartition(":")[2]))) == 0
 
     def cpu_seconds(self) -> float:
         """Its own, and that of the Helm runs that have ended."""

@@ -28,6 +28,7 @@ class World:
         self._serial = itertools.count(100)
         self.strangers = [ns.apply(service("stranger")), ns.apply(config_map("stranger", {}))]
         self.change_shared("first")
+        self._at_first = self._everything()
         for name in names:
             self.change(name, 0)
 
@@ -104,15 +105,13 @@ class World:
         assert anonymous(self.ns, name) == expected
         return True
 
+    def _everything(self):
+        """By name, as Helm labels nothing before we do."""
+        found = {f"{kind} {obj['metadata']['name']}" for kind in EVERY_KIND for obj in self.ns.list(kind)}
+        return found - {"ConfigMap kube-root-ca.crt"}
+
     def _is_empty(self):
-        # By name too, as Helm labels nothing before we do.
-        left = {f"{kind} {obj['metadata']['name']}" for kind in EVERY_KIND for obj in self.ns.list(kind)}
-        assert left == {
-            "Service stranger",
-            "ConfigMap stranger",
-            "ConfigMap shared",
-            "ConfigMap kube-root-ca.crt",
-        }
+        assert self._everything() == self._at_first
         return True
 
     def _apply(self, name):

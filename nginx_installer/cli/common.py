@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import ssl
 from collections.abc import AsyncIterator, Callable, Coroutine
 from typing import Any, TypeVar
 
@@ -41,5 +42,5 @@ async def connect(kubeconfig: str | None, context: str | None) -> AsyncIterator[
 def perform(work: Coroutine[Any, Any, T]) -> T:
     try:
         return asyncio.run(work)
-    except (ApiError, NoCluster, NotReady) as error:
+    except (ApiError, NoCluster, NotReady, ssl.SSLError) as error:
         raise Mistake(str(error)) from None

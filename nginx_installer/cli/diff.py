@@ -1,7 +1,6 @@
 """`nginx-installer diff`."""
 
 import difflib
-import json
 import re
 from typing import BinaryIO
 
@@ -9,6 +8,7 @@ import click
 from msgspec.structs import replace
 
 from nginx_installer.cli import cluster, input_file, preview
+from nginx_installer.cli.applying import as_applied
 from nginx_installer.cli.common import Mistake, cluster_options, connect, namespace_option, perform
 from nginx_installer.cli.input_file import InputFile
 from nginx_installer.cli.preview import Preview
@@ -64,10 +64,7 @@ class _Comparison:
     async def show(self, resource: Object) -> bool:
         ref = Ref.of(INSTALLER, resource)
         self._live = await self._api.get(ref)
-        site = parse(
-            await self._api.try_out(ref, self._as_applied(resource), self._live),
-            await assigns_user_ids(self._api),
-        )
+        site = parse(await as_applied(self._api, resource, self._live), await assigns_user_ids(self._api))
         if site.spec.suspend:
             click.echo(f"{ref.name}: suspended, so nothing changes and no pod will roll")
             return False
@@ -83,17 +80,6 @@ class _Comparison:
         changed = [self._print(title, result.values) for title in sorted(self._before | self._after)]
         click.echo(f"{ref.name}: {self._verdict()}")
         return any(changed)
-
-    def _as_applied(self, resource: Object) -> Object:
-        """`kubectl apply` leaves a count that was set by `kubectl scale` or an autoscaler."""
-        spec = dict(resource.get("spec") or {})
-        last = dig(self._live, "metadata", "annotations", "kubectl.kubernetes.io/last-applied-configuration")
-        if self._live and dig(json.loads(last or "{}"), "spec", "replicas") is None:
-            spec.setdefault("replicas", self._live["spec"]["replicas"])
-        metadata = dig(self._live, "metadata") or {
-            key: resource["metadata"][key] for key in ("name", "namespace")
-        }
-        return {**resource, "metadata": metadata, "spec": spec}
 
     def _is_ours(self, obj: Object) -> bool:
         return bool(self._live and dig(controller(obj), "uid") == self._live["metadata"]["uid"])
@@ -124,10 +110,15 @@ class _Comparison:
             if deployed.label(records.SOURCE_LABEL) == source:
                 helm = replace(helm, version=record.chart.metadata.version)
             # The values that are going may be as secret as those that come.
-            wanted = wanted.also_hiding(record.config or {}) if helm.has_secret_values else wanted
+            before = parse(self._live).spec.helm if self._live else None
+            if helm.has_secret_values or (before and before.has_secret_values):
+                wanted = wanted.also_hiding(record.config or {})
         kubeconfig = await self._api.connection.kubeconfig("")
         return preview.of_release(
-            site, helm, wanted, await preview.manifest(site, helm, wanted, self._read, kubeconfig)
+            site,
+            helm,
+            wanted,
+            await preview.manifest(site, helm, wanted, self._read, kubeconfig, bool(deployed)),
         )
 
     async def _ref(self, obj: Object) -> Ref:

@@ -53,7 +53,9 @@ async def helm_values(site: Site, helm: Helm, read: Reader) -> Values:
     return values.collect(helm, site.spec.replicas, sources)
 
 
-async def manifest(site: Site, helm: Helm, wanted: Values, read: Reader, kubeconfig: Object) -> list[Object]:
+async def manifest(
+    site: Site, helm: Helm, wanted: Values, read: Reader, kubeconfig: Object, is_upgrade: bool = False
+) -> list[Object]:
     """With a kubeconfig, the chart sees the cluster."""
     login = await read(Ref(SECRET, site.namespace, helm.secret_name)) if helm.secret_name else {}
     if login is None:
@@ -65,7 +67,9 @@ async def manifest(site: Site, helm: Helm, wanted: Values, read: Reader, kubecon
     chart = await source.fetch(helm, helm.version, login)
     commands = Commands(program, kubeconfig, site.namespace, site.release_name, helm.seconds)
     try:
-        return records.manifest_objects(await commands.template(chart, wanted.merged), site.namespace)
+        return records.manifest_objects(
+            await commands.template(chart, wanted.merged, is_upgrade), site.namespace
+        )
     except (HelmError, BadDocument) as error:
         raise NotReady(Reason.HELM_FAILED, wanted.redact(f"Helm: {error}")) from None
 
@@ -111,8 +115,14 @@ def masked(obj: Object, wanted: Values, other: Object | None = None, note: str =
                 else [None] * len(value)
             )
             return [hide(inner, item, is_secret) for inner, item in zip(value, items, strict=True)]
-        hidden = MASK if is_secret else wanted.redact(value) if isinstance(value, str) else value
-        return hidden if hidden == value else hidden + (note if other and counterpart != value else "")
+        hidden = (
+            MASK if is_secret else wanted.redact(str(value)) if isinstance(value, str | int | float) else None
+        )
+        return (
+            value
+            if hidden in (None, str(value)) or isinstance(value, bool)
+            else f"{hidden}" + (note if other and counterpart != value else "")
+        )
 
     result: Object = hide(obj, other, False)
     return result

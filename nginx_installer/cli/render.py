@@ -5,7 +5,7 @@ from typing import BinaryIO
 import click
 
 from nginx_installer.cli import input_file, preview, schema
-from nginx_installer.cli.common import Mistake, namespace_option, perform
+from nginx_installer.cli.common import Mistake, cluster_options, namespace_option, perform
 from nginx_installer.cli.input_file import InputFile
 from nginx_installer.kube.kinds import SERVICE, Object, Ref
 from nginx_installer.kube.references import Data
@@ -16,7 +16,8 @@ from nginx_installer.spec.site import parse
 @click.command("render")
 @click.argument("file", type=click.File("rb"))
 @namespace_option
-def command(file: BinaryIO, namespace: str | None) -> None:
+@cluster_options
+def command(file: BinaryIO, namespace: str | None, **unused: str | None) -> None:
     """Print the objects that the operator would apply. Needs no cluster.
 
     FILE, or - for standard input, may also hold the ConfigMaps and Secrets that its resources refer to.

@@ -32,9 +32,13 @@ def command(
 ) -> None:
     """Show a resource, its children and its pods, with the cause of any trouble."""
 
+    name = name.rpartition("/")[2]
+    if not name.strip("."):
+        raise click.BadParameter("must name a resource", param_hint="NAME")
+
     async def follow() -> int:
         async with connect(kubeconfig, context) as api:
-            ref, shown = Ref(INSTALLER, namespace or api.connection.namespace, name.rpartition("/")[2]), ""
+            ref, shown = Ref(INSTALLER, namespace or api.connection.namespace, name), ""
             while True:
                 resource = await api.get(ref)
                 if resource is None:
@@ -70,6 +74,7 @@ async def _report(api: Api, resource: Object) -> str:
     facts = {
         "Cause": state != "Ready" and cause,
         "Degraded": degraded.get("message"),
+        "Suspended": condition(resource, "Suspended").get("message"),
         "Address": status.get("url"),
         "Node ports": ", ".join(
             str(status[field]) for field in ("nodePort", "httpsNodePort") if field in status

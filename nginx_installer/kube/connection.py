@@ -33,7 +33,7 @@ async def _load(settings: Configuration, kubeconfig: str | None, context: str | 
             config.load_incluster_config(settings)
             return "default"
         loader = await config.load_kube_config(paths, context, settings, persist_config=False)
-    except (config.ConfigException, OSError, yaml.YAMLError, TypeError) as error:
+    except (config.ConfigException, OSError, yaml.YAMLError, TypeError, ValueError) as error:
         raise NoCluster(f"no cluster to connect to (kubeconfig: {paths}): {error}") from None
     return str(loader.current_context["context"].get("namespace") or "default")
 

@@ -113,8 +113,16 @@ class Controller:
                 self._relisted.put_nowait((kind, namespace))
 
     async def _sweep(self, kind: Kind, namespace: str | None) -> None:
-        def sweep() -> Awaitable[None]:
-            return self._cache.sweep(kind, namespace, self._api.each(kind, namespace, self._selectors[kind]))
+        async def sweep() -> None:
+            try:
+                await self._cache.sweep(
+                    kind, namespace, self._api.each(kind, namespace, self._selectors[kind])
+                )
+            except ApiError as error:
+                # A deleted namespace takes our Role along, and the others must go on. kopf keeps trying.
+                if error.code != 403 or len(self._namespaces) < 2:
+                    raise
+                log.warning("Can't list %s: %s", kind.plural, error)
 
         with self.progress.working():
             await _persist(f"list {kind.plural}", sweep)

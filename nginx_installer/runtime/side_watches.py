@@ -16,6 +16,7 @@ from nginx_installer.spec.names import INSTALLER_LABEL
 log = logging.getLogger(__name__)
 
 _SHORTEST_PAUSE = 2
+_REFUSED_PAUSE = 30
 _LONGEST_PAUSE = 600
 
 
@@ -47,6 +48,17 @@ async def watch_once_served(
             wake_all()
         looked.set()
 
+    async def follow_in(kind: Kind, namespace: str | None) -> NoReturn:
+        while True:
+            try:
+                await follow(env.api, kind, namespace, observe, catch_up, INSTALLER_LABEL)
+            except ApiError as error:
+                # One namespace that refuses us must not end the watch in the others.
+                if error.code != 403 or len(namespaces) < 2:
+                    raise
+                looked.set()
+                await asyncio.sleep(_REFUSED_PAUSE)
+
     complaint = ""
     while True:
         try:
@@ -55,9 +67,7 @@ async def watch_once_served(
                 raise ApiError(400, "only namespaced kinds are healed")
             if kind:
                 try:
-                    await _first_failure(
-                        [follow(env.api, kind, ns, observe, catch_up, INSTALLER_LABEL) for ns in namespaces]
-                    )
+                    await _first_failure([follow_in(kind, ns) for ns in namespaces])
                 finally:
                     if env.watched.remove(kind):
                         env.cache.forget(kind)
@@ -67,7 +77,9 @@ async def watch_once_served(
                 log.warning("Can't watch %s: %s", name, complaint := error.message)
         looked.set()
         with contextlib.suppress(TimeoutError):
-            await asyncio.wait_for(env.watched.next_miss(), _LONGEST_PAUSE if not complaint else 30)
+            await asyncio.wait_for(
+                env.watched.next_miss(), _LONGEST_PAUSE if not complaint else _REFUSED_PAUSE
+            )
         await asyncio.sleep(_SHORTEST_PAUSE)
 
 

@@ -8,7 +8,7 @@ import yaml
 
 from tests.commands import cli
 from tests.harness.shell import run
-from tests.sites import children, install, page, secret, site
+from tests.sites import KIND, children, install, page, ready, secret, site
 
 
 @pytest.fixture
@@ -68,7 +68,17 @@ def test_diff_and_status_of_a_release(ns, operator, ngi):
     assert ngi("diff", "-", given=[site(**spec)]).output == "shop: no pod will roll\n"
     changed = ngi("diff", "-", given=[site(**spec), values("hunter3")])
     assert (verdict(changed), "hunter" in changed.output) == ((1, "shop: pods will roll"), False)
+    assert "hunter" not in ngi("diff", "-", given=[site(replicas=0, helm={})]).output
     assert "Release: shop, revision 1, nginx 1.0.0" in ngi("status", "shop").output
+
+
+@pytest.mark.parametrize("how", ["--server-side=true", "--server-side=false"])
+def test_diff_keeps_what_the_file_never_named(ns, operator, ngi, how):
+    ns.kubectl("apply", how, "-f", "-", stdin=yaml.safe_dump(site(replicas=0, service={"port": 81})))
+    ns.patch(KIND, "shop", {"spec": {"image": "nginx:patched"}})
+    ready(ns)
+    done = ngi("diff", "-", given=[site(replicas=0)])
+    assert (verdict(done), "+    port: 80" in done.output) == ((1, "shop: no pod will roll"), True)
 
 
 def test_status_follows_a_rollout(ns, operator, ngi):
@@ -83,7 +93,7 @@ def test_status_follows_a_rollout(ns, operator, ngi):
         2,
         f"Error: There is no NginxInstaller other in namespace {ns.name}",
     )
-    assert ngi("status", "shop", "--context", "absent").exit_code == 2
+    assert ngi("status", "shop", "--context", "absent").exit_code == ngi("status", "").exit_code == 2
 
     environment = ns.cluster.env()
     environment["PATH"] += f":{Path(sys.executable).parent}"

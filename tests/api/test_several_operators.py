@@ -78,6 +78,12 @@ def test_relabelling_moves_a_resource_and_changes_no_child(ns, stopped_operator,
     assert (ns.list("Deployment"), history(ns, "chart-a")) == (before, ["deployed"])
 
 
+def test_a_namespace_that_refuses_the_operator_stops_no_other(ns, stopped_operator, proxy):
+    proxy.verdict = lambda call: 403 if "/namespaces/lost/" in call.path else None
+    stopped_operator.start("-n", "lost", "-n", ns.name, env=proxy.env)
+    assert install(ns, replicas=0)["status"]["url"] == f"http://shop.{ns.name}.svc"
+
+
 def test_a_bad_selector_is_told(ns, stopped_operator):
     stopped_operator.start("--selector=a=(", wait=False)
     assert stopped_operator.process.wait(60) == 1

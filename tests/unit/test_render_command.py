@@ -46,7 +46,8 @@ def test_secret_data_is_masked_for_both_engines():
     staff = site(routes=[{"path": "/", "basicAuth": {"secretName": "staff"}}])
     assert rendered(given=[staff, secret("staff", {"auth": "ann:x"})])["Secret"]["data"] == {"file-0": "***"}
     chart = site(replicas=2, helm={"valuesFrom": [{"kind": "Secret", "name": "private"}]})
-    values = secret("private", {"values.yaml": "podAnnotations: {token: hunter2}"})
+    values = secret("private", {"values.yaml": "podAnnotations: {token: hunter2}\nservice: {port: 4815}"})
+    assert "4815" not in cli("render", "-", given=[chart, values]).stdout
     deployment = rendered("-n", "team", given=[chart, values])["Deployment"]
     assert (deployment["metadata"]["namespace"], deployment["metadata"]["labels"][LABEL]) == ("team", "shop")
     assert (

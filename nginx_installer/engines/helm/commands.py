@@ -1,5 +1,6 @@
 """The Helm commands that act on a release."""
 
+import json
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -37,12 +38,14 @@ class Commands:
         ]
         await self._run(arguments, [str(chart.path)], values)
 
-    async def template(self, chart: Chart, values: Object) -> str:
-        """The manifest. With a kubeconfig, the chart sees the cluster's version and objects."""
-        arguments = ["template", "--no-hooks", "--values=values.yaml"]
-        arguments += ["--dry-run=server", "--take-ownership"] if self.kubeconfig else []
+    async def template(self, chart: Chart, values: Object, is_upgrade: bool) -> str:
+        """The manifest. With a kubeconfig, the chart sees the cluster, and its release if there is one."""
+        arguments = ["upgrade", "--reset-values", "--output=json"] if is_upgrade else ["template"]
+        arguments += ["--no-hooks", "--values=values.yaml"]
+        arguments += ["--dry-run=server", "--take-ownership"] if self.kubeconfig or is_upgrade else []
         arguments += ["--skip-schema-validation"] if chart.schema_refers_outside else []
-        return await self._run(arguments, [str(chart.path)], values)
+        output = await self._run(arguments, [str(chart.path)], values)
+        return str(json.loads(output).get("manifest", "")) if is_upgrade else output
 
     async def uninstall(self, hooks: bool = True) -> None:
         await self._run(["uninstall", "--cascade=foreground", *([] if hooks else ["--no-hooks"])], [], {})

@@ -88,4 +88,9 @@ def _leaves(value: Any) -> Iterator[str]:
 
 def _spellings(text: str) -> set[str]:
     lines = {" ".join(line.split()) for line in text.splitlines()}
-    return {text, flow_yaml(text)[1:-1], base64.b64encode(text.encode()).decode(), *lines} - {""}
+    quoted = flow_yaml(text)[1:-1]
+    # Go escapes these in JSON, and prints a long number with an exponent.
+    by_go = {re.sub("[<>&]", lambda match: f"\\u{ord(match[0]):04x}", quoted)}
+    if re.fullmatch("[1-9][0-9]{6,}", text):
+        by_go.add(f"{text[0]}.{text[1:]}".rstrip("0").rstrip(".") + f"e+{len(text) - 1:02}")
+    return {text, quoted, base64.b64encode(text.encode()).decode(), *lines, *by_go} - {""}

@@ -1,0 +1,34 @@
+"""What a resource becomes when a file is applied. Fields that the file never named stay."""
+
+import json
+from typing import Any
+
+from nginx_installer.kube.api import Api, any_version_of
+from nginx_installer.kube.kinds import INSTALLER, Object, Ref
+from nginx_installer.kube.objects import dig
+
+_LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
+
+
+async def as_applied(api: Api, resource: Object, live: Object | None) -> Object:
+    """By a dry run, so with the server's defaults and rules."""
+    ref = Ref.of(INSTALLER, resource)
+    given = {"apiVersion": INSTALLER.api_version, "kind": INSTALLER.name, "spec": resource.get("spec") or {}}
+    given["metadata"] = {"name": ref.name, "namespace": ref.namespace}
+    if live is None:
+        return await api.try_out(ref, given, None)
+    entries = live["metadata"].get("managedFields", [])
+    appliers = [entry for entry in entries if entry["operation"] == "Apply" and "f:spec" in entry["fieldsV1"]]
+    last = dig(live, "metadata", "annotations", _LAST_APPLIED)
+    if appliers and not last:
+        return await api.apply(ref, given, any_version_of(live), appliers[0]["manager"], dry_run=True)
+    spec = _three_way(dig(json.loads(last or "{}"), "spec"), given["spec"], live["spec"])
+    return await api.try_out(ref, {**live, "spec": spec}, live)
+
+
+def _three_way(last: Any, new: Any, live: Any) -> Any:
+    """As `kubectl apply` merges without --server-side."""
+    if not (isinstance(new, dict) and isinstance(live, dict)):
+        return new
+    kept = {key: value for key, value in live.items() if dig(last, key) is None}
+    return kept | {key: _three_way(dig(last, key), value, live.get(key)) for key, value in new.items()}
