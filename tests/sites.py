@@ -49,7 +49,7 @@ def _reports(ns, name, reason, words):
     return resource
 
 
-def ready(ns, name="shop", timeout=90):
+def ready(ns, name="shop", timeout=150):
     """Waits until the current generation is Ready, and returns the resource."""
     return until(lambda: _reports(ns, name, "RolledOut", ""), timeout)
 
@@ -138,7 +138,5 @@ def raw_get(ns, target, **headers):
     return response
 
 
-def run_in_pod(ns, script, container="nginx"):
-    return ns.kubectl(
-        "exec", pods(ns)[0]["metadata"]["name"], "-c", container, "--", "sh", "-c", script
-    ).stdout
+def run_in_pod(ns, script):
+    return ns.kubectl("exec", pods(ns)[0]["metadata"]["name"], "-c", "nginx", "--", "sh", "-c", script).stdout

@@ -15,7 +15,6 @@ from tests.sites import (
     not_ready,
     pods,
     ready,
-    run_in_pod,
     secret,
     serves,
     site,
@@ -45,7 +44,8 @@ def test_a_private_ref_is_followed_without_a_gap(ns, tmp_path):
         assert load.bodies.keys() <= {"v0", "v1", "v2", "v3"}
         assert get(ns, "/inside").status_code == 404
 
-        run_in_pod(ns, "kill 1", container="git-follow")
+        # The shell dies with its container, so its exit code says nothing.
+        ns.kubectl("exec", "deployment/shop", "-c", "git-follow", "--", "sh", "-c", "kill 1", check=False)
         until(lambda: pods(ns)[0]["status"]["initContainerStatuses"][1]["restartCount"])
         repository.git("reset", "--hard", "HEAD~2")
         serves(ns, "v1")

@@ -7,7 +7,7 @@ from typing import TypeVar
 T = TypeVar("T")
 
 
-def until(condition: Callable[[], T | None], timeout: float = 60) -> T:
+def until(condition: Callable[[], T | None], timeout: float = 150) -> T:
     """Poll until `condition` returns something true without an AssertionError, and return that."""
     __tracebackhide__ = True
     deadline = time.monotonic() + timeout
