@@ -44,6 +44,8 @@ def workspace() -> Iterator[Path]:
 class Program:
     def __init__(self, may_start: Callable[[], bool] = lambda: True) -> None:
         self._may_start = may_start
+        # The cluster's API schemas, which are the same for every identity.
+        self._discovery = tempfile.TemporaryDirectory(prefix="nginx-installer-discovery-")
         self._running = asyncio.Semaphore(_MAX_RUNNING)
         self._starting = asyncio.Semaphore(_MAX_STARTING)
 
@@ -59,7 +61,7 @@ class Program:
                 program,
                 *arguments,
                 cwd=folder,
-                env=_environment(folder),
+                env=_environment(folder, self._discovery.name, memory),
                 stdin=asyncio.subprocess.DEVNULL,
                 stdout=asyncio.subprocess.PIPE,
                 stderr=asyncio.subprocess.PIPE,
@@ -87,17 +89,20 @@ class Program:
             yield
 
 
-def _environment(folder: Path) -> dict[str, str]:
+def _environment(folder: Path, discovery: str, memory: int) -> dict[str, str]:
     return {
         **{name: value for name, value in os.environ.items() if _PASSED_ON.fullmatch(name)},
         "HOME": str(folder),
         "TMPDIR": str(folder),
         "KUBECONFIG": str(folder / "kubeconfig"),
+        "KUBECACHEDIR": discovery,
         "HELM_REPOSITORY_CONFIG": str(folder / "repositories.yaml"),
         "HELM_REGISTRY_CONFIG": str(folder / "registries.json"),
         # Fewer threads, as each one's stack counts against the memory limit.
         "GOMAXPROCS": "2",
-        "GOMEMLIMIT": str(MAX_MEMORY // 2),
+        # A run is short, so it collects garbage late, unless memory gets tight.
+        "GOGC": "400",
+        "GOMEMLIMIT": str(memory // 2),
     }
 
 
