@@ -57,6 +57,9 @@ def open_session(connection: Connection, on_list: Callable[[str], None]) -> aioh
             response.close()
             await asyncio.sleep(_PAUSE_SECONDS)
             raise aiohttp.ClientPayloadError("the list has to start over")
+        elif not response.ok and response.status != 404:
+            response.close()
+            raise aiohttp.ClientConnectionError(f"discovery was answered with {response.status}")
         elif response.ok and "continue" not in query:
             on_list(request.url.path)
         return response

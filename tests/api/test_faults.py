@@ -65,6 +65,16 @@ def test_a_request_that_is_never_answered_times_out_and_delays_nobody(ns, stoppe
     ready(ns)
 
 
+def test_an_error_in_any_request_at_start_is_survived(ns, stopped_operator, proxy):
+    seen = set()
+    proxy.verdict = lambda call: (
+        None if call.path in seen or "/namespaces/" in call.path else seen.add(call.path) or 409
+    )
+    stopped_operator.start(env=proxy.env)
+    install(ns, replicas=0)
+    assert "/apis/apps/v1" in seen
+
+
 def test_the_token_rotates(ns, stopped_operator, proxy):
     stopped_operator.start(env=proxy.env)
     install(ns, replicas=0)
