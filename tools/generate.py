@@ -7,6 +7,7 @@ from pathlib import Path
 import yaml
 
 from nginx_installer.bundled import CRD
+from nginx_installer.kube.documents import dump_all
 from tests.harness import tools
 from tools import golden, olm, reference
 
@@ -23,15 +24,10 @@ metadata:
 """
 
 
-class _PlainDumper(yaml.SafeDumper):
-    def ignore_aliases(self, data: object) -> bool:
-        return True
-
-
 def files() -> Iterator[tuple[Path, str]]:
     """Each generated file with its right content. A later one may depend on an earlier one."""
     crd = yaml.safe_load(CRD.read_text())
-    expanded = yaml.dump(crd, Dumper=_PlainDumper, sort_keys=False, width=120)
+    expanded = dump_all([crd], sort_keys=False)
     yield CHART / "files" / "crd.yaml", f"# Generated from crd/ by `make generate`.\n{expanded}"
     yield ROOT / "docs" / "reference.md", reference.page(crd)
 

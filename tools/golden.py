@@ -12,6 +12,7 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
 from nginx_installer.engines.templates import render
 from nginx_installer.engines.templates.inputs import Inputs
+from nginx_installer.kube.documents import dump_all
 from nginx_installer.kube.kinds import CONFIG_MAP, SECRET
 from nginx_installer.spec.site import parse
 from tests.harness import tools
@@ -35,19 +36,6 @@ SPECS = {
 }
 
 
-class _Dumper(yaml.SafeDumper):
-    def ignore_aliases(self, data: object) -> bool:
-        return True
-
-
-_Dumper.add_representer(
-    str,
-    lambda dumper, text: dumper.represent_scalar(
-        "tag:yaml.org,2002:str", text, "|" if "\n" in text else None
-    ),
-)
-
-
 def _fixed_secret() -> dict[str, bytes]:
     """Ed25519 signs the same way every time."""
     key, nobody = Ed25519PrivateKey.from_private_bytes(bytes(32)), x509.Name([])
@@ -64,10 +52,8 @@ def files(root: Path) -> Iterator[tuple[Path, str]]:
     )
     for name, spec in SPECS.items():
         site = parse({"metadata": {"name": "shop", "namespace": "sites"}, "spec": spec})
-        revision = render.revision(site, inputs)
-        objects = [*revision.copies(site), render.deployment(site, revision), *render.surroundings(site)]
-        public = [obj for obj in objects if obj["kind"] != "Secret"]
-        yield root / f"tests/golden/{name}.yaml", HEADER + yaml.dump_all(public, Dumper=_Dumper, width=200)
+        public = [obj for obj in render.everything(site, inputs) if obj["kind"] != "Secret"]
+        yield root / f"tests/golden/{name}.yaml", HEADER + dump_all(public)
     chart = subprocess.check_output([tools.helm(), "template", "shop", root / "templates/chart"], text=True)
     version = yaml.safe_load((root / "templates/chart/Chart.yaml").read_text())["version"]
     yield (

@@ -12,18 +12,19 @@ from nginx_installer.cli.applying import as_applied
 from nginx_installer.cli.common import Mistake, cluster_options, connect, namespace_option, perform
 from nginx_installer.cli.input_file import InputFile
 from nginx_installer.cli.preview import Preview
-from nginx_installer.engines.helm import charts, records
+from nginx_installer.engines.helm import charts, records, values
 from nginx_installer.engines.helm.records import Revision
 from nginx_installer.engines.helm.values import Values
 from nginx_installer.kube import discovery
 from nginx_installer.kube.api import Api, any_version_of
-from nginx_installer.kube.kinds import INSTALLER, SECRET, Object, Ref
-from nginx_installer.kube.objects import controller, dig, essence, installer_label
+from nginx_installer.kube.documents import dump_all
+from nginx_installer.kube.kinds import INSTALLER, SECRET, Kind, Object, Ref
+from nginx_installer.kube.objects import controller, dig, essence
 from nginx_installer.kube.references import Data, data_of
 from nginx_installer.reconcile import rollout
 from nginx_installer.reconcile.children import at_scale
 from nginx_installer.reconcile.environment import assigns_user_ids
-from nginx_installer.reconcile.ownership import describe_owner, release_of
+from nginx_installer.reconcile.ownership import describe_owner, is_child, is_part_of
 from nginx_installer.reconcile.release.converging import autoscaled
 from nginx_installer.reconcile.release.history import is_kept, last_deployed
 from nginx_installer.spec.model import Helm
@@ -47,29 +48,31 @@ def command(file: BinaryIO, namespace: str | None, kubeconfig: str | None, conte
     async def differs() -> bool:
         async with connect(kubeconfig, context) as api:
             given = input_file.read(file, namespace, api.connection.namespace)
-            return any([await _Comparison(api, given).show(resource) for resource in given.resources])
+            return any([await _Comparison(api, given, resource).show() for resource in given.resources])
 
     raise SystemExit(int(perform(differs())))
 
 
 class _Comparison:
-    def __init__(self, api: Api, given: InputFile) -> None:
+    def __init__(self, api: Api, given: InputFile, resource: Object) -> None:
         self._api = api
         self._given = given
+        self._resource = resource
+        self._ref = Ref.of(INSTALLER, resource)
         self._live: Object | None = None
         # By kind and name, less a revision's hash, so that a ConfigMap is compared with its successor.
         self._before: dict[str, Object] = {}
         self._after: dict[str, Object] = {}
 
-    async def show(self, resource: Object) -> bool:
-        ref = Ref.of(INSTALLER, resource)
+    async def show(self) -> bool:
+        ref, resource = self._ref, self._resource
         self._live = await self._api.get(ref)
         site = parse(await as_applied(self._api, resource, self._live), await assigns_user_ids(self._api))
         if site.spec.suspend:
             click.echo(f"{ref.name}: suspended, so nothing changes and no pod will roll")
             return False
         for obj in await cluster.labelled(self._api, site.namespace, site.name, of_release=False):
-            if self._is_ours(obj) and ".last-good" not in obj["metadata"]["name"]:
+            if dig(controller(obj), "uid") == self._uid and ".last-good" not in obj["metadata"]["name"]:
                 self._before[_title(obj, site)] = obj
         helm = site.spec.helm
         result = await (self._release(site, helm) if helm else preview.of_templates(site, self._read))
@@ -81,17 +84,19 @@ class _Comparison:
         click.echo(f"{ref.name}: {self._verdict()}")
         return any(changed)
 
-    def _is_ours(self, obj: Object) -> bool:
-        return bool(self._live and dig(controller(obj), "uid") == self._live["metadata"]["uid"])
+    @property
+    def _uid(self) -> str:
+        return str(dig(self._live, "metadata", "uid", default=""))
 
-    async def _read(self, ref: Ref) -> Data | None:
+    async def _read(self, kind: Kind, name: str) -> Data | None:
+        ref = Ref(kind, self._ref.namespace, name)
         if ref in self._given.referable:
             return self._given.referable[ref]
         obj = await self._api.get(ref)
         return data_of(obj) if obj else None
 
     async def _release(self, site: Site, helm: Helm) -> Preview:
-        wanted, source = await preview.helm_values(site, helm, self._read), charts.source_id(helm)
+        wanted, source = await values.collect(helm, site.spec.replicas, self._read), charts.source_id(helm)
         secrets = [
             s async for s in self._api.each(SECRET, site.namespace, f"owner=helm,name={site.release_name}")
         ]
@@ -105,7 +110,7 @@ class _Comparison:
                 # Helm would not run, whatever the chart renders this time.
                 return preview.of_release(site, helm, wanted, stored)
             for obj in stored:
-                if not is_kept(obj) and (live := await self._api.get(await self._ref(obj))):
+                if not is_kept(obj) and (live := await self._api.get(await self._locate(obj))):
                     self._before[_title(live, site)] = live
             if deployed.label(records.SOURCE_LABEL) == source:
                 helm = replace(helm, version=record.chart.metadata.version)
@@ -121,20 +126,19 @@ class _Comparison:
             await preview.manifest(site, helm, wanted, self._read, kubeconfig, bool(deployed)),
         )
 
-    async def _ref(self, obj: Object) -> Ref:
+    async def _locate(self, obj: Object) -> Ref:
         kind = await discovery.in_version(self._api, obj["apiVersion"], obj["kind"])
         if kind is None:
             raise Mistake(f"The cluster does not serve {obj['kind']} ({obj['apiVersion']})")
         return Ref.of(kind, obj)
 
     async def _try(self, obj: Object, site: Site, manager: str, is_autoscaled: bool) -> None:
-        live = await self._api.get(ref := await self._ref(obj))
+        live = await self._api.get(ref := await self._locate(obj))
         if live:
-            is_orphan = not controller(live) and installer_label(live) == site.name
             if not (
-                self._is_ours(live)
-                or is_orphan
-                or (manager == "helm" and release_of(live) == site.release_name)
+                is_part_of(live, site.release_name, site.name)
+                if manager == "helm"
+                else is_child(live, self._uid, site.name)
             ):
                 raise Mistake(f"{ref} already exists and {describe_owner(live)}")
             self._before[_title(live, site)] = live
@@ -145,7 +149,7 @@ class _Comparison:
     def _print(self, title: str, wanted: Values) -> bool:
         before, after = (_shown(side.get(title)) for side in (self._before, self._after))
         texts = [
-            preview.as_yaml(preview.masked(obj, wanted, other, note)).splitlines() if obj else []
+            dump_all([preview.masked(obj, wanted, other, note)]).splitlines() if obj else []
             for obj, other, note in ((before, after, " (before)"), (after, before, " (after)"))
         ]
         for line in difflib.unified_diff(texts[0], texts[1], f"live/{title}", f"new/{title}", lineterm=""):

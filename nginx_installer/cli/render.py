@@ -7,7 +7,9 @@ import click
 from nginx_installer.cli import input_file, preview, schema
 from nginx_installer.cli.common import Mistake, cluster_options, namespace_option, perform
 from nginx_installer.cli.input_file import InputFile
-from nginx_installer.kube.kinds import SERVICE, Object, Ref
+from nginx_installer.engines.helm import values
+from nginx_installer.kube.documents import dump_all
+from nginx_installer.kube.kinds import SERVICE, Kind, Object, Ref
 from nginx_installer.kube.references import Data
 from nginx_installer.spec.causes import NotReady, Reason
 from nginx_installer.spec.site import parse
@@ -24,11 +26,12 @@ def command(file: BinaryIO, namespace: str | None, **unused: str | None) -> None
     """
     given = input_file.read(file, namespace)
     objects = [obj for resource in given.resources for obj in perform(_objects(resource, given))]
-    click.echo("".join(f"---\n{preview.as_yaml(obj)}" for obj in objects).encode(), nl=False)
+    click.echo("".join(f"---\n{dump_all([obj])}" for obj in objects).encode(), nl=False)
 
 
 async def _objects(resource: Object, given: InputFile) -> list[Object]:
-    async def read(ref: Ref) -> Data | None:
+    async def read(kind: Kind, name: str) -> Data | None:
+        ref = Ref(kind, resource["metadata"]["namespace"], name)
         if ref.kind == SERVICE and ref not in given.referable:
             click.echo(
                 f"Warning: {ref} is not in the input, so routes to its named ports answer 502", err=True
@@ -38,7 +41,7 @@ async def _objects(resource: Object, given: InputFile) -> list[Object]:
     try:
         site = parse({**resource, "spec": schema.with_defaults(resource.get("spec"))})
         if helm := site.spec.helm:
-            wanted = await preview.helm_values(site, helm, read)
+            wanted = await values.collect(helm, site.spec.replicas, read)
             result = preview.of_release(
                 site, helm, wanted, await preview.manifest(site, helm, wanted, read, {})
             )

@@ -1,6 +1,7 @@
-"""Reads YAML that others wrote, as Kubernetes and Helm read it, and refuses what would run away."""
+"""YAML as Kubernetes and Helm read it. Input that would run away is refused."""
 
 import re
+from collections.abc import Iterable
 from typing import Any
 
 import yaml
@@ -46,6 +47,24 @@ Loader.add_constructor("tag:yaml.org,2002:float", _number)
 Loader.add_constructor(
     "tag:yaml.org,2002:bool", lambda _, node: node.value.lower() in ("y", "yes", "true", "on")
 )
+
+
+class _Dumper(yaml.SafeDumper):
+    # Text is quoted if either kind of YAML reader would take it for something else.
+    yaml_implicit_resolvers = {**yaml.SafeDumper.yaml_implicit_resolvers, **Loader.yaml_implicit_resolvers}  # noqa: RUF012
+
+    def ignore_aliases(self, data: Any) -> bool:
+        return True
+
+    def represent_str(self, data: str) -> yaml.ScalarNode:
+        return self.represent_scalar("tag:yaml.org,2002:str", data, "|" if "\n" in data else None)
+
+
+_Dumper.add_representer(str, _Dumper.represent_str)
+
+
+def dump_all(documents: Iterable[Any], sort_keys: bool = True) -> str:
+    return yaml.dump_all(documents, Dumper=_Dumper, allow_unicode=True, sort_keys=sort_keys, width=200)
 
 
 def load_all(text: str | bytes) -> list[Any]:

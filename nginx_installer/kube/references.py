@@ -1,13 +1,15 @@
 """The objects that resources refer to. Each is fetched once, and again when it changes."""
 
 import base64
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 
 from nginx_installer.kube.api import Api
 from nginx_installer.kube.kinds import Kind, Object, Ref
 
 Data = dict[str, bytes]
+# Gives the data of an object in the resource's namespace, or None if there is none.
+Reader = Callable[[Kind, str], Awaitable[Data | None]]
 
 
 def data_of(obj: Object) -> Data:

@@ -35,6 +35,18 @@ def holds_reference(obj: Object, resource: Resource) -> bool:
     return bool(dig(controller(obj), "uid") == resource.uid)
 
 
+def is_child(live: Object, uid: str, child_name: str, applied_by_us: bool = False) -> bool:
+    if owner := controller(live):
+        return bool(owner["uid"] == uid)
+    return applied_by_us or (installer_label(live) == child_name and not release_of(live))
+
+
+def is_part_of(live: Object, release: str, child_name: str, applied_by_us: bool = False) -> bool:
+    if release_of(live):
+        return release_of(live) == release
+    return applied_by_us or installer_label(live) == child_name
+
+
 def describe_owner(obj: Object) -> str:
     if owner := controller(obj):
         return f"belongs to {owner['kind']} {owner['name']}"
@@ -64,9 +76,7 @@ class ByReference:
         return {**desired, "metadata": {**desired["metadata"], "ownerReferences": [owner]}}
 
     def owns(self, live: Object, applied_by_us: bool) -> bool:
-        if controller(live):
-            return holds_reference(live, self._resource)
-        return applied_by_us or (installer_label(live) == self._resource.child_name and not release_of(live))
+        return is_child(live, self._resource.uid, self._resource.child_name, applied_by_us)
 
     async def write(self, ref: Ref, desired: Object, live: Object | None) -> Object:
         if live is None:
@@ -89,9 +99,7 @@ class ByRelease:
         return marked_as_part_of(desired, self._release, self._child_name)
 
     def owns(self, live: Object, applied_by_us: bool) -> bool:
-        if release_of(live):
-            return release_of(live) == self._release
-        return applied_by_us or installer_label(live) == self._child_name
+        return is_part_of(live, self._release, self._child_name, applied_by_us)
 
     async def write(self, ref: Ref, desired: Object, live: Object | None) -> Object:
         child_name = self._child_name

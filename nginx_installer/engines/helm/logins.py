@@ -5,11 +5,20 @@ import json
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from nginx_installer.kube.references import Data
+from nginx_installer.kube.kinds import SECRET
+from nginx_installer.kube.references import Data, Reader
 from nginx_installer.spec.causes import NotReady, Reason
 from nginx_installer.spec.model import Helm
 
 REPOSITORY = "source"
+
+
+async def read(helm: Helm, reader: Reader) -> Data:
+    name = helm.secret_name
+    secret = await reader(SECRET, name) if name else {}
+    if secret is None:
+        raise NotReady(Reason.MISSING_REFERENCE, f"spec.helm.secretName: Secret {name} does not exist")
+    return secret
 
 
 def prepare(folder: Path, helm: Helm, secret: Data) -> list[str]:

@@ -3,14 +3,14 @@
 import base64
 import functools
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
 from nginx_installer.kube.documents import BadDocument, load_all
-from nginx_installer.kube.kinds import Object
+from nginx_installer.kube.kinds import CONFIG_MAP, SECRET, Object
 from nginx_installer.kube.objects import dig, flow_yaml, merge
-from nginx_installer.kube.references import Data
+from nginx_installer.kube.references import Reader
 from nginx_installer.spec.causes import NotReady, Reason
 from nginx_installer.spec.model import Helm
 
@@ -34,12 +34,12 @@ class Values:
         return message
 
 
-def collect(helm: Helm, replicas: int, sources: Mapping[tuple[str, str], Data | None]) -> Values:
+async def collect(helm: Helm, replicas: int, read: Reader) -> Values:
     layers: list[Object] = []
     secrets: set[str] = set()
     for index, source in enumerate(helm.values_from):
         subject = f"spec.helm.valuesFrom[{index}]: {source.kind} {source.name}"
-        data = sources[source.kind, source.name]
+        data = await read(SECRET if source.kind == "Secret" else CONFIG_MAP, source.name)
         if data is None or source.key not in data:
             if source.optional:
                 continue

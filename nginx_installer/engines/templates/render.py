@@ -81,6 +81,12 @@ def surroundings(site: Site) -> list[Object]:
     return [render_child(f"{kind}.yaml.j2", site) for kind, present in wanted.items() if present]
 
 
+def everything(site: Site, inputs: Inputs) -> list[Object]:
+    """What a new site with this spec consists of."""
+    chosen = revision(site, inputs)
+    return [*chosen.copies(site), deployment(site, chosen), *surroundings(site)]
+
+
 def with_ports_of(serving: Revision, site: Site, service: Object | None) -> Site:
     """A port that the spec drops stays open for as long as the revision that has it serves."""
     config, exposure = site.spec.config, site.spec.service

@@ -5,6 +5,7 @@ from nginx_installer.kube.kinds import ROLE_BINDING, Object, Ref
 from nginx_installer.kube.objects import controller, installer_label
 from nginx_installer.reconcile.resource import Resource
 from nginx_installer.spec.causes import NotReady, Reason
+from nginx_installer.spec.model import Helm
 from nginx_installer.spec.site import Site
 
 # It need not exist: RBAC and impersonation go by name.
@@ -34,6 +35,11 @@ def marker(site: Site) -> Object:
     """A release's objects have no owner reference. This one does, so it shows an orphaning delete."""
     shell = render_child("configmap.yaml.j2", site, f"{site.name}.helm", immutable=False)
     return shell | {"data": {"release": site.release_name}}
+
+
+def own_objects(site: Site, helm: Helm) -> list[Object]:
+    """The resource's children beside the release."""
+    return [marker(site), *([] if helm.service_account_name else [binding(site)])]
 
 
 def with_advice(cause: NotReady, account: str | None) -> NotReady:

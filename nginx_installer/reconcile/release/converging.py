@@ -20,8 +20,6 @@ from nginx_installer.spec.causes import NotReady, Reason
 from nginx_installer.spec.model import Helm
 from nginx_installer.spec.site import Site
 
-_SOURCE_KINDS = {"ConfigMap": kinds.CONFIG_MAP, "Secret": kinds.SECRET}
-
 
 async def converge(resource: Resource, site: Site, helm: Helm) -> Outcome:
     if site.namespace == await resource.env.own_namespace():
@@ -30,9 +28,7 @@ async def converge(resource: Resource, site: Site, helm: Helm) -> Outcome:
             Reason.FORBIDDEN, f"Helm releases are not installed in the operator's namespace: {why}"
         )
     own = Children(resource, site.spec.suspend)
-    await own.apply_each(
-        [access.marker(site), *([] if helm.service_account_name else [access.binding(site)])]
-    )
+    await own.apply_each(access.own_objects(site, helm))
     if own.causes:
         raise own.causes[0]
     if not resource.memory.passes:
@@ -47,11 +43,7 @@ async def converge(resource: Resource, site: Site, helm: Helm) -> Outcome:
         await release.end_interrupted(release.cached_history())
     wanted, cause = Values({}, frozenset()), None
     try:
-        sources = {
-            (source.kind, source.name): await resource.refer_to(_SOURCE_KINDS[source.kind], source.name)
-            for source in helm.values_from
-        }
-        wanted = values.collect(helm, site.spec.replicas, sources)
+        wanted = await values.collect(helm, site.spec.replicas, resource.refer_to)
         if not writing:
             await Deployer(release, wanted).advance()
     except NotReady as step:

@@ -2,11 +2,11 @@
 
 import time
 
-from nginx_installer.engines.helm import charts, records
+from nginx_installer.engines.helm import charts, logins, records
 from nginx_installer.engines.helm.archive import Chart
 from nginx_installer.engines.helm.records import Revision
 from nginx_installer.engines.helm.values import Values
-from nginx_installer.kube.kinds import CONFIG_MAP, SECRET, Ref
+from nginx_installer.kube.kinds import CONFIG_MAP, Ref
 from nginx_installer.kube.objects import dig, digest
 from nginx_installer.kube.references import Data
 from nginx_installer.reconcile.memory import Failure
@@ -39,7 +39,7 @@ class Deployer:
         if self._release.site.spec.suspend:
             raise NotReady(Reason.SUSPENDED, "The release differs from the spec, and spec.suspend is true")
 
-        login = await self._login()
+        login = await logins.read(self._helm, self._resource.refer_to)
         attempt = digest([self._inputs, self._helm, login])
         if job := jobs.running(self._memory):
             if job.attempt == attempt:
@@ -81,13 +81,6 @@ class Deployer:
 
     def _busy(self, words: str) -> NotReady:
         return jobs.busy(self._resource, NotReady(Reason.PROGRESSING, words))
-
-    async def _login(self) -> Data:
-        name = self._helm.secret_name
-        login = await self._resource.refer_to(SECRET, name) if name else {}
-        if login is None:
-            raise NotReady(Reason.MISSING_REFERENCE, f"spec.helm.secretName: Secret {name} does not exist")
-        return login
 
     def _check_free(self, history: list[Revision]) -> None:
         if not history:
