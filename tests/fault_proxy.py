@@ -17,7 +17,7 @@ from tests.certificates import Authority
 from tests.harness import OPERATOR
 
 # What `verdict` may return, beside None and a status code.
-HANG_UP, LOSE_REPLY, HANG = "hang up", "lose the reply", "hang"
+HANG_UP, LOSE_REPLY, HANG, SLOW = "hang up", "lose the reply", "hang", "take two seconds"
 _NOT_PASSED_ON = {"host", "content-length", "transfer-encoding", "connection"}
 
 
@@ -130,6 +130,8 @@ class FaultProxy:
             )
         if verdict == HANG:
             await asyncio.Event().wait()
+        if verdict == SLOW:
+            await asyncio.sleep(2)
         with contextlib.suppress(aiohttp.ClientError, ConnectionError):
             if verdict != HANG_UP and (response := await self._forward(request, call, verdict)) is not None:
                 return response

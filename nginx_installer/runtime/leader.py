@@ -17,6 +17,8 @@ _LEASE_SECONDS = 15
 # The rest of the Lease is for requests that are already on their way.
 _WRITING_SECONDS = 11
 _RENEW_SECONDS = 2
+# Long enough for a slow API server, and short enough for a second try if a request is lost.
+_TRY_SECONDS = 5
 _LOOK_SECONDS = 0.5
 
 
@@ -35,6 +37,7 @@ class Leader:
         self._ref = Ref(LEASE, namespace, name)
         self._identity = f"{socket.gethostname()}_{secrets.token_hex(4)}"
         self._deadline = 0.0
+        self._written: Object | None = None
         self.is_standing_by = False
 
     def may_write(self) -> bool:
@@ -71,7 +74,7 @@ class Leader:
             if not self.may_write():
                 raise LeadershipLost(f"{self._ref} was not renewed in time")
             try:
-                async with asyncio.timeout(min(3, self._deadline - _now())):
+                async with asyncio.timeout(min(_TRY_SECONDS, self._deadline - _now())):
                     await self._renew(self._identity)
                 pause = _RENEW_SECONDS
             except (ApiError, TimeoutError) as error:
@@ -85,10 +88,15 @@ class Leader:
                 await self._renew("")
 
     async def _renew(self, holder: str) -> None:
-        lease = await self._api.get(self._ref)
-        if lease and lease["spec"].get("holderIdentity") != self._identity:
-            raise LeadershipLost(f"{self._ref} was taken by {lease['spec'].get('holderIdentity')}")
-        await self._write(lease, holder)
+        try:
+            await self._write(self._written, holder)
+        except ApiError as error:
+            if error.code not in (404, 409, 422):
+                raise
+            lease = await self._api.get(self._ref)
+            if lease and (other := lease["spec"].get("holderIdentity")) != self._identity:
+                raise LeadershipLost(f"{self._ref} was taken by {other}") from None
+            await self._write(lease, holder)
 
     async def _write(self, lease: Object | None, holder: str) -> None:
         started, stamp = _now(), datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ")
@@ -97,8 +105,8 @@ class Leader:
             transitions = lease["spec"].get("leaseTransitions", 0) + 1 if lease else 0
             spec |= {"acquireTime": stamp, "leaseTransitions": transitions}
         if lease:
-            await self._api.merge(self._ref, {"spec": spec}, over=lease)
+            self._written = await self._api.merge(self._ref, {"spec": spec}, over=lease)
         else:
             metadata = {"namespace": self._ref.namespace, "name": self._ref.name}
-            await self._api.create(LEASE, {"metadata": metadata, "spec": spec})
+            self._written = await self._api.create(LEASE, {"metadata": metadata, "spec": spec})
         self._deadline = started + _WRITING_SECONDS if holder else 0

@@ -7,6 +7,7 @@ import pytest
 import yaml
 
 from tests.charts import history
+from tests.fault_proxy import SLOW
 from tests.harness import OPERATOR
 from tests.harness.operator_process import OperatorProcess
 from tests.harness.wait import until
@@ -36,6 +37,19 @@ def test_a_clean_stop_hands_the_lease_over(ns, stopped_operator, second):
     assert "Generation 2 is ready" in second.log()
     assert second.stop() == 0
     assert holder(ns, ns.name) == ""
+
+
+def test_a_leader_outlasts_a_slow_api_server_and_the_loss_of_its_lease(ns, stopped_operator, proxy):
+    stopped_operator.start("--leader-elect", f"--lease-name={ns.name}", env=proxy.env)
+    proxy.verdict = lambda call: SLOW if "/leases" in call.path else None
+    proxy.calls.clear()
+    until(lambda: sum("/leases" in call.path for call in proxy.calls) >= 4)
+    proxy.calm()
+    leader = holder(ns, ns.name)
+    ns.within(OPERATOR).delete("Lease", ns.name)
+    until(lambda: ns.within(OPERATOR).get("Lease", ns.name))
+    assert holder(ns, ns.name) == leader
+    install(ns, replicas=0)
 
 
 def test_a_leader_that_thaws_starts_no_write(ns, stopped_operator, second, proxy):

@@ -11,7 +11,7 @@ import subprocess
 import sys
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from . import ROOT, mounts, node_config, standins, tools
@@ -22,6 +22,7 @@ from .shell import run
 from .wait import until
 
 UNSHARE = ("unshare", "--net", "--mount", "--uts", "--ipc", "--pid", "--fork", "--kill-child", "--mount-proc")
+NICENESS = -10
 # The kubelet sets these at start, and they belong to the whole machine.
 MACHINE_SETTINGS = """vm/overcommit_memory vm/panic_on_oom kernel/panic kernel/panic_on_oops
     kernel/keys/root_maxkeys kernel/keys/root_maxbytes"""
@@ -70,6 +71,14 @@ def _isolate(folder: Path) -> None:
             run("mount", "--bind", copy, setting)
 
 
+def _outrank_test_load() -> None:
+    """With an equal share of two cores, flat-out clients slow each API request to seconds."""
+    # The kernel may first divide the time between sessions, and the keeper has started one of its own.
+    with suppress(FileNotFoundError):
+        Path("/proc/self/autogroup").write_text(str(NICENESS))
+    os.setpriority(os.PRIO_PROCESS, 0, NICENESS)
+
+
 def _set_up_network() -> None:
     runtime = tools.runtime()
     # An install would have chosen between nft and legacy with these links.
@@ -90,6 +99,7 @@ def _set_up_network() -> None:
 
 def _boot(folder: Path) -> None:
     _isolate(folder)
+    _outrank_test_load()
     _set_up_network()
     node_config.write(folder)
     plane = ControlPlane(folder, NODE_IP)
