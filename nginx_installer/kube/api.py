@@ -161,9 +161,9 @@ class Api:
         # No object has version 1, and a create ignores the version: so that one only ever creates.
         expected = _identity(over) if over else {"resourceVersion": "1"}
         body = flow_yaml({**obj, "metadata": {**obj["metadata"], **expected}}).encode()
-        return await self._call(
-            "PATCH", ref.path, body, _APPLY, fieldManager=manager, force="true", dryRun=dry_run and "All"
-        )
+        # An apply always refuses unknown fields. Validation would only parse it again, for repeated keys.
+        query = {"fieldManager": manager, "force": "true", "fieldValidation": "Ignore"}
+        return await self._call("PATCH", ref.path, body, _APPLY, **query, dryRun=dry_run and "All")
 
     async def merge(self, ref: Ref, patch: Object, over: Object, manager: str = FIELD_MANAGER) -> Object:
         """A merge patch, which answers 409 unless the live object is still `over`."""

@@ -88,6 +88,8 @@ class Children:
             self.causes += filter(None, [repairs.undecided(self._resource, ref)])
             return live
         last = self._applied.get(ref)
+        if live is None and last is None and self._ownership.creates_unseen:
+            live = await self._read(ref)
         is_repair = last.desired == wish if last else self._resource.resumed_ready
         if is_repair and not self._suspended:
             await repairs.check_turn(self._resource, ref)

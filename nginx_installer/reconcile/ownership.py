@@ -56,6 +56,8 @@ def describe_owner(obj: Object) -> str:
 class Ownership(Protocol):
     api: Api
     manager: str
+    # Whether another program creates the objects, without the label that the watch selects by.
+    creates_unseen: bool
 
     def mark(self, desired: Object) -> Object: ...
 
@@ -66,6 +68,7 @@ class Ownership(Protocol):
 
 class ByReference:
     manager = FIELD_MANAGER
+    creates_unseen = False
 
     def __init__(self, resource: Resource) -> None:
         self.api = resource.api
@@ -89,6 +92,7 @@ class ByReference:
 class ByRelease:
     # Under any other name, Helm's next upgrade would conflict or leave removed values behind.
     manager = "helm"
+    creates_unseen = True
 
     def __init__(self, api: Api, release: str, child_name: str) -> None:
         self.api = api

@@ -32,6 +32,8 @@ class Commands:
             *(["--skip-schema-validation"] if chart.schema_refers_outside else []),
             "--server-side=true",
             "--force-conflicts",
+            # The API server checks each apply. Helm would read megabytes of schemas to find that out.
+            "--disable-openapi-validation",
             "--hide-notes",
             "--values=values.yaml",
             f"--labels={','.join(f'{key}={value}' for key, value in labels.items())}",
