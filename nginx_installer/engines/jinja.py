@@ -1,20 +1,21 @@
-"""Loads the templates. Every value that enters a YAML template is quoted, with no way to forget."""
+"""Loads the templates. A YAML template is parsed with slots for its values, so no value is read as YAML."""
 
 import functools
+import re
 from typing import Any
 
 import jinja2
 import msgspec
 import yaml
+from jinja2.runtime import Context
 
 from nginx_installer.bundled import TEMPLATES
 from nginx_installer.kube.documents import FAST_LOADER
 from nginx_installer.kube.kinds import Object
-from nginx_installer.kube.objects import flow_yaml
 from nginx_installer.spec import names
 from nginx_installer.spec.site import Site
 
-_SMALL = 1500
+_SLOT = re.compile(rb'"<slot (\d+)>"')
 _TEXT = jinja2.Environment(
     loader=jinja2.FileSystemLoader(TEMPLATES),
     undefined=jinja2.StrictUndefined,
@@ -27,19 +28,22 @@ _FILTERS: dict[str, Any] = _TEXT.filters  # type: ignore[has-type]
 _FILTERS["unless_set"] = lambda lines, scope: scope.defaults(lines)
 # The kubelet expands $(NAME) in commands and variables.
 _FILTERS["verbatim"] = lambda text: text.replace("$", "$$")
-_YAML = _TEXT.overlay(finalize=flow_yaml)
 
 
-def _to_json(text: str) -> bytes:
+@jinja2.pass_context
+def _slot(context: Context, value: object) -> str:
+    filling: list[bytes] = context["_filling"]
+    filling.append(msgspec.json.encode(value))
+    return f'"<slot {len(filling) - 1}>"'
+
+
+_YAML = _TEXT.overlay(finalize=_slot)
+
+
+@functools.lru_cache(maxsize=256)
+def _outline(text: str) -> bytes:
+    """Reading YAML is the slow part, and sites that use the same fields share an outline."""
     return msgspec.json.encode(yaml.load(text, FAST_LOADER))
-
-
-# Reading YAML is the slow part, and a site's passes come close together. JSON keeps the cache immutable.
-_to_json_cached = functools.lru_cache(maxsize=4096)(_to_json)
-
-
-def _as_json(text: str) -> bytes:
-    return _to_json_cached(text) if len(text) < _SMALL else _to_json(text)
 
 
 def render_text(template: str, /, **values: object) -> str:
@@ -47,7 +51,9 @@ def render_text(template: str, /, **values: object) -> str:
 
 
 def render_object(template: str, /, **values: object) -> Object:
-    return msgspec.json.decode(_as_json(_YAML.get_template(template).render(values)), type=Object)
+    filling: list[bytes] = []
+    outline = _outline(_YAML.get_template(template).render(values, _filling=filling))
+    return msgspec.json.decode(_SLOT.sub(lambda slot: filling[int(slot[1])], outline), type=Object)
 
 
 def render_child(template: str, /, site: Site, name: str = "", **values: object) -> Object:

@@ -23,7 +23,8 @@ log = logging.getLogger(__name__)
 
 T = TypeVar("T")
 
-_CONCURRENT_PASSES = 32
+# More install a fleet no sooner, and make a repair queue behind them in the API server.
+_CONCURRENT_PASSES = 16
 _SWEEP_SECONDS = 600
 _LIST_RETRY_SECONDS = 2
 

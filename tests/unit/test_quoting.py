@@ -22,3 +22,12 @@ def test_text_stays_text(text):
 def test_an_undefined_name_in_a_template_is_an_error():
     with pytest.raises((jinja2.UndefinedError, TypeError)):
         render_object("configmap.yaml.j2")
+
+
+@settings(derandomize=True, deadline=None, max_examples=100)
+@given(st.text())
+@example('"<slot 0>"')
+@example("<slot 1>")
+def test_a_template_passes_a_value_on_as_it_is(text):
+    given_values = {"name": text, "namespace": "sites", "labels": {text: text}}
+    assert render_object("configmap.yaml.j2", immutable=False, **given_values)["metadata"] == given_values
