@@ -82,7 +82,7 @@ class FaultProxy:
         self._token = config["users"][0]["user"]["token"]
 
     def end_watches(self, code=None):
-        """Cuts every watch, or ends it with an error. What it has not yet delivered is lost."""
+        """Cuts every watch, ends it with an error, or lets it HANG. What it has not delivered is lost."""
 
         async def end():
             for ending in self._watches:
@@ -175,6 +175,8 @@ class FaultProxy:
             return None if copying.exception() else response
         if ending.result() is None:
             return None
+        if ending.result() == HANG:
+            await asyncio.Event().wait()
         event = {"type": "ERROR", "object": _failure(ending.result())}
         await response.write(json.dumps(event, separators=(",", ":")).encode() + b"\n")
         return response

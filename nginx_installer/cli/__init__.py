@@ -1,13 +1,18 @@
-"""The `nginx-installer` command, also installed as `kubectl-ngi`."""
+"""The `nginx-installer` command, also installed as `kubectl-ngi`.
+
+Each command imports its work when it runs, because completion loads this module at every Tab.
+"""
 
 import re
+import sys
+from typing import Any
 
 import click
-from click.shell_completion import get_completion_class
+from click.shell_completion import ShellComplete, get_completion_class
 
 from nginx_installer import __version__
 from nginx_installer.bundled import MANIFEST
-from nginx_installer.cli import diff, render, run, status
+from nginx_installer.cli import run
 from nginx_installer.cli.common import cluster_options, namespace_option
 
 
@@ -21,6 +26,49 @@ def main(**flags: str | None) -> None:
     given: dict[str, object] = {name: value for name, value in flags.items() if value}
     for_run = given | ({"namespaces": [flags["namespace"]]} if flags["namespace"] else {})
     click.get_current_context().default_map = {**dict.fromkeys(main.commands, given), "run": for_run}
+
+
+main.add_command(run.command)
+
+
+@main.command("render")
+@click.argument("file", type=click.File("rb"))
+@namespace_option
+@cluster_options
+def render_command(**given: Any) -> None:
+    """Print the objects that the operator would apply. Needs no cluster.
+
+    FILE, or - for standard input, may also hold the ConfigMaps and Secrets that its resources refer to.
+    """
+    from nginx_installer.cli import render
+
+    render.show(**given)
+
+
+@main.command("diff")
+@click.argument("file", type=click.File("rb"))
+@namespace_option
+@cluster_options
+def diff_command(**given: Any) -> None:
+    """Show what applying FILE would do to the children, by a server-side dry run.
+
+    Exits with 0 if nothing would change, 1 if something would, and 2 on an error.
+    """
+    from nginx_installer.cli import diff
+
+    sys.exit(diff.show(**given))
+
+
+@main.command("status")
+@click.argument("name")
+@click.option("--watch", "-w", is_flag=True, help="Follow the rollout. Exits with 1 if it stalls.")
+@namespace_option
+@cluster_options
+def status_command(**given: Any) -> None:
+    """Show a resource, its children and its pods, with the cause of any trouble."""
+    from nginx_installer.cli import status
+
+    sys.exit(status.show(**given))
 
 
 @main.command()
@@ -44,5 +92,10 @@ def completion(shell: str) -> None:
     click.echo(script(main, {}, name, f"_{name}_COMPLETE".replace("-", "_").upper()).source())
 
 
-for _module in (run, render, diff, status):
-    main.add_command(_module.command)
+def complete_for_kubectl() -> None:
+    """kubectl completes `kubectl ngi ...` by running `kubectl_complete-ngi ...`."""
+    *words, incomplete = sys.argv[1:] or [""]
+    found = ShellComplete(main, {}, "kubectl-ngi", "").get_completions(words, incomplete)
+    offers = [item.value for item in found if item.type == "plain"]
+    # The last line tells the shell whether to offer file names.
+    click.echo("\n".join([*offers, ":0" if len(offers) < len(found) else ":4"]))

@@ -1,23 +1,57 @@
 """Reading a site from the cluster with a user's own rights."""
 
+import asyncio
+import contextlib
+import ssl
+from collections.abc import AsyncIterator, Coroutine
+from typing import Any, TypeVar
+
+from nginx_installer.cli.common import Mistake
 from nginx_installer.kube import discovery, kinds
 from nginx_installer.kube.api import Api, ApiError
+from nginx_installer.kube.connection import Connection, NoCluster
 from nginx_installer.kube.kinds import Kind, Object
+from nginx_installer.spec.causes import NotReady
 from nginx_installer.spec.names import INSTALLER_LABEL
 
+T = TypeVar("T")
 
-async def listed(api: Api, kind: Kind, namespace: str, labels: str) -> list[Object]:
-    """Empty for a kind that the user may not list."""
+
+@contextlib.asynccontextmanager
+async def connect(kubeconfig: str | None, context: str | None) -> AsyncIterator[Api]:
+    connection = await Connection.open(kubeconfig, context)
     try:
-        return [obj async for obj in api.each(kind, namespace, labels)]
-    except ApiError as error:
-        if error.code not in (403, 404):
-            raise
-        return []
+        yield Api(connection)
+    finally:
+        await connection.close()
 
 
-async def labelled(api: Api, namespace: str, child_name: str, of_release: bool) -> list[Object]:
-    optional = [await discovery.by_name(api, name) for name in kinds.OPTIONAL]
-    wanted = [*kinds.CHILDREN, *filter(None, optional), *(kinds.RELEASE_ONLY if of_release else ())]
-    labels = f"{INSTALLER_LABEL}={child_name},owner!=helm"
-    return [obj for kind in wanted for obj in await listed(api, kind, namespace, labels)]
+def perform(work: Coroutine[Any, Any, T]) -> T:
+    try:
+        return asyncio.run(work)
+    except (ApiError, NoCluster, NotReady, ssl.SSLError) as error:
+        raise Mistake(str(error)) from None
+
+
+class Lister:
+    def __init__(self, api: Api, namespace: str) -> None:
+        self._api = api
+        self._namespace = namespace
+        # The kinds that the user may not list, which count as empty.
+        self.refused: set[str] = set()
+
+    async def each(self, kind: Kind, labels: str) -> list[Object]:
+        try:
+            return [obj async for obj in self._api.each(kind, self._namespace, labels)]
+        except ApiError as error:
+            if error.code == 403:
+                self.refused.add(kind.plural)
+            elif error.code != 404:
+                raise
+            return []
+
+    async def labelled(self, child_name: str, of_release: bool) -> list[Object]:
+        optional = [await discovery.by_name(self._api, name) for name in kinds.OPTIONAL]
+        wanted = [*kinds.CHILDREN, *filter(None, optional), *(kinds.RELEASE_ONLY if of_release else ())]
+        labels = f"{INSTALLER_LABEL}={child_name},owner!=helm"
+        return [obj for kind in wanted for obj in await self.each(kind, labels)]

@@ -7,16 +7,17 @@ from typing import BinaryIO
 import click
 from msgspec.structs import replace
 
-from nginx_installer.cli import cluster, input_file, preview
+from nginx_installer.cli import input_file, preview
 from nginx_installer.cli.applying import as_applied
-from nginx_installer.cli.common import Mistake, cluster_options, connect, namespace_option, perform
+from nginx_installer.cli.cluster import Lister, connect, perform
+from nginx_installer.cli.common import Mistake, warn
 from nginx_installer.cli.input_file import InputFile
 from nginx_installer.cli.preview import Preview
 from nginx_installer.engines.helm import charts, records, values
 from nginx_installer.engines.helm.records import Revision
 from nginx_installer.engines.helm.values import Values
 from nginx_installer.kube import discovery
-from nginx_installer.kube.api import Api, any_version_of
+from nginx_installer.kube.api import Api, ApiError, any_version_of
 from nginx_installer.kube.documents import dump_all
 from nginx_installer.kube.kinds import INSTALLER, SECRET, Kind, Object, Ref
 from nginx_installer.kube.objects import controller, dig, essence
@@ -27,6 +28,7 @@ from nginx_installer.reconcile.environment import assigns_user_ids
 from nginx_installer.reconcile.ownership import describe_owner, is_child, is_part_of
 from nginx_installer.reconcile.release.converging import autoscaled
 from nginx_installer.reconcile.release.history import is_kept, last_deployed
+from nginx_installer.spec.causes import Reason, refusal
 from nginx_installer.spec.model import Helm
 from nginx_installer.spec.names import FIELD_MANAGER
 from nginx_installer.spec.site import Site, parse
@@ -35,22 +37,15 @@ _COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 _NOT_SHOWN = {"uid", "creationTimestamp", "ownerReferences"}
 
 
-@click.command("diff")
-@click.argument("file", type=click.File("rb"))
-@namespace_option
-@cluster_options
-def command(file: BinaryIO, namespace: str | None, kubeconfig: str | None, context: str | None) -> None:
-    """Show what applying FILE would do to the children, by a server-side dry run.
-
-    Exits with 0 if nothing would change, 1 if something would, and 2 on an error.
-    """
+def show(file: BinaryIO, namespace: str | None, kubeconfig: str | None, context: str | None) -> int:
+    """Returns the exit code."""
 
     async def differs() -> bool:
         async with connect(kubeconfig, context) as api:
             given = input_file.read(file, namespace, api.connection.namespace)
             return any([await _Comparison(api, given, resource).show() for resource in given.resources])
 
-    raise SystemExit(int(perform(differs())))
+    return int(perform(differs()))
 
 
 class _Comparison:
@@ -71,7 +66,7 @@ class _Comparison:
         if site.spec.suspend:
             click.echo(f"{ref.name}: suspended, so nothing changes and no pod will roll")
             return False
-        for obj in await cluster.labelled(self._api, site.namespace, site.name, of_release=False):
+        for obj in await Lister(self._api, site.namespace).labelled(site.name, of_release=False):
             if dig(controller(obj), "uid") == self._uid and ".last-good" not in obj["metadata"]["name"]:
                 self._before[_title(obj, site)] = obj
         helm = site.spec.helm
@@ -79,7 +74,17 @@ class _Comparison:
         scaled = autoscaled(result.own + result.of_release)
         for objects, manager in ((result.own, FIELD_MANAGER), (result.of_release, "helm")):
             for obj in objects:
-                await self._try(obj, site, manager, f"{obj['kind']} {obj['metadata']['name']}" in scaled)
+                subject = f"{obj['kind']} {obj['metadata']['name']}"
+                try:
+                    await self._try(obj, site, manager, subject in scaled)
+                except ApiError as error:
+                    # The operator may write more than its users. Only the verdict can't do without an object.
+                    if refusal(subject, error.message).reason is not Reason.FORBIDDEN or rollout.workloads(
+                        [obj]
+                    ):
+                        raise
+                    self._before.pop(_title(obj, site), None)
+                    warn(f"{subject} is left out, as you may not write it")
         changed = [self._print(title, result.values) for title in sorted(self._before | self._after)]
         click.echo(f"{ref.name}: {self._verdict()}")
         return any(changed)

@@ -1,6 +1,6 @@
 """Reads the resources in a user's file, and the objects beside them."""
 
-import json
+import itertools
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -9,7 +9,7 @@ from typing import Any, BinaryIO
 import msgspec
 import yaml
 
-from nginx_installer.cli import schema
+from nginx_installer.cli import input_text, schema
 from nginx_installer.cli.common import Mistake
 from nginx_installer.cli.schema import Place
 from nginx_installer.kube.documents import BadDocument, Loader, load_all
@@ -17,12 +17,15 @@ from nginx_installer.kube.kinds import CONFIG_MAP, INSTALLER, SECRET, SERVICE, O
 from nginx_installer.kube.objects import dig
 from nginx_installer.kube.references import Data, data_of
 
-_MAX_BYTES = 8 * 2**20
+_MAX_PROBLEMS = 20
 _REFERABLE = {kind.name: kind for kind in (CONFIG_MAP, SECRET, SERVICE)}
 _NAME = re.compile(r"[a-z0-9]([-a-z0-9.]{0,251}[a-z0-9])?")
 _TOP_LEVEL = {"apiVersion", "kind", "metadata", "spec", "status"}
-# JSON writes an emoji as two escapes, which YAML does not read.
-_ESCAPE = re.compile(r"\\\\|\\u[dD][89abAB][0-9a-fA-F]{2}\\u[dD][c-fC-F][0-9a-fA-F]{2}")
+_METADATA = {
+    *("name", "namespace", "generateName", "labels", "annotations", "finalizers", "ownerReferences"),
+    *("uid", "resourceVersion", "generation", "managedFields", "selfLink"),
+    *("creationTimestamp", "deletionTimestamp", "deletionGracePeriodSeconds"),
+}
 
 
 @dataclass
@@ -34,39 +37,28 @@ class InputFile:
 
 def read(file: BinaryIO, namespace: str | None, default_namespace: str = "default") -> InputFile:
     name = getattr(file, "name", "<stdin>")
-    text = _text(file, name)
+    text = input_text.as_yaml(file, name)
     try:
         documents = load_all(text)
     except BadDocument as error:
         raise Mistake(f"{name}: {error}") from None
-    found, problems = InputFile(), []
-    for place, obj in (
-        each for index, document in enumerate(documents) for each in _unlisted((index,), document)
-    ):
-        for inner, problem in _take(found, obj, namespace, default_namespace):
-            problems.append(f"{name}:{_line(text, place + inner)}: {_spelled(inner)}{problem}")
-            if len(problems) == 20:
-                raise Mistake("\n".join(problems))
-    if problems:
-        raise Mistake("\n".join(problems))
+    found = InputFile()
+    each_problem = (
+        (place, inner, problem)
+        for index, document in enumerate(documents)
+        for place, obj in _unlisted((index,), document)
+        for inner, problem in _take(found, obj, namespace, default_namespace)
+    )
+    if problems := list(itertools.islice(each_problem, _MAX_PROBLEMS)):
+        nodes = [node for node in yaml.compose_all(text, Loader) if not node.tag.endswith(":null")]
+        lines = (
+            f"{name}:{_line(nodes, place + inner)}: {_spelled(inner)}{words}"
+            for place, inner, words in problems
+        )
+        raise Mistake("\n".join(lines))
     if not found.resources:
         raise Mistake(f"{name} has no {INSTALLER.name}")
     return found
-
-
-def _text(file: BinaryIO, name: str) -> str:
-    data = file.read(_MAX_BYTES + 1)
-    if len(data) > _MAX_BYTES:
-        raise Mistake(f"{name} is larger than {_MAX_BYTES >> 20} MiB")
-    try:
-        text = data.decode(json.detect_encoding(data))
-    except UnicodeDecodeError:
-        raise Mistake(f"{name} is neither UTF-8 nor UTF-16") from None
-    if re.match(r'\s*[{\[][\s{]*"', text):
-        return _ESCAPE.sub(
-            lambda match: match[0] if match[0] == "\\\\" else json.loads(f'"{match[0]}"'), text
-        )
-    return text
 
 
 def _unlisted(place: Place, document: Any) -> Iterator[tuple[Place, Any]]:
@@ -96,6 +88,7 @@ def _take(found: InputFile, obj: Any, namespace: str | None, default: str) -> It
             return
     if namespace and names["namespace"] != namespace:
         yield ("metadata", "namespace"), f"is {names['namespace']}, but --namespace is {namespace}"
+    yield from ((("metadata", key), "unknown field") for key in obj["metadata"] if key not in _METADATA)
     obj = {**obj, "metadata": {**obj["metadata"], **names}}
     if not is_ours:
         try:
@@ -121,9 +114,8 @@ def _spelled(place: Place) -> str:
     return f"{path[1:]}: " if path else ""
 
 
-def _line(text: str, place: Place) -> int:
+def _line(documents: list[yaml.Node], place: Place) -> int:
     """Of the deepest part of the place that the file spells out."""
-    documents = [node for node in yaml.compose_all(text, Loader) if not node.tag.endswith(":null")]
     node = documents[int(place[0])]
     line: int = node.start_mark.line
     for step in place[1:]:

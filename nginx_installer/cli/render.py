@@ -1,53 +1,70 @@
 """`nginx-installer render`."""
 
+import contextlib
+from collections.abc import Iterator
 from typing import BinaryIO
 
 import click
 
 from nginx_installer.cli import input_file, preview, schema
-from nginx_installer.cli.common import Mistake, cluster_options, namespace_option, perform
-from nginx_installer.cli.input_file import InputFile
+from nginx_installer.cli.cluster import perform
+from nginx_installer.cli.common import Mistake, warn
 from nginx_installer.engines.helm import values
+from nginx_installer.engines.templates import render
+from nginx_installer.kube.connection import NoCluster, context_namespace
 from nginx_installer.kube.documents import dump_all
 from nginx_installer.kube.kinds import SERVICE, Kind, Object, Ref
-from nginx_installer.kube.references import Data
+from nginx_installer.kube.references import Data, data_of
 from nginx_installer.spec.causes import NotReady, Reason
-from nginx_installer.spec.site import parse
+from nginx_installer.spec.site import Site, parse
 
 
-@click.command("render")
-@click.argument("file", type=click.File("rb"))
-@namespace_option
-@cluster_options
-def command(file: BinaryIO, namespace: str | None, **unused: str | None) -> None:
-    """Print the objects that the operator would apply. Needs no cluster.
-
-    FILE, or - for standard input, may also hold the ConfigMaps and Secrets that its resources refer to.
-    """
-    given = input_file.read(file, namespace)
-    objects = [obj for resource in given.resources for obj in perform(_objects(resource, given))]
+def show(file: BinaryIO, namespace: str | None, kubeconfig: str | None, context: str | None) -> None:
+    try:
+        default = context_namespace(kubeconfig, context)
+    except NoCluster as error:
+        if kubeconfig or context:
+            raise Mistake(str(error)) from None
+        default = "default"
+    given = input_file.read(file, namespace, default)
+    objects = perform(_all_objects(given))
     click.echo("".join(f"---\n{dump_all([obj])}" for obj in objects).encode(), nl=False)
 
 
-async def _objects(resource: Object, given: InputFile) -> list[Object]:
-    async def read(kind: Kind, name: str) -> Data | None:
-        ref = Ref(kind, resource["metadata"]["namespace"], name)
-        if ref.kind == SERVICE and ref not in given.referable:
-            click.echo(
-                f"Warning: {ref} is not in the input, so routes to its named ports answer 502", err=True
-            )
-        return given.referable.get(ref)
-
+@contextlib.contextmanager
+def _blaming(resource: Object) -> Iterator[None]:
     try:
-        site = parse({**resource, "spec": schema.with_defaults(resource.get("spec"))})
-        if helm := site.spec.helm:
-            wanted = await values.collect(helm, site.spec.replicas, read)
-            result = preview.of_release(
-                site, helm, wanted, await preview.manifest(site, helm, wanted, read, {})
-            )
-        else:
-            result = await preview.of_templates(site, read)
+        yield
     except NotReady as cause:
         advice = ". Add it to the input." if cause.reason is Reason.MISSING_REFERENCE else ""
         raise Mistake(f"{resource['metadata']['name']}: {cause}{advice}") from None
+
+
+async def _all_objects(given: input_file.InputFile) -> list[Object]:
+    sites, referable, objects = [], dict(given.referable), []
+    for resource in given.resources:
+        with _blaming(resource):
+            sites.append(site := parse({**resource, "spec": schema.with_defaults(resource.get("spec"))}))
+            if not site.spec.helm:
+                # One site may proxy to another.
+                service, *_ = render.surroundings(site)
+                referable[Ref.of(SERVICE, service)] = data_of(service)
+    for resource, site in zip(given.resources, sites, strict=True):
+        with _blaming(resource):
+            objects += await _objects(site, referable)
+    return objects
+
+
+async def _objects(site: Site, referable: dict[Ref, Data]) -> list[Object]:
+    async def read(kind: Kind, name: str) -> Data | None:
+        ref = Ref(kind, site.namespace, name)
+        if kind == SERVICE and ref not in referable:
+            warn(f"{ref} is not in the input, so routes to its named ports answer 502")
+        return referable.get(ref)
+
+    if helm := site.spec.helm:
+        wanted = await values.collect(helm, site.spec.replicas, read)
+        result = preview.of_release(site, helm, wanted, await preview.manifest(site, helm, wanted, read, {}))
+    else:
+        result = await preview.of_templates(site, read)
     return [preview.masked(obj, result.values) for obj in result.own + result.of_release]

@@ -8,7 +8,6 @@ from typing import Any
 import click
 
 from nginx_installer.cli.common import Function, cluster_options
-from nginx_installer.runtime import process
 from nginx_installer.runtime.options import Address, Options
 
 
@@ -52,7 +51,7 @@ def _option(flag: str, *names: str, **settings: Any) -> Callable[[Function], Fun
 @_option(
     "--leader-elect", is_flag=True, help="Work only while holding a Lease, so that replicas can stand by."
 )
-@_option("--lease-name", metavar="NAME", help="Default: nginx-installer, plus a hash of any selector.")
+@_option("--lease-name", metavar="NAME", help="Default: nginx-installer, plus a hash of what is served.")
 @_option("--log-format", type=click.Choice(["text", "json"]), default="text", help="The form of log lines.")
 @_option(
     "--allowed-chart-source",
@@ -75,6 +74,8 @@ def _option(flag: str, *names: str, **settings: Any) -> Callable[[Function], Fun
 @cluster_options
 def command(**flags: Any) -> None:
     """Run the operator against the current kubeconfig, or in a pod."""
+    from nginx_installer.runtime import process
+
     try:
         process.run(Options(**flags))
     except process.StartupError as error:
@@ -83,6 +84,8 @@ def command(**flags: Any) -> None:
 
 def register_with_kopf_cli() -> None:
     """Under `kopf run` the flags are kopf's, so ours come from their variables."""
+    from nginx_installer.runtime import process
+
     kopf_command = click.get_current_context(silent=True)
     options = Options(**command.make_context("run", []).params)
     if kopf_command and (namespaces := kopf_command.params.get("namespaces")):

@@ -12,6 +12,7 @@ Place = tuple[str | int, ...]
 
 # Go's regular expressions in Python's spelling.
 _CLASSES = {"[:cntrl:]": r"\x00-\x1f\x7f", "[:graph:]": "!-~"}
+_NO_LINE_BREAK = r"(?!\n)"
 _MAX_MESSAGE = 300
 
 
@@ -33,7 +34,7 @@ def _strict(schema: Object) -> Object:
     if pattern := schema.get("pattern"):
         for go, python in _CLASSES.items():
             pattern = pattern.replace(go, python)
-        strict["pattern"] = pattern + r"(?!\n)" if pattern.endswith("$") else pattern
+        strict["pattern"] = pattern + _NO_LINE_BREAK if pattern.endswith("$") else pattern
     return strict
 
 
@@ -63,8 +64,11 @@ def errors(spec: Any) -> Iterator[tuple[Place, str]]:
             yield from (
                 ((*place, name), "unknown field") for name in unknown if name not in known["properties"]
             )
+        elif len(error.message) < _MAX_MESSAGE:
+            yield place, _as_in_the_crd(error.message) if error.validator == "pattern" else error.message
         else:
-            yield (
-                place,
-                error.message if len(error.message) < _MAX_MESSAGE else f"breaks the rule {error.validator}",
-            )
+            yield (place, f"breaks the rule {error.validator}")
+
+
+def _as_in_the_crd(message: str) -> str:
+    return message.replace(repr(_NO_LINE_BREAK)[1:-1], "").replace("\\\\", "\\")

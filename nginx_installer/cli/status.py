@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import click
 
-from nginx_installer.cli import cluster
-from nginx_installer.cli.common import Mistake, cluster_options, connect, namespace_option, perform
+from nginx_installer.cli.cluster import Lister, connect, perform
+from nginx_installer.cli.common import Mistake
 from nginx_installer.kube.api import Api
 from nginx_installer.kube.kinds import INSTALLER, POD, Object, Ref
 from nginx_installer.kube.objects import condition, dig, is_deleting, selector_text
@@ -22,16 +22,8 @@ class _Node(NamedTuple):
     children: "tuple[_Node, ...]" = ()
 
 
-@click.command("status")
-@click.argument("name")
-@click.option("--watch", "-w", is_flag=True, help="Follow the rollout. Exits with 1 if it stalls.")
-@namespace_option
-@cluster_options
-def command(
-    name: str, watch: bool, namespace: str | None, kubeconfig: str | None, context: str | None
-) -> None:
-    """Show a resource, its children and its pods, with the cause of any trouble."""
-
+def show(name: str, watch: bool, namespace: str | None, kubeconfig: str | None, context: str | None) -> int:
+    """Returns the exit code."""
     name = name.rpartition("/")[2]
     if not name.strip("."):
         raise click.BadParameter("must name a resource", param_hint="NAME")
@@ -51,7 +43,7 @@ def command(
                     return int(watch and state != "Ready")
                 await asyncio.sleep(_POLL_SECONDS)
 
-    raise SystemExit(perform(follow()))
+    return perform(follow())
 
 
 def _state(resource: Object) -> str:
@@ -71,6 +63,9 @@ async def _report(api: Api, resource: Object) -> str:
     cause = f"{ready.get('reason')}: {ready.get('message')}"
     if status.get("observedGeneration") != metadata["generation"]:
         cause = "The operator has not seen this generation yet"
+    lister = Lister(api, metadata["namespace"])
+    found = await lister.labelled(child_name(metadata["name"]), "helm" in resource["spec"])
+    tree = tuple([await _node(lister, obj) for obj in found])
     facts = {
         "Cause": state != "Ready" and cause,
         "Degraded": degraded.get("message"),
@@ -82,10 +77,8 @@ async def _report(api: Api, resource: Object) -> str:
         "Revision": ", ".join(f"{role} {name}" for role, name in status.get("revision", {}).items()),
         "Release": "helm" in status
         and "{release}, revision {revision}, {chart} {version}".format_map(status["helm"]),
+        "You may not list": ", ".join(sorted(lister.refused)),
     }
-    found = await cluster.labelled(
-        api, metadata["namespace"], child_name(metadata["name"]), "helm" in resource["spec"]
-    )
     colour = {"Ready": "green", "Stalled": "red"}.get(state, "yellow")
     return "\n".join(
         [
@@ -96,18 +89,16 @@ async def _report(api: Api, resource: Object) -> str:
                 for label, fact in facts.items()
                 if fact
             ),
-            *_branches(tuple([await _node(api, obj) for obj in found])),
+            *_branches(tree),
         ]
     )
 
 
-async def _node(api: Api, obj: Object) -> _Node:
+async def _node(lister: Lister, obj: Object) -> _Node:
     title = f"{obj['kind']} {obj['metadata']['name']}"
     if not rollout.workloads([obj]):
         return _Node(title)
-    pods = await cluster.listed(
-        api, POD, obj["metadata"]["namespace"], selector_text(obj["spec"]["selector"])
-    )
+    pods = await lister.each(POD, selector_text(obj["spec"]["selector"]))
     leaves = tuple(_Node(f"Pod {pod['metadata']['name']}  {_pod_state(pod)}") for pod in pods)
     return _Node("{}  {readyReplicas}/{wanted} ready".format(title, **rollout.counts(obj)), leaves)
 

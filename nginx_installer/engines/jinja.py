@@ -24,7 +24,7 @@ _TEXT = jinja2.Environment(
     keep_trailing_newline=True,
     auto_reload=False,
 )
-_FILTERS: dict[str, Any] = _TEXT.filters  # type: ignore[has-type]
+_FILTERS: dict[str, Any] = _TEXT.filters  # type: ignore[has-type, unused-ignore]
 _FILTERS["unless_set"] = lambda lines, scope: scope.defaults(lines)
 # The kubelet expands $(NAME) in commands and variables.
 _FILTERS["verbatim"] = lambda text: text.replace("$", "$$")

@@ -4,8 +4,9 @@ import contextlib
 import functools
 import os
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterator
 from pathlib import Path
+from typing import Any
 from urllib.parse import urlsplit
 from urllib.request import getproxies, proxy_bypass
 
@@ -25,17 +26,43 @@ class NoCluster(Exception):
 _Login = Callable[[Configuration], Awaitable[str]]
 
 
+def _paths(kubeconfig: str | None) -> str:
+    return kubeconfig or os.environ.get("KUBECONFIG") or "~/.kube/config"
+
+
+@contextlib.contextmanager
+def _reading(paths: str) -> Iterator[None]:
+    subject = f"no cluster to connect to (kubeconfig: {paths})"
+    try:
+        yield
+    except (config.ConfigException, OSError, yaml.YAMLError, ValueError) as error:
+        raise NoCluster(f"{subject}: {error}") from None
+    except (TypeError, AttributeError):
+        raise NoCluster(f"{subject}: that is not a kubeconfig") from None
+
+
+def _namespace_of(context: dict[str, Any]) -> str:
+    return str(context["context"].get("namespace") or "default")
+
+
 async def _load(settings: Configuration, kubeconfig: str | None, context: str | None) -> str:
     """Returns the context's namespace."""
-    paths = kubeconfig or os.environ.get("KUBECONFIG") or "~/.kube/config"
-    try:
+    paths = _paths(kubeconfig)
+    with _reading(paths):
         if "KUBERNETES_SERVICE_HOST" in os.environ and not (kubeconfig or context or _any_exists(paths)):
             config.load_incluster_config(settings)
             return "default"
         loader = await config.load_kube_config(paths, context, settings, persist_config=False)
-    except (config.ConfigException, OSError, yaml.YAMLError, TypeError, ValueError) as error:
-        raise NoCluster(f"no cluster to connect to (kubeconfig: {paths}): {error}") from None
-    return str(loader.current_context["context"].get("namespace") or "default")
+        return _namespace_of(loader.current_context)
+
+
+def context_namespace(kubeconfig: str | None, context: str | None) -> str:
+    """Without logging in."""
+    with _reading(paths := _paths(kubeconfig)):
+        if not _any_exists(paths):
+            raise FileNotFoundError("there is no such file")
+        merged = config.kube_config.KubeConfigMerger(paths).config
+        return _namespace_of(config.kube_config.KubeConfigLoader(merged, context).current_context)
 
 
 def _any_exists(paths: str) -> bool:

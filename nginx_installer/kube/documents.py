@@ -75,7 +75,7 @@ def load_all(text: str | bytes) -> list[Any]:
     except yaml.MarkedYAMLError as error:
         problem = re.sub(r" '[^']{2,}'", "", error.problem or "not YAML")
         raise BadDocument(problem, error.problem_mark) from None
-    except (yaml.YAMLError, ValueError):
+    except (yaml.YAMLError, ValueError, AttributeError):
         raise BadDocument("not YAML text") from None
 
 

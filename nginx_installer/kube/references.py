@@ -18,9 +18,14 @@ def data_of(obj: Object) -> Data:
         return _named_ports(obj["spec"])
     text, encoded = ("stringData", "data") if obj["kind"] == "Secret" else ("data", "binaryData")
     return {
-        **{key: base64.b64decode(value or "") for key, value in (obj.get(encoded) or {}).items()},
+        **{key: _from_base64(value or "") for key, value in (obj.get(encoded) or {}).items()},
         **{key: (value or "").encode() for key, value in (obj.get(text) or {}).items()},
     }
+
+
+def _from_base64(text: str) -> bytes:
+    """As strict as the API server, since a user's file comes here too."""
+    return base64.b64decode(text.replace("\r", "").replace("\n", ""), validate=True)
 
 
 def _named_ports(spec: Object) -> Data:

@@ -1,6 +1,7 @@
 """Applies, repairs and deletes a resource's children, and never touches anything else."""
 
-from collections.abc import Collection, Iterable
+import contextlib
+from collections.abc import Collection, Iterable, Iterator
 
 from nginx_installer.kube.api import ApiError
 from nginx_installer.kube.cache import slim
@@ -8,7 +9,13 @@ from nginx_installer.kube.kinds import Object, Ref
 from nginx_installer.kube.objects import dig, digest, essence, is_deleting
 from nginx_installer.reconcile import repairs
 from nginx_installer.reconcile.memory import Applied
-from nginx_installer.reconcile.ownership import ByReference, Ownership, describe_owner, holds_reference
+from nginx_installer.reconcile.ownership import (
+    ByReference,
+    Ownership,
+    describe_owner,
+    holds_reference,
+    is_of_predecessor,
+)
 from nginx_installer.reconcile.resource import Gone, Resource
 from nginx_installer.spec.causes import NotReady, Reason, refusal
 
@@ -50,7 +57,8 @@ class Children:
                 continue
             self.wanted.add(ref)
             try:
-                live.append(await self._apply(ref, self._ownership.mark(obj), str(ref) in autoscaled))
+                with _refusal_as_cause(ref):
+                    live.append(await self._apply(ref, self._ownership.mark(obj), str(ref) in autoscaled))
             except NotReady as cause:
                 self.causes.append(cause)
                 live += filter(None, [self.get(ref)])
@@ -99,10 +107,6 @@ class Children:
                 written = await self._apply_over(ref, at_scale(desired, scale), live)
                 break
             except ApiError as error:
-                if error.namespace_is_going:
-                    raise Gone from None
-                if error.refused:
-                    raise refusal(str(ref), error.message) from None
                 if error.code != 409 or not retries_left:
                     raise
             live = await self._read(ref)
@@ -122,6 +126,9 @@ class Children:
 
     async def _apply_over(self, ref: Ref, desired: Object, live: Object | None) -> Object:
         if live and not self._owns(ref, live):
+            if is_of_predecessor(live, self._resource):
+                why = "belongs to an earlier resource of this name, and Kubernetes is about to collect it"
+                raise NotReady(Reason.PROGRESSING, f"{ref} {why}")
             advice = "Delete it, or give this resource another name."
             raise NotReady(Reason.NAME_TAKEN, f"{ref} already exists and {describe_owner(live)}. {advice}")
         if live and is_deleting(live):
@@ -146,6 +153,18 @@ class Children:
 
     def _state(self, wish: str, live: Object) -> Applied:
         return Applied(live["metadata"]["uid"], wish, digest(essence(live)), self._suspended)
+
+
+@contextlib.contextmanager
+def _refusal_as_cause(ref: Ref) -> Iterator[None]:
+    try:
+        yield
+    except ApiError as error:
+        if error.namespace_is_going:
+            raise Gone from None
+        if error.refused:
+            raise refusal(str(ref), error.message) from None
+        raise
 
 
 def at_scale(desired: Object, replicas: int | None) -> Object:

@@ -35,6 +35,12 @@ def holds_reference(obj: Object, resource: Resource) -> bool:
     return bool(dig(controller(obj), "uid") == resource.uid)
 
 
+def is_of_predecessor(obj: Object, resource: Resource) -> bool:
+    owner = controller(obj) or {}
+    is_namesake = all(owner.get(key) == resource.identity[key] for key in ("apiVersion", "kind", "name"))
+    return is_namesake and owner["uid"] != resource.uid
+
+
 def is_child(live: Object, uid: str, child_name: str, applied_by_us: bool = False) -> bool:
     if owner := controller(live):
         return bool(owner["uid"] == uid)

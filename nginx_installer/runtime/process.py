@@ -148,8 +148,9 @@ class _Process:
 
 
 def _lease_name(options: Options) -> str:
-    """Operators with different selectors must not wait for each other."""
-    return options.lease_name or _HOME + (f"-{digest(options.selector)[:10]}" if options.selector else "")
+    """Operators that serve different resources must not wait for each other."""
+    share = [options.selector, *sorted(options.namespaces)]
+    return options.lease_name or _HOME + (f"-{digest(share)[:10]}" if any(share) else "")
 
 
 def register(options: Options) -> _Process:

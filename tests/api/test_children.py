@@ -122,3 +122,16 @@ def test_a_restart_changes_nothing_and_catches_up(ns, operator):
     assert uid(until(lambda: ns.get("Service", "other"))) != uid(lost)
     install(ns, "third", replicas=0)
     assert [ns.get(KIND, "shop"), *children(ns)] == before
+
+
+def test_the_child_of_a_predecessor_is_waited_for(ns, operator):
+    install(ns, replicas=0)
+    ns.patch("Service", "shop", {"metadata": {"finalizers": ["example.com/hold"]}})
+    operator.kill()
+    ns.patch(KIND, "shop", {"metadata": {"finalizers": None}})
+    ns.delete(KIND, "shop")
+    ns.apply(site(replicas=0))
+    operator.start()
+    assert "Stalled" not in conditions(not_ready(ns, "Progressing", "Service shop belongs to an earlier"))
+    ns.patch("Service", "shop", {"metadata": {"finalizers": None}})
+    ready(ns)

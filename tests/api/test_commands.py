@@ -8,6 +8,7 @@ import yaml
 
 from tests.commands import cli
 from tests.harness.shell import run
+from tests.harness.wait import until
 from tests.sites import KIND, children, install, page, ready, secret, site
 
 
@@ -70,6 +71,18 @@ def test_diff_and_status_of_a_release(ns, operator, ngi):
     assert (verdict(changed), "hunter" in changed.output) == ((1, "shop: pods will roll"), False)
     assert "hunter" not in ngi("diff", "-", given=[site(replicas=0, helm={})]).output
     assert "Release: shop, revision 1, nginx 1.0.0" in ngi("status", "shop").output
+
+
+def test_a_user_with_the_edit_role(ns, operator):
+    ns.kubectl("create", "serviceaccount", "ann")
+    ns.kubectl("create", "rolebinding", "ann", "--clusterrole=edit", f"--serviceaccount={ns.name}:ann")
+    flags = ["-n", ns.name, "--kubeconfig", ns.cluster.kubeconfig_for(ns.name, "ann")]
+    install(ns, replicas=0, helm={})
+    # The roles for our resources are aggregated a moment after the cluster starts.
+    until(lambda: "You may not list: rolebindings, roles\n" in cli("status", "shop", *flags).stdout)
+    done = cli("diff", "-", *flags, given=[site(replicas=2, helm={})])
+    assert (verdict(done), "+  replicas: 2" in done.stdout) == ((1, "shop: no pod will roll"), True)
+    assert done.stderr == "Warning: RoleBinding shop.helm is left out, as you may not write it\n"
 
 
 @pytest.mark.parametrize("how", ["--server-side=true", "--server-side=false"])

@@ -7,7 +7,7 @@ import pytest
 
 from tests.fault_proxy import HANG, HANG_UP, LOSE_REPLY
 from tests.harness.wait import until
-from tests.sites import KIND, install, ready, replaced, site
+from tests.sites import KIND, children, install, ready, replaced, site
 from tests.world import World
 
 ENGINES = ("plain", "chart")
@@ -39,6 +39,20 @@ def test_what_happens_during_a_gap_is_caught_up(ns, stopped_operator, proxy):
         world.compare()
         for engine in ENGINES:
             world.change(f"{engine}-deleted", 0)
+    world.check()
+
+
+def test_watches_that_go_silent_for_good_are_replaced(ns, stopped_operator, proxy):
+    stopped_operator.start(env=proxy.env)
+    world = World(ns, ["plain-a", "plain-b", "chart-a"])
+    world.settle()
+    proxy.end_watches(HANG)
+    world.damage("plain-a")
+    world.damage("chart-a")
+    world.delete("plain-b")
+    world.change_shared("unheard")
+    # This watch waits longest.
+    until(lambda: "unheard" in str([each.get("data") for each in children(ns, "plain-a")]), 150)
     world.check()
 
 

@@ -71,6 +71,13 @@ def test_a_leader_that_thaws_starts_no_write(ns, stopped_operator, second, proxy
     assert [call.path for call in proxy.calls if call.is_write] == []
 
 
+def test_operators_for_different_namespaces_do_not_wait_for_each_other(ns, stopped_operator, second):
+    second.start("--leader-elect", f"--namespace={ns.name}-other")
+    stopped_operator.start("--leader-elect")
+    install(ns, replicas=0)
+    assert "Leading" in second.log()
+
+
 def test_relabelling_moves_a_resource_and_changes_no_child(ns, stopped_operator, second):
     for operator, shard in ((stopped_operator, "a"), (second, "b")):
         operator.start("--leader-elect", f"--selector={ns.name}={shard}")

@@ -1,12 +1,16 @@
 """The commands that need no cluster."""
 
 import json
+import os
+import sys
+from pathlib import Path
 
 import pytest
 import yaml
 
 from tests.commands import cli
-from tests.harness import ROOT, operator_image
+from tests.harness import ROOT, operator_image, tools
+from tests.harness.shell import run
 from tests.sites import LABEL, config_map, page, secret, site
 
 SHOP = site(content=page("é🙂"), service={"port": 81})
@@ -20,6 +24,8 @@ SAVED_AS = {
     "crlf and a bom": ("\ufeff" + TEXT.replace("\n", "\r\n")).encode(),
     "utf-16": TEXT.encode("utf-16"),
     "json": json.dumps(SHOP, indent="\t"),
+    "json values in a row": json.dumps(config_map("other", {})) + json.dumps(SHOP, indent=1),
+    "joined files": f"\ufeff{yaml.safe_dump(config_map('other', {}))}---\n\ufeff{TEXT}",
     "a list": yaml.safe_dump({"apiVersion": "v1", "kind": "List", "items": [FROM_KUBECTL]}),
     "several documents": f"---\n# A note\n---\n{yaml.safe_dump(config_map('other', {}))}---\n{TEXT}---\n",
     "anchors": TEXT.replace("port: 81", "<<: &a {port: 81}"),
@@ -40,6 +46,29 @@ def test_a_file_gives_the_same_however_it_was_saved(form):
         {"file-0": "é🙂"},
         81,
     )
+
+
+def test_json_may_hold_what_yaml_must_escape():
+    given = json.dumps(site(content=page(text := "a\x85b\x7fc\u2028")), ensure_ascii=False)
+    assert rendered(given=given)["ConfigMap"]["data"] == {"file-0": text}
+
+
+def test_the_context_gives_the_namespace(tmp_path):
+    contexts = [{"name": name, "context": {"cluster": "a", "namespace": name}} for name in ("one", "two")]
+    clusters = [{"name": "a", "cluster": {"server": "https://127.0.0.1:1"}}]
+    config = {"current-context": "one", "contexts": contexts, "clusters": clusters}
+    (path := tmp_path / "kubeconfig").write_text(yaml.safe_dump(config))
+    for flags, namespace in (([], "one"), (["--context=two"], "two"), (["-n", "three"], "three")):
+        service = rendered("--kubeconfig", path, *flags, given=TEXT)["Service"]
+        assert service["metadata"]["namespace"] == namespace
+    assert "absent" in cli("render", "-", "--kubeconfig", path, "--context=absent", given=TEXT).stderr
+    path.write_text("")
+    assert "not a kubeconfig" in cli("status", "shop", "--kubeconfig", path).stderr
+
+
+def test_a_route_finds_the_named_port_of_a_site_beside_it():
+    done = run(sys.executable, "-Im", "nginx_installer", "render", ROOT / "examples/single-page-app.yaml")
+    assert (done.stderr, "api.default.svc.${ngi_cluster_domain}:80/" in done.stdout) == ("", True)
 
 
 def test_secret_data_is_masked_for_both_engines():
@@ -64,6 +93,11 @@ MISTAKES = {
     "ConfigMap absent does not exist. Add it to the input": HEAD
     + "spec: {content: {configMap: {name: absent}}}",
     "malformed host or port": HEAD + "spec: {routes: [{path: /, proxy: {url: 'http://a:99999'}}]}",
+    "metadata.namspace: unknown field": HEAD.replace("shop", "shop, namspace: a"),
+    "site.yaml:3: spec.prot: unknown": f"{json.dumps(SHOP)}\n\n{json.dumps(site(prot=1))}",
+    "must be text or valid base64": "{apiVersion: v1, kind: Secret, metadata: {name: a}, data: {a: 'ann:x'}}",
+    "'banana' does not match '^([0-9]{1,5}[hms])+$'\n": HEAD + "spec: {helm: {timeout: banana}}",
+    "not YAML text": "a: !!timestamp b",
     "site.yaml: line 2": "a: [",
     "site.yaml:1: not a Kubernetes object": "hello",
     "site.yaml has no NginxInstaller": "",
@@ -92,3 +126,14 @@ def test_manifests_names_the_image():
 
 def test_completion():
     assert "_NGINX_INSTALLER_COMPLETE=zsh_complete" in cli("completion", "zsh").stdout
+
+
+@pytest.mark.parametrize(("typed", "offered"), [(["st"], ["status", ":4"]), (["render", ""], [":0"])])
+def test_kubectl_completes_the_plugin(typed, offered):
+    environment = {**os.environ, "PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
+    assert run(tools.kubectl(), "__complete", "ngi", *typed, env=environment).stdout.split() == offered
+
+
+def test_completion_loads_no_client_library():
+    loaded = run(sys.executable, "-Ic", "import sys, nginx_installer.cli; print(*sys.modules)").stdout.split()
+    assert {"click", "aiohttp", "kopf", "kubernetes"} & set(loaded) == {"click"}
