@@ -12,6 +12,7 @@ import msgspec
 from tests.harness.cluster import Cluster
 
 Object = dict[str, Any]
+_SILENT_SECONDS = 120
 GROUPS = {
     "deployments": "apis/apps/v1",
     "replicasets": "apis/apps/v1",
@@ -46,10 +47,9 @@ class Births:
         self._news.set()
 
     async def wait(self, condition: Callable[[dict[str, float]], object]) -> None:
-        async with asyncio.timeout(600):
-            while not condition(self.times):
-                self._news.clear()
-                await self._news.wait()
+        while not condition(self.times):
+            self._news.clear()
+            await asyncio.wait_for(self._news.wait(), _SILENT_SECONDS)
 
 
 class Client:
@@ -88,6 +88,7 @@ class Client:
     @asynccontextmanager
     async def births(self, plural: str) -> AsyncIterator[Births]:
         births = Births()
+        query = {"watch": 1, "resourceVersion": 0, "timeoutSeconds": 24 * 3600}
         only_metadata = {"Accept": "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1"}
 
         async def read(stream: aiohttp.StreamReader) -> None:
@@ -95,9 +96,7 @@ class Client:
                 if b'"ADDED"' in line[:20]:
                     births.note(msgspec.json.decode(line)["object"]["metadata"]["name"])
 
-        async with self._session.get(
-            self._path(plural), params={"watch": 1, "resourceVersion": 0}, headers=only_metadata
-        ) as reply:
+        async with self._session.get(self._path(plural), params=query, headers=only_metadata) as reply:
             reader = asyncio.create_task(read(reply.content))
             try:
                 yield births

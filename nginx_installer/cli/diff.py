@@ -1,7 +1,9 @@
 """`nginx-installer diff`."""
 
+import contextlib
 import difflib
 import re
+from collections.abc import Iterator
 from typing import BinaryIO
 
 import click
@@ -74,20 +76,23 @@ class _Comparison:
         scaled = autoscaled(result.own + result.of_release)
         for objects, manager in ((result.own, FIELD_MANAGER), (result.of_release, "helm")):
             for obj in objects:
-                subject = f"{obj['kind']} {obj['metadata']['name']}"
-                try:
-                    await self._try(obj, site, manager, subject in scaled)
-                except ApiError as error:
-                    # The operator may write more than its users. Only the verdict can't do without an object.
-                    if refusal(subject, error.message).reason is not Reason.FORBIDDEN or rollout.workloads(
-                        [obj]
-                    ):
-                        raise
-                    self._before.pop(_title(obj, site), None)
-                    warn(f"{subject} is left out, as you may not write it")
+                with self._unless_forbidden(obj, site):
+                    await self._try(obj, site, manager, f"{obj['kind']} {obj['metadata']['name']}" in scaled)
         changed = [self._print(title, result.values) for title in sorted(self._before | self._after)]
         click.echo(f"{ref.name}: {self._verdict()}")
         return any(changed)
+
+    @contextlib.contextmanager
+    def _unless_forbidden(self, obj: Object, site: Site) -> Iterator[None]:
+        """The operator may write more than its users. The verdict needs the workloads alone."""
+        title = _title(obj, site)
+        try:
+            yield
+        except ApiError as error:
+            if refusal(title, error.message).reason is not Reason.FORBIDDEN or rollout.workloads([obj]):
+                raise
+            self._before.pop(title, None)
+            warn(f"{title} is left out, as you may not write it")
 
     @property
     def _uid(self) -> str:

@@ -67,7 +67,7 @@ def errors(spec: Any) -> Iterator[tuple[Place, str]]:
         elif len(error.message) < _MAX_MESSAGE:
             yield place, _as_in_the_crd(error.message) if error.validator == "pattern" else error.message
         else:
-            yield (place, f"breaks the rule {error.validator}")
+            yield place, f"breaks the rule {error.validator}"
 
 
 def _as_in_the_crd(message: str) -> str:

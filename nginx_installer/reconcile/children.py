@@ -1,5 +1,6 @@
 """Applies, repairs and deletes a resource's children, and never touches anything else."""
 
+import asyncio
 import contextlib
 from collections.abc import Collection, Iterable, Iterator
 
@@ -20,6 +21,7 @@ from nginx_installer.reconcile.resource import Gone, Resource
 from nginx_installer.spec.causes import NotReady, Reason, refusal
 
 _CONFLICT_RETRIES = 4
+_RELEASE_SECONDS = 0.1
 
 
 class Children:
@@ -107,8 +109,12 @@ class Children:
                 written = await self._apply_over(ref, at_scale(desired, scale), live)
                 break
             except ApiError as error:
-                if error.code != 409 or not retries_left:
+                # The API server frees a Service's ports and address only after it has reported the deletion.
+                is_early = is_repair and live is None and "is already allocated" in error.message
+                if not retries_left or not (is_early or error.code == 409):
                     raise
+                if is_early:
+                    await asyncio.sleep(_RELEASE_SECONDS)
             live = await self._read(ref)
         if is_repair:
             repairs.report(self._resource, ref, live, written)

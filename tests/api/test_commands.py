@@ -82,7 +82,7 @@ def test_a_user_with_the_edit_role(ns, operator):
     until(lambda: "You may not list: rolebindings, roles\n" in cli("status", "shop", *flags).stdout)
     done = cli("diff", "-", *flags, given=[site(replicas=2, helm={})])
     assert (verdict(done), "+  replicas: 2" in done.stdout) == ((1, "shop: no pod will roll"), True)
-    assert done.stderr == "Warning: RoleBinding shop.helm is left out, as you may not write it\n"
+    assert done.stderr == "Warning: RoleBinding/shop.helm is left out, as you may not write it\n"
 
 
 @pytest.mark.parametrize("how", ["--server-side=true", "--server-side=false"])

@@ -1,9 +1,23 @@
 """What is deleted comes back, what is ours is restored, and what is others' is left alone."""
 
+from contextlib import suppress
+
 import pytest
 
+from tests.harness.api import ApiError
 from tests.harness.wait import until
-from tests.sites import KIND, LABEL, children, conditions, events, install, not_ready, ready, replaced
+from tests.sites import (
+    KIND,
+    LABEL,
+    children,
+    conditions,
+    events,
+    install,
+    not_ready,
+    ready,
+    replaced,
+    service,
+)
 
 CONTAINER = "/spec/template/spec/containers/0"
 ESCAPED_LABEL = LABEL.replace("/", "~1")
@@ -149,3 +163,28 @@ def test_healing_goes_on_after_the_api_server_restarts(ns, operator):
     ns.cluster.restart_api_server()
     ns.delete("Service", "shop")
     replaced(ns, before)
+
+
+def test_a_service_waits_for_its_own_node_port_to_be_freed(ns, stopped_operator, proxy):
+    stopped_operator.start(env=proxy.env)
+    port = install(ns, replicas=0, service={"type": "NodePort"})["status"]["nodePort"]
+    install(ns, replicas=0, service={"type": "NodePort", "nodePort": port})
+    before = ns.get("Service", "shop")
+
+    def take_the_port():
+        with suppress(ApiError):
+            return ns.apply(service("holder", type="NodePort", ports=[{"port": 80, "nodePort": port}]))
+
+    def hold_it_for_the_first_try(call):
+        """As the API server may, for a moment."""
+        if call.is_write and call.path.endswith("/services/shop"):
+            if ns.get("Service", "holder"):
+                ns.delete("Service", "holder")
+            else:
+                until(take_the_port)
+
+    proxy.verdict = hold_it_for_the_first_try
+    ns.delete("Service", "shop")
+    assert replaced(ns, before)["spec"]["ports"][0]["nodePort"] == port
+    until(lambda: events(ns, "Repaired"))
+    assert events(ns, "NodePortTaken") == []
