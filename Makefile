@@ -5,6 +5,8 @@ API_WORKERS ?= 3
 E2E_WORKERS ?= 5
 CONTAINER_TOOL ?= $(if $(shell command -v docker),docker,podman)
 KUBECTL ?= kubectl
+# The tests start the operator hundreds of times, and pip leaves compiling to the first.
+unexport PYTHONDONTWRITEBYTECODE
 
 VERSION := $(shell sed -n 's/^__version__ = "\(.*\)"/\1/p' nginx_installer/__init__.py)
 # A colon before the last slash is a registry's port, not a tag.
@@ -13,7 +15,9 @@ TAGGED_IMAGE = $(IMAGE)$(if $(findstring :,$(notdir $(IMAGE))),,:$(VERSION))
 .PHONY: test lint generate demo bench deploy
 
 test: lint
-	$(BIN)/python -m pytest --numprocesses $(API_WORKERS) --maxschedchunk 1 --ignore tests/e2e
+	nice -n 19 $(BIN)/python -m tests.harness prepare & \
+	$(BIN)/python -m pytest --numprocesses $(API_WORKERS) --maxschedchunk 1 --ignore tests/e2e; \
+	status=$$?; wait; exit $$status
 	$(BIN)/python -m pytest --numprocesses $(E2E_WORKERS) --maxschedchunk 1 tests/e2e
 
 lint: .venv/installed
@@ -43,5 +47,5 @@ deploy:
 
 .venv/installed: requirements.txt pyproject.toml
 	test -x $(BIN)/pip || $(PYTHON) -I -m venv .venv
-	$(BIN)/pip install --quiet --requirement requirements.txt --editable '.[dev]'
+	$(BIN)/pip install --quiet --no-compile --requirement requirements.txt --editable '.[dev]'
 	touch $@

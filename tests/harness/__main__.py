@@ -3,13 +3,22 @@
 import argparse
 import subprocess
 import sys
+from contextlib import suppress
 
+from . import node, operator_image
 from .slot import NoNode, Slot, node_variant
 
 HINT = """\
 Use it:     {python} -m tests.harness run kubectl get nginxinstallers --all-namespaces
 Test on it: NGINX_INSTALLER_TEST_ATTACH=1 {python} -m pytest tests/{folder}
 End it:     {python} -m tests.harness down"""
+
+
+def prepare() -> None:
+    with suppress(NoNode):
+        if node_variant() == "local":
+            node.fetch()
+            operator_image.with_buildah()
 
 
 def main() -> int | str:
@@ -21,7 +30,11 @@ def main() -> int | str:
     inside = verbs.add_parser("run", help="run a command with the cluster's network, kubeconfig and tools")
     inside.add_argument("command", nargs=argparse.REMAINDER)
     verbs.add_parser("down", help="remove the cluster")
+    verbs.add_parser("prepare", help="fetch and build what a local cluster with a node needs")
     args = parser.parse_args()
+    if args.verb == "prepare":
+        prepare()
+        return 0
 
     slot = Slot.kept()
     if args.verb == "down":

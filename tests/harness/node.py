@@ -28,11 +28,15 @@ MACHINE_SETTINGS = """vm/overcommit_memory vm/panic_on_oom kernel/panic kernel/p
     kernel/keys/root_maxkeys kernel/keys/root_maxbytes"""
 
 
+def fetch() -> None:
+    tools.runtime(), tools.node(), standins.pause(), standins.nginx(), tools.control_plane()
+
+
 @contextmanager
 def running(folder: Path) -> Iterator[int]:
     """Boot the cluster, and yield the id of a process in its network namespace."""
     # Downloads come first: there is no route out from inside.
-    tools.control_plane(), tools.node(), standins.pause(), standins.nginx()
+    fetch()
     command = [*UNSHARE, sys.executable, "-m", __name__, str(folder)]
     init = subprocess.Popen(command, stdin=subprocess.PIPE, cwd=ROOT)
     try:
