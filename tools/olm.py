@@ -8,6 +8,7 @@ from typing import Any
 import yaml
 
 from nginx_installer import __version__
+from nginx_installer.kube.documents import dump_all
 
 Object = dict[str, Any]
 
@@ -35,7 +36,7 @@ def files(root: Path, manifest: str) -> Iterator[tuple[Path, str]]:
         "metadata/annotations.yaml": {"annotations": LABELS},
     }
     for name, content in contents.items():
-        yield root / "deploy/olm" / name, HEADER + yaml.safe_dump(content, sort_keys=False, width=120)
+        yield root / "deploy/olm" / name, HEADER + dump_all([content], sort_keys=False)
     labels = "".join(f"LABEL {key}={value}\n" for key, value in LABELS.items())
     copies = "COPY manifests /manifests/\nCOPY metadata /metadata/\n"
     yield root / "deploy/olm/Dockerfile", f"{HEADER}FROM scratch\n{labels}{copies}"

@@ -67,35 +67,28 @@ spec:
             - rule: has(self.helm) == has(oldSelf.helm)
               fieldPath: .helm
               message: can't be added to or removed from an existing resource
-            - rule: '!has(self.helm) || !(has(self.image) || has(self.imagePullPolicy) || has(self.imagePullSecrets) || has(self.resources)
-                || has(self.strategy) || has(self.service) || has(self.content) || has(self.routes) || has(self.tls) || has(self.config)
-                || has(self.ingress) || has(self.httpRoute) || has(self.autoscaling) || has(self.disruptionBudget) || has(self.networkPolicy)
-                || has(self.metrics) || has(self.pod))'
+            - rule: '!has(self.helm) || !(has(self.image) || has(self.imagePullPolicy) || has(self.imagePullSecrets) || has(self.resources) || has(self.strategy) || has(self.service) || has(self.content)
+                || has(self.routes) || has(self.tls) || has(self.config) || has(self.ingress) || has(self.httpRoute) || has(self.autoscaling) || has(self.disruptionBudget) || has(self.networkPolicy) ||
+                has(self.metrics) || has(self.pod))'
               message: only replicas and suspend may be set beside helm; put the rest in helm.values
             - rule: '!has(self.helm) || !has(self.helm.chart) || has(self.helm.replicasPath) || self.replicas == 1'
               fieldPath: .replicas
               message: reaches a chart other than the bundled one only through helm.replicasPath
-            - rule: '!has(self.config) || !self.config.fromImage || !(has(self.routes) || has(self.metrics) || (has(self.content)
-                && self.content.spa) || (has(self.tls) && self.tls.redirect))'
+            - rule: '!has(self.config) || !self.config.fromImage || !(has(self.routes) || has(self.metrics) || (has(self.content) && self.content.spa) || (has(self.tls) && self.tls.redirect))'
               message: routes, metrics, content.spa and tls.redirect can't be used with config.fromImage
-            - rule: has(self.tls) || (has(self.config) && has(self.config.httpsPort)) || !has(self.service) || (!has(self.service.httpsNodePort)
-                && self.service.httpsPort == 443)
+            - rule: has(self.tls) || (has(self.config) && has(self.config.httpsPort)) || !has(self.service) || (!has(self.service.httpsNodePort) && self.service.httpsPort == 443)
               message: service.httpsPort and service.httpsNodePort need tls or config.httpsPort
-            - rule: '!(has(self.tls) || (has(self.config) && has(self.config.httpsPort))) || !has(self.service) || (self.service.httpsPort
-                != self.service.port && (!has(self.service.extraPorts) || self.service.extraPorts.all(p, p.port != self.service.httpsPort
-                || p.protocol != ''TCP'')))'
+            - rule: '!(has(self.tls) || (has(self.config) && has(self.config.httpsPort))) || !has(self.service) || (self.service.httpsPort != self.service.port && (!has(self.service.extraPorts) || self.service.extraPorts.all(p,
+                p.port != self.service.httpsPort || p.protocol != ''TCP'')))'
               message: service.httpsPort must differ from the Service's other TCP ports
-            - rule: '!has(self.config) || self.config.port != 0 || has(self.tls) || has(self.config.httpsPort) || (has(self.config.stream)
-                && has(self.service) && has(self.service.extraPorts))'
+            - rule: '!has(self.config) || self.config.port != 0 || has(self.tls) || has(self.config.httpsPort) || (has(self.config.stream) && has(self.service) && has(self.service.extraPorts))'
               message: config.port 0 needs tls, config.httpsPort, or config.stream with service.extraPorts
-            - rule: '!has(self.config) || self.config.port != 0 || (!has(self.httpRoute) && (!has(self.tls) || !self.tls.redirect)
-                && (!has(self.service) || (!has(self.service.nodePort) && self.service.port == 80)))'
-              message: service.port, service.nodePort, httpRoute and tls.redirect need plain HTTP, which config.port 0 turns
-                off
+            - rule: '!has(self.config) || self.config.port != 0 || (!has(self.httpRoute) && (!has(self.tls) || !self.tls.redirect) && (!has(self.service) || (!has(self.service.nodePort) && self.service.port
+                == 80)))'
+              message: service.port, service.nodePort, httpRoute and tls.redirect need plain HTTP, which config.port 0 turns off
             - rule: '!has(self.ingress) || !has(self.config) || self.config.port != 0 || has(self.tls) || has(self.config.httpsPort)'
               message: ingress needs a port for HTTP or HTTPS
-            - rule: '!has(self.metrics) || !has(self.config) || (self.config.port != 9113 && (!has(self.config.httpsPort)
-                || self.config.httpsPort != 9113))'
+            - rule: '!has(self.metrics) || !has(self.config) || (self.config.port != 9113 && (!has(self.config.httpsPort) || self.config.httpsPort != 9113))'
               message: with metrics, port 9113 is the exporter's
             - rule: '!has(self.tls) || !has(self.config) || has(self.config.httpsPort) || self.config.port != 443'
               message: config.port must differ from the port for TLS, which is 443
@@ -164,8 +157,7 @@ spec:
                       pattern: ^([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,2})?$
                     description: The most that the container may use, by resource name.
                 x-kubernetes-validations:
-                - rule: '!has(self.requests) || !has(self.limits) || [''cpu'', ''memory''].all(r, !(r in self.requests) ||
-                    !(r in self.limits) || !quantity(string(self.requests[r])).isGreaterThan(quantity(string(self.limits[r]))))'
+                - rule: '!has(self.requests) || !has(self.limits) || [''cpu'', ''memory''].all(r, !(r in self.requests) || !(r in self.limits) || !quantity(string(self.requests[r])).isGreaterThan(quantity(string(self.limits[r]))))'
                   message: a request must not be greater than its limit
                 description: Requests and limits of the nginx container. Left out, it requests 10m of CPU and 32Mi of memory.
               strategy:
@@ -300,8 +292,7 @@ spec:
                       pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?)?$
                     x-kubernetes-validations:
                     - rule: self.all(key, key.matches('^([a-z0-9]([-a-z0-9.]*[a-z0-9])?/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$'))
-                      message: a key must be a name of at most 63 letters, digits, '-', '_' or '.', with an optional DNS prefix
-                        and '/'
+                      message: a key must be a name of at most 63 letters, digits, '-', '_' or '.', with an optional DNS prefix and '/'
                     - rule: self.all(key, !key.startsWith('nginxinstaller.dev/'))
                       message: keys under nginxinstaller.dev/ belong to the operator
                     description: Labels of the Service.
@@ -312,8 +303,7 @@ spec:
                       type: string
                     x-kubernetes-validations:
                     - rule: self.all(key, key.matches('^([a-z0-9]([-a-z0-9.]*[a-z0-9])?/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$'))
-                      message: a key must be a name of at most 63 letters, digits, '-', '_' or '.', with an optional DNS prefix
-                        and '/'
+                      message: a key must be a name of at most 63 letters, digits, '-', '_' or '.', with an optional DNS prefix and '/'
                     description: Annotations of the Service.
                   externalTrafficPolicy:
                     description: '`Local` keeps the client''s address, and answers only on nodes that run a pod.'
@@ -322,8 +312,7 @@ spec:
                     - Cluster
                     - Local
                   loadBalancerClass:
-                    description: Which load balancer implementation serves the Service. Kubernetes can't change it on a live
-                      load balancer.
+                    description: Which load balancer implementation serves the Service. Kubernetes can't change it on a live load balancer.
                     type: string
                     minLength: 1
                     maxLength: 253
@@ -524,8 +513,7 @@ spec:
                               pattern: ^([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,2})?$
                             description: The most that the container may use, by resource name.
                         x-kubernetes-validations:
-                        - rule: '!has(self.requests) || !has(self.limits) || [''cpu'', ''memory''].all(r, !(r in self.requests)
-                            || !(r in self.limits) || !quantity(string(self.requests[r])).isGreaterThan(quantity(string(self.limits[r]))))'
+                        - rule: '!has(self.requests) || !has(self.limits) || [''cpu'', ''memory''].all(r, !(r in self.requests) || !(r in self.limits) || !quantity(string(self.requests[r])).isGreaterThan(quantity(string(self.limits[r]))))'
                           message: a request must not be greater than its limit
                         description: Requests and limits of the git containers.
                   spa:
@@ -533,12 +521,10 @@ spec:
                     type: boolean
                     default: false
                 x-kubernetes-validations:
-                - rule: '[has(self.files), has(self.configMap), has(self.persistentVolumeClaim), has(self.image), has(self.git)].filter(given,
-                    given).size() <= 1'
+                - rule: '[has(self.files), has(self.configMap), has(self.persistentVolumeClaim), has(self.image), has(self.git)].filter(given, given).size() <= 1'
                   message: only one of files, configMap, persistentVolumeClaim, image and git may be set
               routes:
-                description: What happens under a path. Paths match on whole segments, and the longest wins. With no action,
-                  content is served.
+                description: What happens under a path. Paths match on whole segments, and the longest wins. With no action, content is served.
                 type: array
                 maxItems: 128
                 x-kubernetes-list-type: map
@@ -779,8 +765,7 @@ spec:
                     maximum: 65535
                     description: Where nginx listens for TLS. With `tls`, it defaults to 443.
                 x-kubernetes-validations:
-                - rule: '!self.fromImage || !(has(self.main) || has(self.http) || has(self.server) || has(self.stream) ||
-                    has(self.configMaps))'
+                - rule: '!self.fromImage || !(has(self.main) || has(self.http) || has(self.server) || has(self.stream) || has(self.configMaps))'
                   fieldPath: .fromImage
                   message: can't be used with main, http, server, stream or configMaps
                 - rule: '!has(self.httpsPort) || self.httpsPort != self.port'
@@ -842,8 +827,7 @@ spec:
                       type: string
                     x-kubernetes-validations:
                     - rule: self.all(key, key.matches('^([a-z0-9]([-a-z0-9.]*[a-z0-9])?/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$'))
-                      message: a key must be a name of at most 63 letters, digits, '-', '_' or '.', with an optional DNS prefix
-                        and '/'
+                      message: a key must be a name of at most 63 letters, digits, '-', '_' or '.', with an optional DNS prefix and '/'
                     description: Annotations of the Ingress.
               httpRoute:
                 description: A Gateway API HTTPRoute in front of the Service.
@@ -950,8 +934,7 @@ spec:
                 - rule: '!has(self.maxUnavailable) || !has(self.minAvailable)'
                   message: only one of maxUnavailable and minAvailable may be set
               networkPolicy:
-                description: A NetworkPolicy that admits traffic only to the Service's ports, and to the metrics port from
-                  any pod.
+                description: A NetworkPolicy that admits traffic only to the Service's ports, and to the metrics port from any pod.
                 type: object
                 properties:
                   from:
@@ -978,8 +961,7 @@ spec:
                           pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?)?$
                         x-kubernetes-validations:
                         - rule: self.all(key, key.matches('^([a-z0-9]([-a-z0-9.]*[a-z0-9])?/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$'))
-                          message: a key must be a name of at most 63 letters, digits, '-', '_' or '.', with an optional DNS
-                            prefix and '/'
+                          message: a key must be a name of at most 63 letters, digits, '-', '_' or '.', with an optional DNS prefix and '/'
                         - rule: self.all(key, !key.startsWith('nginxinstaller.dev/'))
                           message: keys under nginxinstaller.dev/ belong to the operator
                         description: The labels that your Prometheus selects.
@@ -1012,13 +994,11 @@ spec:
                           pattern: ^([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,2})?$
                         description: The most that the container may use, by resource name.
                     x-kubernetes-validations:
-                    - rule: '!has(self.requests) || !has(self.limits) || [''cpu'', ''memory''].all(r, !(r in self.requests)
-                        || !(r in self.limits) || !quantity(string(self.requests[r])).isGreaterThan(quantity(string(self.limits[r]))))'
+                    - rule: '!has(self.requests) || !has(self.limits) || [''cpu'', ''memory''].all(r, !(r in self.requests) || !(r in self.limits) || !quantity(string(self.requests[r])).isGreaterThan(quantity(string(self.limits[r]))))'
                       message: a request must not be greater than its limit
                     description: Requests and limits of the exporter.
               pod:
-                description: Settings of the pods, in Kubernetes' own schema. A mistake inside one is reported in status,
-                  with its path.
+                description: Settings of the pods, in Kubernetes' own schema. A mistake inside one is reported in status, with its path.
                 type: object
                 properties:
                   labels:
@@ -1030,8 +1010,7 @@ spec:
                       pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?)?$
                     x-kubernetes-validations:
                     - rule: self.all(key, key.matches('^([a-z0-9]([-a-z0-9.]*[a-z0-9])?/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$'))
-                      message: a key must be a name of at most 63 letters, digits, '-', '_' or '.', with an optional DNS prefix
-                        and '/'
+                      message: a key must be a name of at most 63 letters, digits, '-', '_' or '.', with an optional DNS prefix and '/'
                     - rule: self.all(key, !key.startsWith('nginxinstaller.dev/'))
                       message: keys under nginxinstaller.dev/ belong to the operator
                     description: More labels.
@@ -1042,8 +1021,7 @@ spec:
                       type: string
                     x-kubernetes-validations:
                     - rule: self.all(key, key.matches('^([a-z0-9]([-a-z0-9.]*[a-z0-9])?/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$'))
-                      message: a key must be a name of at most 63 letters, digits, '-', '_' or '.', with an optional DNS prefix
-                        and '/'
+                      message: a key must be a name of at most 63 letters, digits, '-', '_' or '.', with an optional DNS prefix and '/'
                     description: More annotations.
                   nodeSelector:
                     type: object
@@ -1054,8 +1032,7 @@ spec:
                       pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?)?$
                     x-kubernetes-validations:
                     - rule: self.all(key, key.matches('^([a-z0-9]([-a-z0-9.]*[a-z0-9])?/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$'))
-                      message: a key must be a name of at most 63 letters, digits, '-', '_' or '.', with an optional DNS prefix
-                        and '/'
+                      message: a key must be a name of at most 63 letters, digits, '-', '_' or '.', with an optional DNS prefix and '/'
                     - rule: self.all(key, !key.startsWith('nginxinstaller.dev/'))
                       message: keys under nginxinstaller.dev/ belong to the operator
                     description: Labels that a node must have.
@@ -1074,8 +1051,7 @@ spec:
                     items:
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
-                    description: These replace our soft ones of the same `topologyKey`. `labelSelector` defaults to the site's
-                      pods.
+                    description: These replace our soft ones of the same `topologyKey`. `labelSelector` defaults to the site's pods.
                   priorityClassName:
                     type: string
                     maxLength: 253
@@ -1328,8 +1304,7 @@ spec:
                     type: string
                     maxLength: 253
                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
-                    description: A Secret with `username` and `password` or a `.dockerconfigjson`, and `ca.crt` for a private
-                      CA.
+                    description: A Secret with `username` and `password` or a `.dockerconfigjson`, and `ca.crt` for a private CA.
                   releaseName:
                     type: string
                     maxLength: 53
@@ -1402,8 +1377,7 @@ spec:
                 - rule: '!self.plainHTTP || (has(self.chart) && self.chart.startsWith(''oci://''))'
                   fieldPath: .plainHTTP
                   message: needs an oci:// chart
-                - rule: has(self.releaseName) == has(oldSelf.releaseName) && (!has(self.releaseName) || self.releaseName ==
-                    oldSelf.releaseName)
+                - rule: has(self.releaseName) == has(oldSelf.releaseName) && (!has(self.releaseName) || self.releaseName == oldSelf.releaseName)
                   fieldPath: .releaseName
                   message: can't be added, changed or removed on an existing resource
           status:

@@ -7,8 +7,7 @@ metadata:
     capabilities: Basic Install
     categories: Networking
     containerImage: localhost:5000/nginx-installer:0.1.0
-    alm-examples: '[{"apiVersion": "nginxinstaller.dev/v1", "kind": "NginxInstaller", "metadata": {"name": "shop"}, "spec":
-      {"replicas": 2, "service": {"type": "NodePort", "nodePort": 30080}}}]'
+    alm-examples: '[{"apiVersion": "nginxinstaller.dev/v1", "kind": "NginxInstaller", "metadata": {"name": "shop"}, "spec": {"replicas": 2, "service": {"type": "NodePort", "nodePort": 30080}}}]'
 spec:
   displayName: nginx-installer
   description: Installs nginx, keeps it as specified, and removes it when deleted.
