@@ -20,6 +20,9 @@ from tests.harness.namespace import Namespace
 from tests.harness.shell import tail
 from tests.harness.slot import Slot
 
+# With Go's default, the API server spends a quarter of its time collecting garbage.
+FEWER_COLLECTIONS = {"GOGC": "400", "GOMEMLIMIT": "2GiB"}
+
 
 def pytest_addoption(parser: pytest.Parser) -> None:
     parser.addoption("--walk-steps", type=int, default=40, help="length of the random walk over faults")
@@ -31,15 +34,16 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line("markers", "exclusive: no other test uses the cluster meanwhile")
+    config.addinivalue_line("markers", "slow: takes minutes, so it starts before the others of its tier")
     if version := config.getoption("--kubernetes"):
         if not re.fullmatch(r"1\.\d+(\.\d+)?", version):
             raise pytest.UsageError(f"--kubernetes: {version!r} is not a version like {tools.KUBERNETES}")
         os.environ[tools.API_TIER_VARIABLE] = version
     config.pluginmanager.register(unavailable)
     if shared := getattr(config, "workerinput", None):
-        slot = Slot(Path(shared["slot"]), shared["owner"])
+        slot = Slot(Path(shared["slot"]), shared["owner"], FEWER_COLLECTIONS)
     else:
-        slot = Slot(Path(tempfile.mkdtemp(prefix="nginx-installer-run-")), os.getpid())
+        slot = Slot(Path(tempfile.mkdtemp(prefix="nginx-installer-run-")), os.getpid(), FEWER_COLLECTIONS)
         # Clean-ups run last to first.
         config.add_cleanup(lambda: shutil.rmtree(slot.folder))
         config.add_cleanup(slot.stop)
@@ -51,8 +55,15 @@ def pytest_configure(config: pytest.Config) -> None:
 
 
 def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
-    """An exclusive test waits for all others to pause, which costs least at the end of its tier."""
-    items.sort(key=lambda item: (item.path.parent, bool(item.get_closest_marker("exclusive"))))
+    """Order each tier so that its workers are idle as little as possible."""
+
+    def place(item: pytest.Item) -> int:
+        # An exclusive test waits for all others to pause, which costs least at the end.
+        if item.get_closest_marker("exclusive"):
+            return 2
+        return 0 if item.get_closest_marker("slow") else 1
+
+    items.sort(key=lambda item: (item.path.parent, place(item)))
 
 
 @pytest.hookimpl(optionalhook=True)

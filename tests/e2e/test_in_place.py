@@ -147,6 +147,7 @@ def test_pods_that_start_in_maintenance_get_ready(ns):
     assert (get(ns).status_code, get(ns).headers["Retry-After"]) == (503, "60")
 
 
+@pytest.mark.slow
 @pytest.mark.timeout(900)
 def test_fifty_changes_lose_no_request_and_leave_few_old_workers(ns):
     def change(number, **spec):

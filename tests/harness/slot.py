@@ -6,7 +6,7 @@ import shutil
 import signal
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
@@ -35,9 +35,13 @@ def node_variant() -> str:
 
 
 class Slot:
-    def __init__(self, folder: Path, owner: int = 0) -> None:
-        """With an `owner`, the cluster ends when that process does."""
+    def __init__(self, folder: Path, owner: int = 0, settings: Mapping[str, str] | None = None) -> None:
+        """With an `owner`, the cluster ends when that process does.
+
+        `settings` are environment variables for the cluster's own programs. Pods don't get them.
+        """
         self.folder, self.owner = folder, owner
+        self.settings = settings or {}
         self.link = folder / "cluster"
 
     @classmethod
@@ -60,7 +64,7 @@ class Slot:
         log.write_text("")
         command = (sys.executable, "-m", "tests.harness.keeper", variant, home, str(self.owner))
         # Its own session keeps Ctrl-C from hitting the parts of the cluster in no particular order.
-        keeper = spawn(log, *command, cwd=ROOT, start_new_session=True)
+        keeper = spawn(log, *command, cwd=ROOT, env={**os.environ, **self.settings}, start_new_session=True)
         try:
             until(lambda: keeper.poll() is not None or self.current(), timeout=1800)
         except BaseException:
