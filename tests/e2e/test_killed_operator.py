@@ -46,20 +46,24 @@ class Doomed:
         return LOSE_REPLY
 
     def reach(self, reason):
+        """The time limit is for each process: slow starts let more retries fall due, and so add deaths."""
+
         def is_there():
-            if self._is_cut_off:
-                self.process.kill()
-                self.deaths, self._is_cut_off = self.deaths + 1, False
-                self.process.start(env=self.proxy.env, wait=False)
             resource = self.process.ns.get(KIND, "shop")
             found = conditions(resource)["Ready"]
             assert (found["reason"], found["observedGeneration"]) == (
                 reason,
                 resource["metadata"]["generation"],
             )
-            return resource
+            return True
 
-        return until(is_there)
+        while True:
+            until(lambda: self._is_cut_off or is_there())
+            if not self._is_cut_off:
+                return
+            self.process.kill()
+            self.deaths, self._is_cut_off = self.deaths + 1, False
+            self.process.start(env=self.proxy.env, wait=False)
 
 
 @pytest.fixture
