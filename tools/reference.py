@@ -11,16 +11,45 @@ HEADER = """\
 
 <!-- Generated from crd/ by `make generate`. -->
 
-`nginxinstaller.dev/v1`, namespaced, short name `ngi`, with the status and scale subresources.
-`kubectl explain ngi.spec` shows the same text.
+```yaml
+apiVersion: nginxinstaller.dev/v1
+kind: NginxInstaller
+metadata:
+  name: shop
+spec:
+  replicas: 2
+  content:
+    files:
+      index.html: <h1>Shop</h1>
+```
+
+This runs two pods that serve one page. Each field that it leaves out has the default given below.
+
+The resource is namespaced, has the short name `ngi`, and has the status and scale subresources.
+`kubectl explain ngi.spec` shows the same text as this page.
 """
 BACKUP_HEADER = """\
 # The NginxBackup and NginxRestore resources
 
 <!-- Generated from crd/ by `make generate`. -->
 
+```yaml
+apiVersion: nginxinstaller.dev/v1
+kind: NginxBackup
+metadata:
+  name: shop
+spec:
+  site: shop
+  repository:
+    s3: {bucket: backups}
+    secretName: backup-login
+```
+
+This saves the site `shop` once, and again when you ask.
+Each field that it leaves out has the default given below.
+[Backups](backups.md) and [Restores](restores.md) show how to use the two resources.
+
 Both are `nginxinstaller.dev/v1` and namespaced, with the short names `ngb` and `ngr`.
-[Backups](backups.md) shows how to use them.
 """
 
 

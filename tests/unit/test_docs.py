@@ -114,6 +114,12 @@ def test_links_resolve(page):
     assert list(broken_links(page)) == []
 
 
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_a_page_opens_with_an_example(page):
+    opening = page.read_text().partition("\n## ")[0]
+    assert FENCE.search(opening)
+
+
 def test_the_readme_opens_with_a_recipe_that_a_cluster_test_serves():
     _, block = next(yaml_blocks((ROOT / "README.md").read_text()))
     assert load_all(block) == load_all((ROOT / "examples/recipes/several-hosts.yaml").read_text())
