@@ -7,6 +7,7 @@ import itertools
 import logging
 import os
 import sys
+import warnings
 from collections.abc import Coroutine
 from typing import Any
 
@@ -74,6 +75,8 @@ class _Process:
             await self.stop()
             if isinstance(error, NoCluster | OSError | StartupError):
                 self.failure = StartupError(str(error))
+                # kopf drops the tasks that it has not begun, and Python's word on that would hide the cause.
+                warnings.filterwarnings("ignore", "coroutine .* was never awaited", RuntimeWarning)
                 raise kopf.PermanentError(str(error)) from None
             raise
 

@@ -77,4 +77,5 @@ def test_without_a_cluster_it_says_so(tmp_path):
     done = subprocess.run([BIN / "nginx-installer", "run"], env=environment, capture_output=True, text=True)
     assert done.returncode == 1
     assert "no cluster to connect to" in done.stderr
+    assert "Warning" not in done.stderr
     assert "Traceback" not in done.stderr
