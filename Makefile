@@ -15,19 +15,18 @@ VERSION := $(shell sed -n 's/^__version__ = "\(.*\)"/\1/p' nginx_installer/__ini
 # A colon before the last slash is a registry's port, not a tag.
 TAGGED_IMAGE = $(IMAGE)$(if $(findstring :,$(notdir $(IMAGE))),,:$(VERSION))
 
-.PHONY: test test-exclusive test-without-cluster test-oldest check lint generate demo bench deploy
+.PHONY: test test-e2e-exclusive test-api-exclusive test-without-cluster test-oldest check lint generate demo bench deploy
 
 test: lint
 	nice -n 19 $(BIN)/python -m tests.harness prepare & \
-	$(BIN)/python -m pytest --numprocesses $(API_WORKERS) --maxschedchunk 1 tests/api; \
+	$(BIN)/python -m pytest --numprocesses $(API_WORKERS) --maxschedchunk 1 tests/api -m 'not exclusive'; \
 	status=$$?; wait; exit $$status
-	$(MAKE) test-oldest
 	$(BIN)/python -m pytest --numprocesses $(E2E_WORKERS) --maxschedchunk 1 tests/e2e -m 'not exclusive'
-	$(MAKE) --jobs 2 --output-sync test-exclusive test-without-cluster
+	$(MAKE) --jobs 3 --output-sync test-e2e-exclusive test-api-exclusive test-without-cluster test-oldest
 
-# These take turns on the cluster and mostly wait, which leaves a core to the next target.
-test-exclusive: .venv/installed
-	$(BIN)/python -m pytest tests/e2e -m exclusive
+# These take turns on their tier's cluster and mostly wait, which leaves the cores to the next target.
+test-e2e-exclusive test-api-exclusive: test-%-exclusive: .venv/installed
+	$(BIN)/python -m pytest tests/$* -m exclusive
 
 test-without-cluster: .venv/installed
 	$(BIN)/python -m pytest --numprocesses 2 --maxschedchunk 1 --ignore tests/api --ignore tests/e2e

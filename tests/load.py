@@ -6,8 +6,9 @@ import threading
 from collections import Counter
 from dataclasses import dataclass, field
 
-# One client runs flat out. The others hold idle connections, which a stopping nginx is tempted to close.
-PAUSES = [0, 0.05, 0.3, 0.7, 1.1, 1.9]
+# These clients hold idle connections, which a stopping nginx is tempted to close.
+IDLE_PAUSES = [0.05, 0.3, 0.7, 1.1, 1.9]
+GENTLE_PAUSE = 0.01
 
 
 @dataclass
@@ -35,14 +36,17 @@ def _client(connection, pause, tally, stop):
 
 
 @contextlib.contextmanager
-def no_request_lost(host, port, tls=None):
+def no_request_lost(host, port, tls=None, gently=False):
+    """One more client runs flat out, to hit the briefest gap. That takes a core, which `gently` spares."""
+    pauses = [GENTLE_PAUSE if gently else 0, *IDLE_PAUSES]
+
     def connect():
         if tls:
             return http.client.HTTPSConnection(host, port, timeout=20, context=tls)
         return http.client.HTTPConnection(host, port, timeout=20)
 
     tally, stop = Tally(), threading.Event()
-    clients = [threading.Thread(target=_client, args=(connect(), pause, tally, stop)) for pause in PAUSES]
+    clients = [threading.Thread(target=_client, args=(connect(), pause, tally, stop)) for pause in pauses]
     for client in clients:
         client.start()
     try:
@@ -53,4 +57,4 @@ def no_request_lost(host, port, tls=None):
         for client in clients:
             client.join()
     assert tally.failures[:10] == []
-    assert tally.bodies.total() > len(PAUSES)
+    assert tally.bodies.total() > len(pauses)

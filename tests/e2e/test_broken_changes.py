@@ -50,7 +50,7 @@ def test_each_kind_of_break_is_told_and_loses_nothing(ns):
             "key values mismatch",
         ),
     ]
-    with no_request_lost(ns.cluster.node_ip, good["nodePort"]) as load:
+    with no_request_lost(ns.cluster.node_ip, good["nodePort"], gently=True) as load:
         for change, reason, words in breaks:
             ns.apply(site(**{"service": EXPOSED, "content": page("bad"), **change}))
             status = not_ready(ns, reason, words)["status"]

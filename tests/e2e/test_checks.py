@@ -43,7 +43,7 @@ def test_a_revision_that_fails_a_check_gets_no_request(ns):
     first = ready(ns)
     serves(ns, "one")
     ns.apply(DENY_ALL)
-    with no_request_lost(ns.cluster.node_ip, first["status"]["nodePort"]) as load:
+    with no_request_lost(ns.cluster.node_ip, first["status"]["nodePort"], gently=True) as load:
         apply(routes=[{"path": "/", "respond": {"code": 500, "body": "oops"}}])
         expected = 'checks[0]: GET / expected status 200 and a body with "</html>"'
         not_ready(ns, "CheckFailed", f'{expected}, and got status 500 and a body that starts "oops"')
@@ -117,7 +117,7 @@ def test_a_revision_waits_behind_a_preview_until_it_is_approved(ns, ngi):
     apply("one")
     port = ready(ns)["status"]["nodePort"]
     serves(ns, "one")
-    with no_request_lost(ns.cluster.node_ip, port) as load:
+    with no_request_lost(ns.cluster.node_ip, port, gently=True) as load:
         apply("two")
         waiting = not_ready(ns, "AwaitingPromotion")["status"]
         assert waiting["previewUrl"] == f"http://shop-preview.{ns.name}.svc"

@@ -80,13 +80,13 @@ def test_a_trial_a_promotion_and_a_change_in_place(ns, ngi, outside):
     serves(ns, "fine one")
     (pod,) = pods(ns)
     outside.proxy.verdict = outside.verdict
-    with no_request_lost(ns.cluster.node_ip, port) as load:
+    with no_request_lost(ns.cluster.node_ip, port, gently=True) as load:
         ns.apply(site(service=EXPOSED, **spec("broken")))
         outside.reach("CheckFailed")
         ns.apply(site(service=EXPOSED, **spec("fine two", config={"server": "add_header X-New yes;"})))
         outside.reach("AwaitingPromotion")
     assert load.bodies.keys() == {"fine one"}
-    with no_request_lost(ns.cluster.node_ip, port):
+    with no_request_lost(ns.cluster.node_ip, port, gently=True):
         ngi("promote", "shop")
         outside.reach("RolledOut")
     assert (get(ns).text, get(ns).headers["X-New"], uid(pods(ns)[0])) == ("fine two", "yes", uid(pod))

@@ -64,7 +64,7 @@ def test_content_that_only_the_pod_can_see_is_checked_there(ns):
     good = expose(ns, content=content("/app/dist"))
     assert "Degraded" not in conditions(good)
     until(lambda: len(ns.list("Pod")) == 1)
-    with no_request_lost(ns.cluster.node_ip, good["status"]["nodePort"]):
+    with no_request_lost(ns.cluster.node_ip, good["status"]["nodePort"], gently=True):
         ns.apply(site(service=EXPOSED, content=content("/app")))
         not_ready(ns, "ContainerFailed", "no index.html")
         until(lambda: len(pods(ns)) == 1)

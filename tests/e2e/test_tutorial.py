@@ -5,11 +5,14 @@ import shutil
 import sys
 from pathlib import Path
 
+import pytest
+
 from tests.harness import ROOT
 from tests.harness.shell import run
 from tests.s3 import BUCKET
 
 
+@pytest.mark.slow
 def test_the_tutorial(cluster, s3, tmp_path):
     text = (ROOT / "docs/tutorial.md").read_text().partition("A test runs every command from here on.")[2]
     script = "".join(re.findall(r"```sh\n(.*?)```", text, re.DOTALL))
