@@ -42,6 +42,7 @@ def test_what_happens_during_a_gap_is_caught_up(ns, stopped_operator, proxy):
     world.check()
 
 
+@pytest.mark.slow
 def test_watches_that_go_silent_for_good_are_replaced(ns, stopped_operator, proxy):
     stopped_operator.start(env=proxy.env)
     world = World(ns, ["plain-a", "plain-b", "chart-a"])

@@ -161,21 +161,25 @@ def test_the_sweep_leaves_what_a_controller_fills_in_or_insists_on(ns, stopped_o
     def side_effects():
         return ns.get(WEBHOOK, ns.name)["webhooks"][0]["sideEffects"]
 
-    def wait_for_a_sweep():
-        before = ns.get("IngressClass", ns.name)
-        ns.delete("IngressClass", ns.name)
-        replaced(ns, before)
+    def wait_for_a_whole_sweep(or_for=lambda: False):
+        """The marker is restored part way through a sweep, which is over once it is restored again."""
+        for _ in range(2):
+            ns.delete("IngressClass", ns.name)
+            until(lambda: or_for() or ns.get("IngressClass", ns.name))
+
+    def is_undone():
+        return side_effects() != "NoneOnDryRun"
 
     def stays():
-        """As a controller does, it makes its change again whenever that is gone."""
+        """As a controller does, it makes its change again as soon as that is gone."""
         insist()
-        repairs = len([message for message in events(ns, "Repaired") if WEBHOOK in message])
-        wait_for_a_sweep()
-        return repairs and side_effects() == "NoneOnDryRun"
+        wait_for_a_whole_sweep(or_for=is_undone)
+        return not is_undone()
 
     until(stays)
-    wait_for_a_sweep()
+    wait_for_a_whole_sweep()
     assert (side_effects(), ns.get("Job", "once")) == ("NoneOnDryRun", None)
+    assert [message for message in events(ns, "Repaired") if WEBHOOK in message]
     assert ns.get("ClusterRole", ns.name)["rules"]
     assert not [message for message in events(ns, "Repaired") if "ClusterRole" in message]
 

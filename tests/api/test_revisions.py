@@ -52,6 +52,7 @@ def secrets_of(ns, revision):
     return {base64.b64decode(value).decode() for value in data.values()}
 
 
+@pytest.mark.slow
 def test_a_revision_that_hangs_after_a_scale_up_is_given_up(ns, operator):
     good = roll_out(ns, content=page("good"))
     let_pods_wait_in_silence(ns)
