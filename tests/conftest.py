@@ -34,7 +34,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line("markers", "exclusive: no other test uses the cluster meanwhile")
-    config.addinivalue_line("markers", "slow: takes minutes, so it starts before the others of its tier")
+    config.addinivalue_line("markers", "slow: one of the longest tests of its tier, so it starts first")
     if version := config.getoption("--kubernetes"):
         if not re.fullmatch(r"1\.\d+(\.\d+)?", version):
             raise pytest.UsageError(f"--kubernetes: {version!r} is not a version like {tools.KUBERNETES}")
