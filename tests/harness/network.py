@@ -1,10 +1,13 @@
 """Free ports, and moving in and out of a cluster's network namespace."""
 
 import ctypes
+import fcntl
+import functools
 import itertools
 import os
 import random
 import socket
+import tempfile
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
@@ -12,24 +15,26 @@ from pathlib import Path
 CLONE_NEWNET = 0x40000000
 _left_behind: list[Path] = []
 
-
-def _own_ports() -> Iterator[int]:
-    """Each test worker has ports of its own, since a free one is bound only later. They repeat last."""
-    worker = int(os.environ.get("PYTEST_XDIST_WORKER", "gw0").removeprefix("gw"))
-    workers = int(os.environ.get("PYTEST_XDIST_WORKER_COUNT", "1"))
-    ports = list(range(20000 + worker, 30000, workers))
-    random.SystemRandom().shuffle(ports)
-    return itertools.cycle(ports)
+# Below the ephemeral range, so that no client takes a port while its server restarts.
+_PORTS = range(20000, 30000)
+_shuffled_ports = itertools.cycle(random.SystemRandom().sample(_PORTS, len(_PORTS)))
 
 
-_ports = _own_ports()
+@functools.cache
+def _claims() -> int:
+    """A file shared by all of this user's test processes, in which byte N stands for port N."""
+    path = Path(tempfile.gettempdir(), f"nginx-installer-ports-{os.getuid()}")
+    return os.open(path, os.O_WRONLY | os.O_CREAT | os.O_NOFOLLOW, 0o600)
 
 
 def free_port() -> int:
-    """A loopback port below the ephemeral range, so that no client takes it while a server restarts."""
+    """A free loopback port. It is bound only later, so this process claims it until it ends."""
+    claims = _claims()
     while True:
+        port = next(_shuffled_ports)
         with socket.socket() as probe, suppress(OSError):
-            probe.bind(("127.0.0.1", port := next(_ports)))
+            fcntl.lockf(claims, fcntl.LOCK_EX | fcntl.LOCK_NB, 1, port)
+            probe.bind(("127.0.0.1", port))
             return port
 
 
