@@ -2,6 +2,7 @@
 
 import contextlib
 import http.client
+import itertools
 import threading
 from collections import Counter
 from dataclasses import dataclass, field
@@ -9,6 +10,9 @@ from dataclasses import dataclass, field
 # These clients hold idle connections, which a stopping nginx is tempted to close.
 IDLE_PAUSES = [0.05, 0.3, 0.7, 1.1, 1.9]
 GENTLE_PAUSE = 0.01
+# A Service picks a pod only for a new connection. nginx ends one after 1,000 requests, which is
+# too seldom for a gentle client to meet a pod that is behind the Service by mistake.
+GENTLE_REQUESTS_PER_CONNECTION = 5
 
 
 @dataclass
@@ -18,7 +22,7 @@ class Tally:
 
 
 def _client(connection, pause, tally, stop):
-    while True:
+    for sent in itertools.count(1):
         try:
             connection.request("GET", "/")
             response = connection.getresponse()
@@ -30,6 +34,8 @@ def _client(connection, pause, tally, stop):
         except (OSError, http.client.HTTPException) as error:
             tally.failures.append(f"{error!r} with a pause of {pause}")
             connection.close()
+        if pause == GENTLE_PAUSE and sent % GENTLE_REQUESTS_PER_CONNECTION == 0:
+            connection.close()
         if stop.wait(pause):
             break
     connection.close()
@@ -37,7 +43,11 @@ def _client(connection, pause, tally, stop):
 
 @contextlib.contextmanager
 def no_request_lost(host, port, tls=None, gently=False):
-    """One more client runs flat out, to hit the briefest gap. That takes a core, which `gently` spares."""
+    """Load the site for the length of the block, and fail if any request does.
+
+    The busiest client runs flat out to hit the briefest gap, which takes a core. `gently` slows it,
+    for a test that asks which pods get requests, and not whether a switch leaves a gap.
+    """
     pauses = [GENTLE_PAUSE if gently else 0, *IDLE_PAUSES]
 
     def connect():

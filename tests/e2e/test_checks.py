@@ -50,6 +50,8 @@ def test_a_revision_that_fails_a_check_gets_no_request(ns):
         apply(content=page("cut sho"))
         not_ready(ns, "CheckFailed", 'got status 200 and a body that starts "cut sho"')
         assert len(ns.list("ReplicaSet")) == 1
+    assert load.bodies.keys() == {"one</html>"}
+    with no_request_lost(ns.cluster.node_ip, first["status"]["nodePort"]) as load:
         apply(content=page("two</html>"))
         ready(ns)
         serves(ns, "two")
@@ -117,7 +119,7 @@ def test_a_revision_waits_behind_a_preview_until_it_is_approved(ns, ngi):
     apply("one")
     port = ready(ns)["status"]["nodePort"]
     serves(ns, "one")
-    with no_request_lost(ns.cluster.node_ip, port, gently=True) as load:
+    with no_request_lost(ns.cluster.node_ip, port) as load:
         apply("two")
         waiting = not_ready(ns, "AwaitingPromotion")["status"]
         assert waiting["previewUrl"] == f"http://shop-preview.{ns.name}.svc"

@@ -24,6 +24,9 @@ from tests.sites import (
 
 pytestmark = [pytest.mark.exclusive, pytest.mark.timeout(900)]
 
+# Several times what the whole test needs.
+MOST_DEATHS = 300
+
 # What differs when a new process repeats a write.
 _PASSING = re.compile(rb'\d{4}-\d\d-\d\dT[\d:.]+Z|"resourceVersion": ?"\d+"')
 
@@ -46,7 +49,11 @@ class Doomed:
         return LOSE_REPLY
 
     def reach(self, reason):
-        """The time limit is for each process: slow starts let more retries fall due, and so add deaths."""
+        """Restart the operator after each death until Ready has this reason.
+
+        The time limit is for each process. On a busy machine the operator gets to retry a failed
+        trial more often, and each retry makes new writes and so more deaths.
+        """
 
         def is_there():
             resource = self.process.ns.get(KIND, "shop")
@@ -63,6 +70,7 @@ class Doomed:
                 return
             self.process.kill()
             self.deaths, self._is_cut_off = self.deaths + 1, False
+            assert self.deaths < MOST_DEATHS, f"the operator keeps writing and does not reach {reason}"
             self.process.start(env=self.proxy.env, wait=False)
 
 
@@ -86,7 +94,7 @@ def test_a_trial_a_promotion_and_a_change_in_place(ns, ngi, outside):
         ns.apply(site(service=EXPOSED, **spec("fine two", config={"server": "add_header X-New yes;"})))
         outside.reach("AwaitingPromotion")
     assert load.bodies.keys() == {"fine one"}
-    with no_request_lost(ns.cluster.node_ip, port, gently=True):
+    with no_request_lost(ns.cluster.node_ip, port):
         ngi("promote", "shop")
         outside.reach("RolledOut")
     assert (get(ns).text, get(ns).headers["X-New"], uid(pods(ns)[0])) == ("fine two", "yes", uid(pod))
