@@ -56,14 +56,18 @@ def pytest_configure(config: pytest.Config) -> None:
 
 def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
     """Order each tier so that its workers are idle as little as possible."""
-
-    def place(item: pytest.Item) -> int:
+    ordered: list[pytest.Item] = []
+    for folder in sorted({item.path.parent for item in items}):
+        tier = [item for item in items if item.path.parent == folder]
         # An exclusive test waits for all others to pause, which costs least at the end.
-        if item.get_closest_marker("exclusive"):
-            return 2
-        return 0 if item.get_closest_marker("slow") else 1
-
-    items.sort(key=lambda item: (item.path.parent, place(item)))
+        tier.sort(key=lambda item: bool(item.get_closest_marker("exclusive")))
+        slow = [item for item in tier if item.get_closest_marker("slow")]
+        tier = [item for item in tier if item not in slow]
+        # xdist starts each worker with two tests in a row, so this gives each slow one its own worker.
+        for number, item in enumerate(slow):
+            tier.insert(2 * number, item)
+        ordered += tier
+    items[:] = ordered
 
 
 @pytest.hookimpl(optionalhook=True)
