@@ -24,7 +24,8 @@ test: lint
 	$(BIN)/python -m pytest --numprocesses $(E2E_WORKERS) --maxschedchunk 1 tests/e2e -m 'not exclusive'
 	$(MAKE) --jobs 3 --output-sync test-e2e-exclusive test-api-exclusive test-without-cluster test-oldest
 
-# These take turns on their tier's cluster and mostly wait, which leaves the cores to the next target.
+# These take turns on their tier's cluster and mostly wait, which leaves the cores to test-without-cluster.
+# With three jobs, test-oldest starts when one of the others ends, so at most two clusters boot at once.
 test-e2e-exclusive test-api-exclusive: test-%-exclusive: .venv/installed
 	$(BIN)/python -m pytest tests/$* -m exclusive
 

@@ -49,7 +49,7 @@ This saves the site `shop` once, and again when you ask.
 Each field that it leaves out has the default given below.
 [Backups](backups.md) and [Restores](restores.md) show how to use the two resources.
 
-Both are `nginxinstaller.dev/v1` and namespaced, with the short names `ngb` and `ngr`.
+NginxBackup and NginxRestore are `nginxinstaller.dev/v1` and namespaced, with the short names `ngb` and `ngr`.
 """
 
 

@@ -25,7 +25,7 @@ jobs:
       - run: make test
 
   oldest-kubernetes:
-    # `make test` has this too, but only after the other API tests have passed.
+    # `make test` has this too, but only in its last stage.
     runs-on: ubuntu-24.04
     timeout-minutes: 15
     steps:

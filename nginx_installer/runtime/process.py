@@ -75,7 +75,7 @@ class _Process:
             await self.stop()
             if isinstance(error, NoCluster | OSError | StartupError):
                 self.failure = StartupError(str(error))
-                # kopf drops the tasks that it has not begun, and Python's word on that would hide the cause.
+                # kopf drops the tasks that it has not begun, and Python's warning would hide the cause.
                 warnings.filterwarnings("ignore", "coroutine .* was never awaited", RuntimeWarning)
                 raise kopf.PermanentError(str(error)) from None
             raise

@@ -38,7 +38,8 @@ class Slot:
     def __init__(self, folder: Path, owner: int = 0, settings: Mapping[str, str] | None = None) -> None:
         """With an `owner`, the cluster ends when that process does.
 
-        `settings` are environment variables for the cluster's own programs. Pods don't get them.
+        `settings` are environment variables for the programs that the keeper starts.
+        Pods and kind's node don't get them.
         """
         self.folder, self.owner = folder, owner
         self.settings = settings or {}
