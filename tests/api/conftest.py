@@ -39,7 +39,7 @@ def stopped_operator(ns: Namespace, tmp_path_factory: pytest.TempPathFactory) ->
 
 @pytest.fixture
 def operator(stopped_operator: OperatorProcess) -> OperatorProcess:
-    stopped_operator.start()
+    stopped_operator.start(forked=True)
     return stopped_operator
 
 

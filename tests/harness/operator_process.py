@@ -8,6 +8,7 @@ from pathlib import Path
 import requests
 
 from . import OPERATOR, ROOT
+from .forked_operator import ForkedOperator
 from .namespace import Namespace
 from .network import free_port
 from .shell import spawn, tail
@@ -26,7 +27,7 @@ class OperatorProcess:
     def __init__(self, ns: Namespace, log: Path) -> None:
         self.ns = ns
         self.url = ""
-        self.process: subprocess.Popen[bytes] | None = None
+        self.process: subprocess.Popen[bytes] | ForkedOperator | None = None
         self._log = log
         log.touch()
 
@@ -42,8 +43,13 @@ class OperatorProcess:
         command: Sequence[str | Path] = COMMAND,
         cwd: Path = ROOT,
         wait: bool = True,
+        forked: bool = False,
     ) -> None:
-        """Start it and, unless told not to wait, return when it is ready."""
+        """Start it and, unless told not to wait, return when it is ready.
+
+        With `forked` it starts sooner, and `command` can't be changed. All forks share their imports
+        and their hash seed, so don't fork a restart, or to test how the operator starts.
+        """
         assert not self.process or self.process.poll() is not None, "the operator is already running"
         settings = {
             **self.ns.cluster.env(),
@@ -55,7 +61,11 @@ class OperatorProcess:
         }
         settings = {name: value for name, value in settings.items() if value}
         self.url = f"http://{settings['NGINX_INSTALLER_LISTEN']}"
-        self.process = spawn(self._log, *command, *extra_args, env=settings, cwd=cwd)
+        if forked:
+            assert command == COMMAND, "only our own command can be forked"
+            self.process = ForkedOperator(self._log, extra_args, settings, cwd)
+        else:
+            self.process = spawn(self._log, *command, *extra_args, env=settings, cwd=cwd)
         if wait:
             until(self._is_ready)
 
@@ -83,7 +93,7 @@ class OperatorProcess:
 
     def _is_ready(self) -> bool:
         if self.process and self.process.poll() is not None:
-            raise RuntimeError(f"the operator exited with {self.process.returncode}:\n{tail(self.log())}")
+            raise RuntimeError(f"the operator exited with {self.process.poll()}:\n{tail(self.log())}")
         with requests.Session() as session:
             session.trust_env = False
             try:
