@@ -104,9 +104,9 @@ def at(**s3):
         (backup(dumps=[{"name": "a;b", "image": "a", "command": ["a"]}]), "name"),
     ],
 )
-def test_the_api_server_refuses(ns, resource, field):
+def test_the_api_server_refuses(cluster, resource, field):
     with pytest.raises(ApiError, match=field):
-        ns.apply(resource)
+        cluster.api.dry_run(resource)
 
 
 def test_a_restore_cannot_change(ns):

@@ -125,9 +125,14 @@ REFUSED = [
 
 
 @pytest.mark.parametrize(("spec", "message"), REFUSED, ids=[message for _, message in REFUSED])
-def test_refused(ns, spec, message):
+def test_refused(cluster, spec, message):
     with pytest.raises(ApiError, match=message):
-        ns.apply(site(**spec))
+        cluster.api.dry_run(site(**spec))
+
+
+def test_a_dry_run_accepts_a_valid_resource_and_stores_nothing(cluster):
+    assert cluster.api.dry_run(site("dry-run", replicas=2))["spec"]["replicas"] == 2
+    assert cluster.api.within("default").get("NginxInstaller", "dry-run") is None
 
 
 @pytest.mark.parametrize(("drain", "grace"), [(0, 0), (30, 31)])

@@ -99,6 +99,11 @@ class Api:
         path = self._path(obj["kind"], obj["metadata"]["name"], obj)
         return self._patch(path, obj, "apply-patch+yaml", fieldManager=manager, force="true")
 
+    def dry_run(self, obj: Object) -> Object:
+        """An apply that stores nothing, so that it needs no namespace of the test's own."""
+        path = self.within("default")._path(obj["kind"], obj["metadata"]["name"], obj)
+        return self._patch(path, obj, "apply-patch+yaml", fieldManager="test", force="true", dryRun="All")
+
     def create(self, obj: Object) -> Object:
         path = self._path(obj["kind"], obj=obj)
         return self.connection.request("POST", path, json=obj, params={"fieldManager": "test"}).json()
