@@ -20,8 +20,13 @@ from tests.harness.namespace import Namespace
 from tests.harness.shell import tail
 from tests.harness.slot import Slot
 
-# With Go's default, the API server spends a quarter of its time collecting garbage.
-FEWER_COLLECTIONS = {"GOGC": "400", "GOMEMLIMIT": "2GiB"}
+LESS_CPU_FOR_GO = {
+    # With Go's default, the API server spends a quarter of its time collecting garbage.
+    "GOGC": "400",
+    "GOMEMLIMIT": "2GiB",
+    # On two busy cores, one thread each saves the control plane about a tenth of its CPU time.
+    "GOMAXPROCS": "1",
+}
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -41,9 +46,9 @@ def pytest_configure(config: pytest.Config) -> None:
         os.environ[tools.API_TIER_VARIABLE] = version
     config.pluginmanager.register(unavailable)
     if shared := getattr(config, "workerinput", None):
-        slot = Slot(Path(shared["slot"]), shared["owner"], FEWER_COLLECTIONS)
+        slot = Slot(Path(shared["slot"]), shared["owner"], LESS_CPU_FOR_GO)
     else:
-        slot = Slot(Path(tempfile.mkdtemp(prefix="nginx-installer-run-")), os.getpid(), FEWER_COLLECTIONS)
+        slot = Slot(Path(tempfile.mkdtemp(prefix="nginx-installer-run-")), os.getpid(), LESS_CPU_FOR_GO)
         # Clean-ups run last to first.
         config.add_cleanup(lambda: shutil.rmtree(slot.folder))
         config.add_cleanup(slot.stop)
