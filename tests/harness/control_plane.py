@@ -1,7 +1,6 @@
 """etcd, the API server, the controllers and the scheduler, as plain processes that need no root."""
 
-import subprocess
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
@@ -11,8 +10,7 @@ import yaml
 from . import MANIFEST, credentials, tools
 from .api import Api, Connection
 from .network import free_port
-from .shell import spawn, tail
-from .wait import until
+from .processes import Processes
 
 LOOPBACK = "127.0.0.1"
 SERVICE_RANGE = "10.96.0.0/16"
@@ -25,30 +23,17 @@ AUDIT_POLICY = {
 }
 
 
-class ControlPlane:
+class ControlPlane(Processes):
     def __init__(self, folder: Path, address: str = LOOPBACK, version: str = tools.KUBERNETES) -> None:
-        self.folder, self.address = folder, address
+        super().__init__(folder)
+        self.address = address
         self.programs = tools.control_plane(version)
-        self.processes: dict[str, subprocess.Popen[bytes]] = {}
+        self.admission_plugins = ["OwnerReferencesPermissionEnforcement"]
+        self.controller_flags = {"horizontal-pod-autoscaler-sync-period": "2s"}
         self.port, self.etcd = free_port(), f"http://{LOOPBACK}:{free_port()}"
         credentials.write_all(folder, address, self.port)
         (folder / "audit.yaml").write_text(yaml.safe_dump(AUDIT_POLICY))
         self.connection = Connection(folder / "kubeconfig")
-
-    def launch(self, program: Path, flags: str) -> None:
-        log = self.folder / f"{program.name}.log"
-        self.processes[program.name] = spawn(log, program, *flags.split(), cwd=self.folder)
-
-    def wait_for(self, condition: Callable[[], object]) -> None:
-        """Like `until`, but give up as soon as a part of the cluster has died."""
-
-        def cluster_start() -> object:
-            for name, process in self.processes.items():
-                if process.poll() is not None:
-                    raise RuntimeError(f"{name} ended:\n{tail((self.folder / f'{name}.log').read_text())}")
-            return condition()
-
-        until(cluster_start, timeout=120)
 
     def start(self) -> None:
         self.launch(
@@ -62,10 +47,11 @@ class ControlPlane:
         self._register_kinds()
         client = """--kubeconfig=kubeconfig --leader-elect=false --secure-port=0
             --kube-api-qps=1000 --kube-api-burst=2000"""
+        flags = " ".join(f"--{name}={value}" for name, value in self.controller_flags.items())
         self.launch(
             self.programs / "kube-controller-manager",
             f"""{client} --service-account-private-key-file=accounts.key --root-ca-file=tls.crt
-            --flex-volume-plugin-dir=volume-plugins --horizontal-pod-autoscaler-sync-period=2s""",
+            --flex-volume-plugin-dir=volume-plugins {flags}""",
         )
         self.launch(self.programs / "kube-scheduler", client)
 
@@ -85,7 +71,7 @@ class ControlPlane:
             --secure-port={self.port} --tls-cert-file=tls.crt --tls-private-key-file=tls.key
             --endpoint-reconciler-type={endpoints} --service-cluster-ip-range={SERVICE_RANGE}
             --token-auth-file=tokens.csv --authorization-mode=RBAC
-            --enable-admission-plugins=OwnerReferencesPermissionEnforcement
+            --enable-admission-plugins={",".join(self.admission_plugins)}
             --service-account-issuer=https://kubernetes.default.svc
             --service-account-key-file=accounts.key --service-account-signing-key-file=accounts.key
             --kubelet-preferred-address-types=InternalIP
@@ -101,11 +87,6 @@ class ControlPlane:
         elif down.exists() and not wanted:
             self.start_api_server()
             down.unlink()
-
-    def kill(self, name: str) -> None:
-        process = self.processes.pop(name)
-        process.kill()
-        process.wait()
 
 
 @contextmanager
