@@ -5,7 +5,7 @@ import subprocess
 import sys
 from contextlib import suppress
 
-from . import node, operator_image, standins, tools
+from . import node, operator_image, several_nodes, standins, tools
 from .slot import NoNode, Slot, node_variant
 from .unavailable import Unavailable
 
@@ -29,7 +29,8 @@ def main() -> int | str:
     parser = argparse.ArgumentParser(prog="python -m tests.harness", description=__doc__)
     verbs = parser.add_subparsers(dest="verb", required=True)
     up = verbs.add_parser("up", help="start a cluster and deploy the operator")
-    up.add_argument("api", nargs="?", choices=["api"], help="the control plane alone")
+    tiers = "e2e has one node (the default), nodes has three, and api is the control plane alone"
+    up.add_argument("tier", nargs="?", choices=["e2e", "nodes", "api"], default="e2e", help=tiers)
     verbs.add_parser("deploy", help="rebuild the operator's image and roll it out")
     inside = verbs.add_parser("run", help="run a command with the cluster's network, kubeconfig and tools")
     inside.add_argument("command", nargs=argparse.REMAINDER)
@@ -48,9 +49,10 @@ def main() -> int | str:
     if args.verb == "up":
         if cluster:
             return "A cluster is already up. `down` removes it."
-        cluster = slot.start(args.api or node_variant())
+        variant = "api" if args.tier == "api" else node_variant()
+        cluster = slot.start(variant, several_nodes.COUNT if args.tier == "nodes" else 1)
         print(f"The cluster is up, with its logs in {cluster.folder}")
-        print(HINT.format(python=sys.executable, folder=args.api or "e2e"), flush=True)
+        print(HINT.format(python=sys.executable, folder=args.tier), flush=True)
     if cluster is None:
         return "No cluster is up. `up` starts one."
     with cluster.entered():

@@ -22,7 +22,10 @@ from . import (
     locks,
     network,
     node,
+    node_health,
+    node_network,
     operator_image,
+    several_nodes,
     standins,
     tools,
 )
@@ -38,8 +41,13 @@ class Cluster:
         self.facts = json.loads((folder / "cluster.json").read_text())
         # "api" is the control plane alone. "local" and "kind" have a node.
         self.variant: str = self.facts["variant"]
+        # The first has the control plane and the operator's pods.
+        self.nodes: list[str] = self.facts.get("nodes", [])
         self.kubeconfig = folder / "kubeconfig"
         self.api = Api(Connection(self.kubeconfig))
+
+    def matches(self, variant: str, node_count: int) -> bool:
+        return self.variant == variant and (variant == "api" or len(self.nodes) == node_count)
 
     @property
     def shares_our_network(self) -> bool:
@@ -48,7 +56,7 @@ class Cluster:
 
     @property
     def node_ip(self) -> str:
-        """Where node ports answer."""
+        """Where node ports answer: the first node's address."""
         return self._reachable("node_ip")
 
     @property
@@ -122,16 +130,41 @@ class Cluster:
         with self.api_server_down():
             pass
 
+    @contextmanager
+    def cut_off(self, node_name: str) -> Iterator[None]:
+        """Unplug a node, without waiting for Kubernetes to notice. After the block it is Ready again."""
+        if node_name not in self.nodes[1:]:
+            raise ValueError(f"only a worker can be cut off, and {node_name!r} is not in {self.nodes[1:]}")
+        self._set_connected(node_name, False)
+        try:
+            yield
+        finally:
+            self._set_connected(node_name, True)
+            # After a short cut the node still counts as Ready, and may yet be marked as lost.
+            before = node_health.last_heartbeat(self.api, node_name)
+            until(lambda: node_health.last_heartbeat(self.api, node_name) != before)
+            until(lambda: node_health.is_healthy(self.api, node_name))
+
+    def wait_until_lost(self, node_name: str) -> None:
+        """Return when the node controller has marked the node as unreachable."""
+        until(lambda: node_health.is_lost(self.api, node_name))
+
+    def _set_connected(self, node_name: str, connected: bool) -> None:
+        if self.variant == "kind":
+            kind.set_connected(node_name, connected)
+        else:
+            node_network.set_connected(Path(self.facts["netns"]), node_name, connected)
+
     def load_variant(
         self, name: str, files: archive.Files | None = None, base: str | Path = standins.NGINX
     ) -> None:
-        """Give the node an image `name`: `base` plus `files`.
+        """Give every node an image `name`: `base` plus `files`.
 
         `base` is the nginx or the operator image by name, "scratch", or on the local cluster any image
         archive.
         """
         if self.variant == "kind":
-            kind.load_variant(self.facts["kind_name"], name, str(base), files or {})
+            kind.load_variant(self.facts["kind_name"], self.nodes, name, str(base), files or {})
             return
         if isinstance(base, str) and base != "scratch":
             known = {standins.NGINX: standins.nginx, operator_image.NAME: operator_image.with_buildah}
@@ -141,7 +174,7 @@ class Cluster:
                 archive.derive(Path(file.name), name, base, files or {})
             else:
                 archive.write(Path(file.name), name, [archive.layer(files or {})], {})
-            node.load(self.folder, Path(file.name))
+            node.load(self.folder, len(self.nodes), Path(file.name))
 
     def deploy(self) -> None:
         """Install the operator from the checkout, unless this very state of it is installed."""
@@ -155,13 +188,15 @@ class Cluster:
                     operator_image.with_docker()
                 kind.load(self.facts["kind_name"], operator_image.NAME)
             elif self.variant == "local":
-                node.load(self.folder, operator_image.with_buildah())
+                node.load(self.folder, len(self.nodes), operator_image.with_buildah())
             self.install(restart=True)
             record.write_text(state)
 
     def install(self, restart: bool = False) -> None:
         """Apply the shipped manifest and wait for it to take effect."""
         old = self.operator_pods()
+        if len(self.nodes) > 1:
+            self._keep_operator_on_first_node()
         self.kubectl("apply", "--server-side", "--force-conflicts", "--filename", MANIFEST)
         if restart:  # A rebuilt image has the same tag, so the apply changed no pod.
             self._delete_operator_pods(old)
@@ -185,6 +220,11 @@ class Cluster:
         return "".join(
             self.kubectl("--namespace", OPERATOR, "logs", name, check=False).stdout for name in names
         )
+
+    def _keep_operator_on_first_node(self) -> None:
+        annotations = {several_nodes.NODE_SELECTOR_ANNOTATION: f"kubernetes.io/hostname={self.nodes[0]}"}
+        metadata = {"name": OPERATOR, "annotations": annotations}
+        self.api.apply({"apiVersion": "v1", "kind": "Namespace", "metadata": metadata})
 
     def _delete_operator_pods(self, pods: list[Object]) -> None:
         for pod in pods:

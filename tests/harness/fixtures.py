@@ -1,4 +1,4 @@
-"""What the conftest files of tests/api and tests/e2e share."""
+"""What the conftest files of tests/api, tests/e2e and tests/nodes share."""
 
 import os
 from collections.abc import Iterator
@@ -15,13 +15,14 @@ LEFT_OUT = "left out: "
 
 
 @contextmanager
-def deployed_cluster(config: pytest.Config, variant: str) -> Iterator[Cluster]:
+def deployed_cluster(config: pytest.Config, variant: str, node_count: int = 1) -> Iterator[Cluster]:
     """This run's cluster, or the one from `python -m tests.harness up` when asked to attach."""
     kept = Slot.kept().current() if os.environ.get("NGINX_INSTALLER_TEST_ATTACH") == "1" else None
     if kept and kept.variant == variant == "api" and kept.facts["kubernetes"] != tools.api_tier_kubernetes():
         running, wanted = kept.facts["kubernetes"], tools.api_tier_kubernetes()
         pytest.fail(f"the kept cluster is Kubernetes {running}, and this run is for {wanted}", pytrace=False)
-    source = nullcontext(kept) if kept and kept.variant == variant else config.stash[SLOT].use(variant)
+    fits = kept and kept.matches(variant, node_count)
+    source = nullcontext(kept) if fits else config.stash[SLOT].use(variant, node_count)
     with source as cluster, cluster.entered():
         cluster.deploy()
         yield cluster

@@ -7,29 +7,38 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import chdir, contextmanager
 from pathlib import Path
+from typing import Any
 
 import requests
+import yaml
 from pytest_kind import KindCluster
 
-from . import archive, cache, tools
+from . import archive, cache, several_nodes, tools
 from .shell import run
 
 # This release's default node image is Kubernetes 1.34.
 VERSION = "v0.30.0"
-CONFIG = """
-kind: Cluster
-apiVersion: kind.x-k8s.io/v1alpha4
-kubeadmConfigPatches:
-- |
-  kind: ClusterConfiguration
-  apiServer:
-    extraArgs:
-      enable-admission-plugins: NodeRestriction,OwnerReferencesPermissionEnforcement
-- |
-  kind: KubeletConfiguration
-  maxPods: 250
-  syncFrequency: 10s
-"""
+
+
+def config(node_count: int) -> str:
+    plugins = ["NodeRestriction", "OwnerReferencesPermissionEnforcement"]
+    servers: dict[str, Any] = {"kind": "ClusterConfiguration"}
+    kubelet: dict[str, Any] = {"kind": "KubeletConfiguration", "maxPods": 250}
+    if node_count == 1:
+        kubelet["syncFrequency"] = "10s"
+    else:
+        plugins.append(several_nodes.ADMISSION_PLUGIN)
+        servers["controllerManager"] = {"extraArgs": several_nodes.CONTROLLER_FLAGS}
+        kubelet |= several_nodes.KUBELET
+    servers["apiServer"] = {"extraArgs": {"enable-admission-plugins": ",".join(plugins)}}
+    return yaml.safe_dump(
+        {
+            "kind": "Cluster",
+            "apiVersion": "kind.x-k8s.io/v1alpha4",
+            "nodes": [{"role": "worker" if index else "control-plane"} for index in range(node_count)],
+            "kubeadmConfigPatches": [yaml.safe_dump(servers), yaml.safe_dump(kubelet)],
+        }
+    )
 
 
 def docker_runs() -> bool:
@@ -38,6 +47,12 @@ def docker_runs() -> bool:
 
 def node_container(cluster: str) -> str:
     return f"{cluster}-control-plane"
+
+
+def node_names(cluster: str, node_count: int) -> list[str]:
+    """kind gives a node and its container the same name, and the first worker no number."""
+    workers = [f"{cluster}-worker{number if number > 1 else ''}" for number in range(1, node_count)]
+    return [node_container(cluster), *workers]
 
 
 def program() -> Path:
@@ -56,27 +71,49 @@ def program() -> Path:
 
 
 @contextmanager
-def running(folder: Path) -> Iterator[dict[str, str]]:
-    """Create the cluster, and yield its name and addresses."""
+def running(folder: Path, node_count: int) -> Iterator[dict[str, Any]]:
+    """Create the cluster, and yield its name, nodes and addresses."""
     name = folder.name  # Unique, so that no cluster of the user's is reused or deleted.
-    (folder / "kind.yaml").write_text(CONFIG)
+    (folder / "kind.yaml").write_text(config(node_count))
     with chdir(folder):  # pytest-kind makes a folder in the current one.
         cluster = KindCluster(name, folder / "kubeconfig", kind_path=program(), kubectl_path=tools.kubectl())
     try:
         cluster.create(folder / "kind.yaml")
         cluster.kubectl("wait", "--for=condition=Ready", "nodes", "--all", "--timeout=180s")
+        if node_count > 1:
+            _use_first_node(cluster)
         [container] = json.loads(run("docker", "inspect", node_container(name)).stdout)
         network = container["NetworkSettings"]["Networks"]["kind"]
-        yield {"kind_name": name, "node_ip": network["IPAddress"], "host_ip": network["Gateway"]}
+        yield {
+            "kind_name": name,
+            "nodes": node_names(name, node_count),
+            "node_ip": network["IPAddress"],
+            "host_ip": network["Gateway"],
+        }
     finally:
         cluster.delete()
+
+
+def _use_first_node(cluster: KindCluster) -> None:
+    """Let it take pods, and keep DNS there, where no test cuts it off."""
+    first = node_container(cluster.name)
+    cluster.kubectl("taint", "node", first, "node-role.kubernetes.io/control-plane:NoSchedule-")
+    patch = {"spec": {"template": {"spec": {"nodeSelector": {"kubernetes.io/hostname": first}}}}}
+    dns = ("--namespace=kube-system", "deployment/coredns")
+    cluster.kubectl("patch", *dns, "--patch", json.dumps(patch))
+    cluster.kubectl("rollout", "status", *dns, "--timeout=180s")
+
+
+def set_connected(node: str, connected: bool) -> None:
+    """Freeze a node or thaw it. One that left Docker's network might return with another address."""
+    run("docker", "unpause" if connected else "pause", node)
 
 
 def load(cluster: str, image: str) -> None:
     run(program(), "load", "docker-image", "--name", cluster, image)
 
 
-def load_variant(cluster: str, image: str, base: str, files: archive.Files) -> None:
+def load_variant(cluster: str, nodes: list[str], image: str, base: str, files: archive.Files) -> None:
     # A tag of our own, since `image` may name something that the user has in Docker.
     tag = f"localhost/{cluster}:{cache.digest(image)}"
     with tempfile.TemporaryDirectory() as context:
@@ -87,5 +124,6 @@ def load_variant(cluster: str, image: str, base: str, files: archive.Files) -> N
         load(cluster, tag)
     finally:
         run("docker", "rmi", tag)
-    ctr = ("docker", "exec", node_container(cluster), "ctr", "--namespace=k8s.io")
-    run(*ctr, "images", "tag", "--force", tag, archive.full_name(image))
+    for node in nodes:
+        ctr = ("docker", "exec", node, "ctr", "--namespace=k8s.io")
+        run(*ctr, "images", "tag", "--force", tag, archive.full_name(image))

@@ -1,23 +1,21 @@
-"""Configuration files for the parts of the local node."""
+"""Configuration files for the parts of the local cluster's nodes."""
 
 import json
 import resource
-from pathlib import Path
 
 import yaml
 
-from . import standins, tools
+from . import several_nodes, standins, tools
+from .node_layout import NODE_IP, Node
 from .shell import run
 
-NODE_IP = "10.250.0.1"
-POD_RANGE = "10.244.0.0/16"
 # The soft limit that containerd 2 leaves.
 OPEN_FILES = 1024
 
 KUBELET = {
     "apiVersion": "kubelet.config.k8s.io/v1beta1",
     "kind": "KubeletConfiguration",
-    # Only this network namespace can reach the kubelet.
+    # Only the cluster's own network can reach the kubelet.
     "authentication": {"anonymous": {"enabled": True}, "webhook": {"enabled": False}},
     "authorization": {"mode": "AlwaysAllow"},
     "clusterDNS": [NODE_IP],
@@ -34,22 +32,17 @@ KUBELET = {
     "evictionHard": {"nodefs.available": "0%", "imagefs.available": "0%"},
     "imageGCHighThresholdPercent": 100,
     "localStorageCapacityIsolation": False,
-    # Pods start, and see a changed ConfigMap, sooner than with the defaults.
-    "configMapAndSecretChangeDetectionStrategy": "Get",
-    "syncFrequency": "10s",
+    # Pods start sooner than with the defaults.
     "kubeAPIQPS": 500,
     "kubeAPIBurst": 1000,
     "serializeImagePulls": False,
     "registryPullQPS": 0,
 }
 
-BRIDGE = {
-    "type": "bridge",
-    "bridge": "pods0",
-    "isGateway": True,
-    "hairpinMode": True,
-    "ipam": {"type": "host-local", "subnet": POD_RANGE, "routes": [{"dst": "0.0.0.0/0"}]},
-}
+# On a single node, pods see a changed ConfigMap or Secret sooner than with the defaults.
+QUICK_DELIVERY = {"configMapAndSecretChangeDetectionStrategy": "Get", "syncFrequency": "10s"}
+
+BRIDGE = {"type": "bridge", "bridge": "pods0", "isGateway": True, "hairpinMode": True}
 
 CONTAINERD = """
 version = 2
@@ -88,15 +81,22 @@ def _base_container() -> str:
     return json.dumps(spec)
 
 
-def write(folder: Path) -> None:
-    kubelet = {**KUBELET, "containerRuntimeEndpoint": f"unix://{folder}/containerd.sock"}
-    files = {
-        "kubelet.yaml": yaml.safe_dump(kubelet),
-        "cni/pods.conflist": json.dumps({"cniVersion": "1.0.0", "name": "pods", "plugins": [BRIDGE]}),
-        "containerd.toml": CONTAINERD.format(folder=folder, pause=standins.PAUSE, runtime=tools.runtime()),
-        "container.json": _base_container(),
-        "Corefile": COREFILE,
-    }
-    (folder / "cni").mkdir()
-    for name, text in files.items():
-        (folder / name).write_text(text)
+def write(nodes: list[Node]) -> None:
+    kubelet = KUBELET | (QUICK_DELIVERY if len(nodes) == 1 else several_nodes.KUBELET)
+    container = _base_container()
+    for node in nodes:
+        folder = node.folder
+        addresses = {"type": "host-local", "subnet": node.pod_range, "routes": [{"dst": "0.0.0.0/0"}]}
+        pod_network = {"cniVersion": "1.0.0", "name": "pods", "plugins": [{**BRIDGE, "ipam": addresses}]}
+        endpoint = {"containerRuntimeEndpoint": f"unix://{folder}/containerd.sock"}
+        containerd = CONTAINERD.format(folder=folder, pause=standins.PAUSE, runtime=tools.runtime())
+        files = {
+            "kubelet.yaml": yaml.safe_dump(kubelet | endpoint),
+            "cni/pods.conflist": json.dumps(pod_network),
+            "containerd.toml": containerd,
+            "container.json": container,
+        }
+        (folder / "cni").mkdir(parents=True)
+        for name, text in files.items():
+            (folder / name).write_text(text)
+    (nodes[0].folder / "Corefile").write_text(COREFILE)

@@ -55,7 +55,8 @@ class Slot:
             return Cluster(self.link.resolve())
         return None
 
-    def start(self, variant: str) -> Cluster:
+    def start(self, variant: str, node_count: int = 1) -> Cluster:
+        """The variant "api" has no node, whatever the count."""
         self.stop()
         # Not in the cache: the path of a socket in it must be short.
         home = Path(tempfile.gettempdir(), f"nginx-installer-{secrets.token_hex(4)}")
@@ -63,7 +64,8 @@ class Slot:
         self.link.symlink_to(home)
         log = self.folder / "keeper.log"
         log.write_text("")
-        command = (sys.executable, "-m", "tests.harness.keeper", variant, home, str(self.owner))
+        arguments = (variant, str(node_count), home, str(self.owner))
+        command = (sys.executable, "-m", "tests.harness.keeper", *arguments)
         # Its own session keeps Ctrl-C from hitting the parts of the cluster in no particular order.
         keeper = spawn(log, *command, cwd=ROOT, env={**os.environ, **self.settings}, start_new_session=True)
         try:
@@ -85,13 +87,13 @@ class Slot:
         self.link.unlink(missing_ok=True)
 
     @contextmanager
-    def use(self, variant: str) -> Iterator[Cluster]:
-        """Share a cluster of this variant. One of another variant goes once its users have left."""
+    def use(self, variant: str, node_count: int = 1) -> Iterator[Cluster]:
+        """Share a cluster of this variant and size. Any other goes once its users have left."""
         with ExitStack() as stack:
             with locks.hold(self.folder / "start.lock"):
                 cluster = self.current()
-                if cluster is None or cluster.variant != variant:
+                if cluster is None or not cluster.matches(variant, node_count):
                     with locks.hold(self.folder / "users.lock"):
-                        cluster = self.start(variant)
+                        cluster = self.start(variant, node_count)
                 stack.enter_context(locks.hold(self.folder / "users.lock", shared=True))
             yield cluster
