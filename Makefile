@@ -15,14 +15,19 @@ VERSION := $(shell sed -n 's/^__version__ = "\(.*\)"/\1/p' nginx_installer/__ini
 # A colon before the last slash is a registry's port, not a tag.
 TAGGED_IMAGE = $(IMAGE)$(if $(findstring :,$(notdir $(IMAGE))),,:$(VERSION))
 
-.PHONY: test test-e2e-exclusive test-api-exclusive test-without-cluster test-oldest check lint generate demo bench deploy
+.PHONY: test test-nodes test-e2e-exclusive test-api-exclusive test-without-cluster test-oldest check lint generate demo bench deploy
 
 test: lint
 	nice -n 19 $(BIN)/python -m tests.harness prepare & \
 	$(BIN)/python -m pytest --numprocesses $(API_WORKERS) --maxschedchunk 1 tests/api -m 'not exclusive'; \
 	status=$$?; wait; exit $$status
 	$(BIN)/python -m pytest --numprocesses $(E2E_WORKERS) --maxschedchunk 1 tests/e2e -m 'not exclusive'
+	$(MAKE) test-nodes
 	$(MAKE) --jobs 3 --output-sync test-e2e-exclusive test-api-exclusive test-without-cluster test-oldest
+
+# Three nodes need both cores, so nothing runs beside this.
+test-nodes: .venv/installed
+	$(BIN)/python -m pytest tests/nodes
 
 # These take turns on their tier's cluster and mostly wait, which leaves the cores to test-without-cluster.
 # With three jobs, test-oldest starts when one of the others ends, so at most two clusters boot at once.
@@ -30,7 +35,7 @@ test-e2e-exclusive test-api-exclusive: test-%-exclusive: .venv/installed
 	$(BIN)/python -m pytest tests/$* -m exclusive
 
 test-without-cluster: .venv/installed
-	$(BIN)/python -m pytest --numprocesses 2 --maxschedchunk 1 --ignore tests/api --ignore tests/e2e
+	$(BIN)/python -m pytest --numprocesses 2 --maxschedchunk 1 --ignore tests/api --ignore tests/e2e --ignore tests/nodes
 
 # Applies the CRD to the oldest Kubernetes that we support, whose API server also has to enforce its rules.
 test-oldest: .venv/installed
