@@ -231,6 +231,9 @@ spec:
                     pin:
                       description: Serves this revision from the history, whatever the rest says. `nginx-installer rollback` sets it.
                       <<: *revision
+                    pinMayOpen:
+                      description: The pin that may serve although it lacks a guard or TLS. `nginx-installer rollback --open` sets it.
+                      <<: *revision
                     historyLimit:
                       description: How many revisions that can be pinned are kept, besides the serving one.
                       type: integer
@@ -1115,6 +1118,9 @@ spec:
                       properties:
                         sysctls: {<<: *namedList, description: "These join ours, which opens port 80. An empty list removes it."}
                     containerSecurityContext: {<<: *native, nullable: true, description: Merged over the nginx container's.}
+                    helperResources:
+                      description: Requests and limits of each container that the operator adds, unless it has a field of its own.
+                      <<: *resources
                 helm:
                   description: Installs a Helm release instead of the templates. Empty, it installs the bundled chart.
                   type: object
@@ -1265,7 +1271,7 @@ spec:
                         description: What differs from the revision that served before it.
                         type: array
                         items: {type: string}
-                      renews: {type: string, description: The revision that it repeats with newer certificates or passwords.}
+                      maintenance: {type: boolean, description: "Whether it has `maintenance`."}
                       commit: {type: string, description: "Its commit, with `pinCommits`."}
                       message: {type: string, description: "Why it failed, or why it did not go out in place."}
                 configMapName: {type: string, description: The ConfigMap with the configuration being served.}
@@ -1280,7 +1286,6 @@ spec:
                         generation: {type: integer, format: int64, description: The resource's generation.}
                         spec: {type: string, description: A hash of the spec without its scale.}
                         references: {type: string, description: A hash of the ConfigMaps and ports that it refers to.}
-                        secrets: {type: string, description: A hash of the Secrets that it refers to.}
                     trials:
                       description: The revisions that are to replace the serving one.
                       type: array
@@ -1290,8 +1295,9 @@ spec:
                         properties:
                           revision: {type: string, description: Its hash.}
                           origin:
-                            description: "`Change` by a user, `Update` of the operator, `Renewal` of the serving revision's credentials, or `Overtaken` by a later change."
+                            description: "`Change` by a user, `Pin`, `Update` of the operator, `Overtaken` by a later change, or the site's `First`."
                             type: string
+                          stage: {type: string, description: "The stage that it is at, such as `Check` or `Serve`."}
                           isRescue: {type: boolean, description: Whether the serving revision's pods were failing when it began.}
                           failure:
                             description: How it last failed.
@@ -1302,6 +1308,7 @@ spec:
                               time: {type: string, format: date-time, description: When it was given up.}
                               count: {type: integer, description: How often it has failed.}
                               checks: {type: string, description: "A hash of the checks, if it failed in a pod of its own."}
+                              credentials: {type: integer, format: int64, description: The version of the credentials that it failed with.}
                     shelved:
                       description: The desired revision's trial, while the spec can't be rendered.
                       <<: *trial
@@ -1321,6 +1328,7 @@ spec:
                       properties:
                         source: {type: string, description: A hash of the repository's address and the ref.}
                         id: {type: string, description: The commit's hash.}
+                        failure: {type: string, description: Why the last lookup failed.}
                     clock:
                       description: How long the Deployment has been at work on one revision.
                       type: object

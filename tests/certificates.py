@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 
 from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
-from cryptography.hazmat.primitives.asymmetric import ec
+from cryptography.hazmat.primitives.asymmetric import ec, rsa
 
 PEM = serialization.Encoding.PEM
 AN_HOUR_AGO = timedelta(hours=-1)
@@ -29,9 +29,11 @@ class Authority:
         signs_certificates = x509.KeyUsage(*[False] * 5, True, *[False] * 3)
         self.pem = self._sign("Test CA", self._key, x509.BasicConstraints(True, None), signs_certificates)
 
-    def issue(self, *hosts, name="server", starts_in=AN_HOUR_AGO):
+    def issue(self, *hosts, name="server", starts_in=AN_HOUR_AGO, rsa_bits=None):
         """The data of a TLS Secret, as cert-manager writes it. It is valid for 30 days."""
-        key = ec.generate_private_key(ec.SECP256R1())
+        key = (
+            rsa.generate_private_key(65537, rsa_bits) if rsa_bits else ec.generate_private_key(ec.SECP256R1())
+        )
         names = x509.SubjectAlternativeName([_alternative_name(host) for host in hosts])
         private = key.private_bytes(PEM, serialization.PrivateFormat.PKCS8, serialization.NoEncryption())
         return {

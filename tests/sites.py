@@ -168,3 +168,9 @@ def raw_get(ns, target, **headers):
 
 def run_in_pod(ns, script):
     return ns.kubectl("exec", pods(ns)[0]["metadata"]["name"], "-c", "nginx", "--", "sh", "-c", script).stdout
+
+
+def credentials(ns):
+    """The text of each file in the site's Secret of credentials, by its key."""
+    data = (ns.get("Secret", "shop.credentials") or {}).get("data", {})
+    return {key: base64.b64decode(value).decode() for key, value in data.items() if not key.startswith(".")}

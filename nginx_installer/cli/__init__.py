@@ -148,13 +148,14 @@ def history_command(**given: Any) -> None:
 @main.command("rollback", short_help="Serve an earlier revision until `resume`.")
 @click.argument("name")
 @click.argument("revision", required=False)
+@click.option("--open", "may_open", is_flag=True, help="Serve it even if it lacks a guard or TLS.")
 @namespace_option
 @cluster_options
-def rollback_command(revision: str | None, **given: Any) -> None:
+def rollback_command(revision: str | None, may_open: bool, **given: Any) -> None:
     """Serve an earlier revision until `resume`, by default the one before."""
     from nginx_installer.cli import revisions
 
-    revisions.roll_back(revisions.Target(**given), revision)
+    revisions.roll_back(revisions.Target(**given), revision, may_open)
 
 
 @main.command("resume")

@@ -30,7 +30,7 @@ from nginx_installer.reconcile.ownership import describe_owner, is_child, is_par
 from nginx_installer.reconcile.release.acting import autoscaled
 from nginx_installer.reconcile.resource import Resource
 from nginx_installer.reconcile.steps import Action
-from nginx_installer.reconcile.templated import last_good
+from nginx_installer.reconcile.templated.store import last_good
 from nginx_installer.spec.causes import Reason, refusal
 from nginx_installer.spec.names import FIELD_MANAGER
 from nginx_installer.spec.site import Site, parse
@@ -89,7 +89,7 @@ class _Comparison:
         heads = [
             obj
             for obj in children
-            if obj["metadata"]["name"] in [head_name(site, each or "") for each in deployed]
+            if obj["metadata"]["name"] in [head_name(site.name, each or "") for each in deployed]
         ]
         deployed += [Lineup.of(obj["metadata"]).revision for obj in heads]
         for obj in children:
@@ -114,6 +114,8 @@ class _Comparison:
                     await self._try(obj, site, manager, kind_and_name(obj) in scaled)
         changed = [self._print(title, result.values) for title in sorted(self._before | self._after)]
         is_unchanged = plan.action is Action.KEEP and not any(changed)
+        if plan.stages:
+            click.echo(f"{ref.name}: stages ahead: {', '.join(plan.stages)}")
         if not is_unchanged:
             click.echo(f"{ref.name}: {plan.action}: {plan.explanation}")
         click.echo(f"{ref.name}: {plan.verdict or self._verdict()}")

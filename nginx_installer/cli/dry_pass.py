@@ -2,7 +2,7 @@
 
 import dataclasses
 import functools
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -11,6 +11,7 @@ from nginx_installer.cli import preview
 from nginx_installer.cli.common import warn
 from nginx_installer.cli.preview import Preview
 from nginx_installer.engines.helm.values import Values
+from nginx_installer.engines.templates.credentials import secret
 from nginx_installer.kube import discovery
 from nginx_installer.kube.kinds import Object
 from nginx_installer.reconcile.release import deciding as release_deciding
@@ -20,18 +21,22 @@ from nginx_installer.reconcile.release.history import is_kept, last_deployed
 from nginx_installer.reconcile.resource import Resource
 from nginx_installer.reconcile.steps import Action
 from nginx_installer.reconcile.templated import (
-    chronicle,
+    asset_handover,
     deciding,
-    gates,
-    lineups,
+    history_update,
     observing,
+    pending,
     planning,
-    trials,
-    wishes,
+    stages,
 )
-from nginx_installer.reconcile.templated.facts import Step
+from nginx_installer.reconcile.templated.decision import Decision, Hold, Keep, Revert, Try
+from nginx_installer.reconcile.templated.desired import from_spec
 from nginx_installer.reconcile.templated.observing import Observed
-from nginx_installer.reconcile.templated.state import Trial
+from nginx_installer.reconcile.templated.stages.approve import Approve
+from nginx_installer.reconcile.templated.stages.check import Check
+from nginx_installer.reconcile.templated.stages.lead_assets import LeadAssets
+from nginx_installer.reconcile.templated.stages.stage import Passed, Rollout, Stage
+from nginx_installer.reconcile.templated.store.history import Standing
 from nginx_installer.spec.causes import NotReady, Reason
 from nginx_installer.spec.model import Helm
 from nginx_installer.spec.site import Site, parse
@@ -49,6 +54,8 @@ class Plan(NamedTuple):
     replaced: Sequence[Object] = ()
     # What happens to the pods, where their template does not tell.
     verdict: str = ""
+    # Those that the change has yet to pass, up to one that holds it back.
+    stages: Sequence[str] = ()
 
 
 async def plan(resource: Resource, site: Site, live: Object | None) -> Plan:
@@ -58,67 +65,80 @@ async def plan(resource: Resource, site: Site, live: Object | None) -> Plan:
     observed = await observing.observe(resource, site)
     found = _of_templates(resource, site, observed)
     if site.spec.rollout.pin:
-        unpinned = (await wishes.of_spec(resource, site, observed.facts.stored)).saved
-        if not (unpinned and observed.wish.saved and unpinned.id == observed.wish.saved.id):
+        unpinned = (await from_spec.read(resource, site, observed.facts.stored)).saved
+        if not (unpinned and observed.desired.saved and unpinned.id == observed.desired.saved.id):
             warn(f"{site.name}: spec.rollout.pin holds back what the rest of the spec asks for")
             return found._replace(is_refused=True)
     return found
 
 
 def _of_templates(resource: Resource, site: Site, observed: Observed) -> Plan:
-    if isinstance(observed.facts.desired, NotReady):
-        raise observed.facts.desired
-    desired = observed.facts.desired
-    cautions = [each.words for each in observed.wish.rendered.warnings]
-    for warning in filter(None, [*cautions, desired.flaw]):
+    desired, update = observed.facts.desired, observed.credentials_update
+    if isinstance(desired, NotReady):
+        raise desired
+    cautions = [each.words for each in observed.desired.warnings]
+    problems = [each.message for each in update.problems.values()]
+    for warning in filter(None, [*cautions, *update.unusable_passwords, *problems, desired.flaw]):
         warn(f"{site.name}: {warning}")
-    step = deciding.decide(observed.facts, resource.now)
-    assert step.runs
-    trial = trials.of_desired(step.state)
-    if trial and (step.on_trial == trial.revision or gates.may_be_tried(observed.facts, trial, resource.now)):
-        return _of_trial(observed, step, trial)
-    objects = [
-        *planning.of_workload(observed, step.lineup).in_order,
-        *planning.unversioned_children(observed, step),
-    ]
-    words = f"revision {step.runs}"
-    if step.action is Action.TRY:
-        words += f", with {step.good} to go back to"
-    elif step.action in (Action.HOLD, Action.REVERT):
-        words = f"the last good {words} serves"
-    return _plan(step.action, words, step.cause or step.pending_update, Preview(objects, []))
+    decision = deciding.decide(observed.facts, resource.now)
+    step = decision.step
+    if change := pending.of_desired(decision.state):
+        facts = dataclasses.replace(observed.facts, good=observed.facts.known[decision.good or ""])
+        rollout = Rollout(facts, decision.state, change, resource.now)
+        progress = stages.advance(rollout)
+        if progress and progress.waiting.standing in (Standing.TRYING, Standing.WAITING):
+            return _of_change(observed, decision, rollout)
+    if step.lineup is None:
+        assert decision.cause
+        raise decision.cause
+    is_held = isinstance(step, Hold | Revert | Try)
+    words = f"the last good revision {decision.good} serves" if is_held else f"revision {decision.runs}"
+    shown = _preview(observed, decision, planning.of_workload(observed, step.lineup).in_order)
+    found = _plan(Action(type(step).__name__), words, decision.cause or decision.pending_update, shown)
+    is_refused = found.is_refused or (bool(problems) and isinstance(step, Keep))
+    return found._replace(stages=[change.stage] if change else [], is_refused=is_refused)
 
 
-def _of_trial(observed: Observed, step: Step, trial: Trial) -> Plan:
-    """Shows where a change ends, however many steps it takes to get there."""
-    facts = observed.facts
-    lineup = lineups.final(facts, facts.known[trial.revision], step.state)
-    last_step = dataclasses.replace(step, runs=trial.revision, good=trial.revision)
+def _of_change(observed: Observed, decision: Decision, rollout: Rollout) -> Plan:
+    """Shows where a change ends, however many stages it takes to get there."""
+    facts, new = rollout.facts, rollout.revision
+    lineup = asset_handover.lineup_of(facts, decision.state, new)
     workload = planning.of_workload(observed, lineup)
-    shown = Preview([*workload.in_order, *planning.unversioned_children(observed, last_step)], [])
-    words = ". ".join(
-        [f"revision {trial.revision}, with {step.good} to go back to", *_way(observed, step, trial)]
+    shown = _preview(
+        observed, dataclasses.replace(decision, step=Keep(lineup), good=new.id), workload.in_order
     )
-    last_failure = trial.failure.cause_while_retrying if trial.failure else None
-    explanation = f"{words}. {last_failure.message}" if last_failure else words
+    ahead = [stage for stage in stages.stages(rollout) if not isinstance(stage.assess(rollout), Passed)]
+    rolls_because = history_update.why_it_rolls(facts, new)
+    sentences = [
+        f"revision {new.id}, with {decision.good} to go back to",
+        *(_in_words(stage, observed.site, new.id) for stage in ahead),
+        rolls_because,
+        rollout.last_failure.message if rollout.last_failure else "",
+    ]
     verdict = ""
     if workload.keeps_the_pods:
-        rolls = chronicle.why_it_rolls(facts, facts.known[trial.revision])
-        verdict = "pods will roll" if rolls else "pods will change in place"
-    return Plan(step.action, explanation, shown, is_refused=False, verdict=verdict)
+        verdict = "pods will roll" if rolls_because else "pods will change in place"
+    explanation = ". ".join(filter(None, sentences))
+    return Plan(
+        Action.TRY, explanation, shown, False, verdict=verdict, stages=list(map(stages.name_of, ahead))
+    )
 
 
-def _way(observed: Observed, step: Step, trial: Trial) -> Iterator[str]:
-    facts = observed.facts
-    if (ticket := gates.ticket(facts, trial)) and not gates.has_passed(facts, ticket):
-        is_checked = ticket.checks and observed.site.spec.checks_to_ask
-        yield f"It is first {'checked' if is_checked else 'started'} in a pod that gets no traffic"
-    if gates.lacks_approval(facts, trial):
-        yield f'It then waits for spec.rollout.approve: "{trial.revision}"'
-    if facts.deployment and lineups.assets_must_lead(facts, facts.known[trial.revision], step.state):
-        yield "Its assets go out ahead of its pages"
-    if why := chronicle.why_it_rolls(facts, facts.known[trial.revision]):
-        yield why
+def _in_words(stage: Stage, site: Site, revision: str) -> str:
+    match stage:
+        case Check():
+            is_checked = stage.checks and site.spec.checks_to_ask
+            return f"It is first {'checked' if is_checked else 'started'} in a pod that gets no traffic"
+        case Approve():
+            return f'It then waits for spec.rollout.approve: "{revision}"'
+        case LeadAssets():
+            return "Its assets go out ahead of its pages"
+    return ""
+
+
+def _preview(observed: Observed, decision: Decision, workload: list[Object]) -> Preview:
+    held = [secret.manifest(observed.site, observed.credentials)] if observed.credentials.entries else []
+    return Preview([*held, *workload, *planning.unversioned_children(observed, decision)], [])
 
 
 async def _of_release(resource: Resource, site: Site, helm: Helm, live: Object | None) -> Plan:

@@ -1,18 +1,20 @@
 """`nginx-installer history`, `rollback`, `resume` and `promote`."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
 import click
 
+from nginx_installer.cli import pinning
 from nginx_installer.cli.cluster import connect, existing, perform
-from nginx_installer.cli.common import Mistake, printable, resource_name
-from nginx_installer.kube.api import any_version_of
+from nginx_installer.cli.common import Mistake, printable, resource_name, warn
+from nginx_installer.kube.api import Api, any_version_of
 from nginx_installer.kube.kinds import INSTALLER, Object, Ref
 from nginx_installer.kube.objects import dig
-from nginx_installer.reconcile.templated import history
-from nginx_installer.reconcile.templated.history import Entry, Standing
+from nginx_installer.reconcile.templated.stages.keep_guards import lacks
+from nginx_installer.reconcile.templated.store import history
+from nginx_installer.reconcile.templated.store.history import Entry, Standing
 
 # Not kubectl's, since Flux takes away the fields that kubectl has set.
 _FIELD_MANAGER = "nginx-installer-cli"
@@ -31,7 +33,7 @@ class Edit(NamedTuple):
 
 
 def show(target: Target) -> None:
-    def table(resource: Object) -> Edit:
+    async def table(api: Api, resource: Object) -> Edit:
         pin = dig(resource, "spec", "rollout", "pin")
         rows = [_row(entry, pin) for entry in history.read(resource)]
         if not rows:
@@ -43,36 +45,32 @@ def show(target: Target) -> None:
     _run(target, table)
 
 
-def roll_back(target: Target, revision: str | None) -> None:
-    def pin(resource: Object) -> Edit:
-        entries = history.read(resource)
-        have_served = [each.revision for each in entries if each.served_from]
-        desired = dig(resource, "status", "revision", "desired")
-        earlier = history.one_before(entries, dig(resource, "spec", "rollout", "pin"), desired)
-        chosen = revision or (earlier and earlier.revision)
-        if chosen not in have_served:
-            problem = f"No revision {revision} has served" if revision else "There is no earlier revision"
-            raise Mistake(f"{problem}. These can be pinned: {', '.join(have_served) or 'none'}")
-        name = resource["metadata"]["name"]
-        return Edit(
-            {"pin": chosen}, f"{name} is pinned to revision {chosen}, until `nginx-installer resume {name}`"
-        )
+def roll_back(target: Target, revision: str | None, may_open: bool) -> None:
+    async def pin(api: Api, resource: Object) -> Edit:
+        chosen = await pinning.choose(api, resource, revision)
+        name, lacking = resource["metadata"]["name"], await pinning.would_open(api, resource, chosen)
+        if lacking and not may_open:
+            raise Mistake(f"Nothing is changed, as {lacks(chosen, lacking)}. To serve it anyway, add --open.")
+        words = f"{name} is pinned to revision {chosen}, until `nginx-installer resume {name}`"
+        if lacking:
+            warn(lacks(chosen, lacking))
+        return Edit({"pin": chosen, "pinMayOpen": chosen if may_open else None}, words)
 
     _run(target, pin)
 
 
 def resume(target: Target) -> None:
-    def unpin(resource: Object) -> Edit:
+    async def unpin(api: Api, resource: Object) -> Edit:
         name = resource["metadata"]["name"]
         if not dig(resource, "spec", "rollout", "pin"):
             return Edit({}, f"{name} is not pinned")
-        return Edit({"pin": None}, f"{name} follows its spec again")
+        return Edit({"pin": None, "pinMayOpen": None}, f"{name} follows its spec again")
 
     _run(target, unpin)
 
 
 def promote(target: Target) -> None:
-    def approve(resource: Object) -> Edit:
+    async def approve(api: Api, resource: Object) -> Edit:
         name = resource["metadata"]["name"]
         if dig(resource, "status", "observedGeneration") != resource["metadata"]["generation"]:
             raise Mistake(f"The operator has not seen the last change to {name} yet")
@@ -84,7 +82,7 @@ def promote(target: Target) -> None:
     _run(target, approve)
 
 
-def _run(target: Target, command: Callable[[Object], Edit]) -> None:
+def _run(target: Target, command: Callable[[Api, Object], Awaitable[Edit]]) -> None:
     name = resource_name(target.name)
 
     async def read_and_edit() -> str:
@@ -93,7 +91,7 @@ def _run(target: Target, command: Callable[[Object], Edit]) -> None:
             resource = await existing(api, ref)
             if "helm" in resource["spec"]:
                 raise Mistake(f"{name} is a Helm release, whose revisions `helm history` shows")
-            edit = command(resource)
+            edit = await command(api, resource)
             if edit.rollout:
                 await api.merge(
                     ref, {"spec": {"rollout": edit.rollout}}, any_version_of(resource), _FIELD_MANAGER
@@ -105,7 +103,8 @@ def _run(target: Target, command: Callable[[Object], Edit]) -> None:
 
 def _row(entry: Entry, pin: str | None) -> tuple[str, ...]:
     served = f"{_time(entry.served_from)} to {_time(entry.served_until)}" if entry.served_from else "never"
-    state = f"{entry.state}, pinned" if entry.revision == pin else entry.state
+    notes = {"pinned": entry.revision == pin, "maintenance": entry.maintenance}
+    state = ", ".join([entry.state, *(note for note, holds in notes.items() if holds)])
     cells = (
         entry.revision,
         state,

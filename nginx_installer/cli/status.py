@@ -14,8 +14,8 @@ from nginx_installer.kube.kinds import BACKUP, CRON_JOB, INSTALLER, JOB, POD, RE
 from nginx_installer.kube.objects import condition, dig, is_deleting, kind_and_name, selector_text
 from nginx_installer.reconcile import rollout
 from nginx_installer.reconcile.ownership import release_of
-from nginx_installer.reconcile.templated import history
-from nginx_installer.reconcile.templated.history import Standing
+from nginx_installer.reconcile.templated.store import history
+from nginx_installer.reconcile.templated.store.history import Standing
 from nginx_installer.spec.causes import Reason
 from nginx_installer.spec.names import INSTALLER_LABEL, owner_label
 
@@ -101,6 +101,11 @@ async def _report(api: Api, resource: Object) -> str:
     tree = tuple([await _node(lister, obj) for obj in found])
     facts = {
         "Cause": state != "Ready" and cause,
+        "Stage": ", ".join(
+            f"{each['stage']} (revision {each['revision']})"
+            for each in dig(status, "rollout", "trials", default=[])
+            if "stage" in each
+        ),
         "Degraded": degraded.get("message"),
         "Update": condition(resource, "UpdatePending").get("message"),
         "Suspended": condition(resource, "Suspended").get("message"),

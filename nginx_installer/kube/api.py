@@ -19,7 +19,7 @@ _WATCH_TIMEOUT = aiohttp.ClientTimeout(sock_connect=5, sock_read=75)
 _METADATA = "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1"
 _METADATA_LIST = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1"
 # The API server has to ask the pod's node, which may be gone.
-_LOG_TIMEOUT = aiohttp.ClientTimeout(total=3)
+_LOG_TIMEOUT = aiohttp.ClientTimeout(total=2)
 _MAX_LOG_LINE = 1000
 # An object may have 3 MiB, and in JSON the API server writes each "<" as six bytes.
 _MAX_EVENT_BYTES = 20 * 2**20

@@ -7,13 +7,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime, timedelta
 
 from nginx_installer.engines import child_kinds
-from nginx_installer.engines.templates import inputs, secrets, service_defaults
+from nginx_installer.engines.templates import inputs, service_defaults
 from nginx_installer.engines.templates.certificates import Validity
 from nginx_installer.engines.templates.inputs import Inputs
 from nginx_installer.engines.templates.revision import Revision
 from nginx_installer.kube import service_ports
 from nginx_installer.kube.kinds import SERVICE, Object
 from nginx_installer.kube.objects import condition, dig, kind_and_name
+from nginx_installer.reconcile import nodes
 from nginx_installer.spec.causes import NotReady, Reason
 from nginx_installer.spec.model import Spec
 
@@ -101,9 +102,9 @@ def of_client_addresses(spec: Spec, running: Sequence[Revision]) -> Iterator[Fin
         )
 
 
-def of_passwords(spec: Spec, given: Inputs) -> Iterator[Finding]:
-    for words in secrets.unusable_passwords(spec, given):
-        yield NotReady(Reason.PASSWORD_LINE_UNUSABLE, words)
+def of_lost_pods(lost: Sequence[Object]) -> Iterator[Finding]:
+    if lost:
+        yield NotReady(Reason.NODE_LOST, nodes.in_words(lost))
 
 
 def _of_route(route: Object, now: datetime) -> Iterator[Finding]:

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from nginx_installer.engines.helm.archive import Chart
 from nginx_installer.engines.helm.values import Values
+from nginx_installer.engines.templates.credentials.secret import Credentials
 from nginx_installer.kube.kinds import Object, Ref
 from nginx_installer.reconcile.applied import Applied
 from nginx_installer.reconcile.following import Follower
@@ -88,7 +89,8 @@ class Memory:
     rendered: Rendered | None = None
     saved: Saved | None = None  # the last good revision
     archived: dict[str, Saved] = field(default_factory=dict)  # only those that are in use
-    confirmations: dict[str, str] = field(default_factory=dict)  # pods' last reports, by UID
+    credentials: Credentials | None = None  # as our Secret has them
+    reports: dict[str, str] = field(default_factory=dict)  # the pods' last, by UID
     flaw: tuple[str, str] | None = None  # that pods found in their content, after the Deployment's version
     values: tuple[str, Values | NotReady] | None = None  # of a release, after a digest of their input
     has_unbound: bool = False  # the RoleBinding of a predecessor's uninstall, if there was one

@@ -8,7 +8,7 @@ from nginx_installer.kube.discovery import CrdState
 from nginx_installer.kube.kinds import CONTROLLER_REVISION, CRD, INSTALLER, Object, Ref
 from nginx_installer.kube.objects import is_controlled_by, is_deleting
 from nginx_installer.reconcile.resource import Resource
-from nginx_installer.reconcile.templated import archive
+from nginx_installer.reconcile.templated.store import revision_store
 
 # Discovery learns of the deletion in the same moment as the resources are deleted.
 _SECONDS_FOR_DISCOVERY = 2
@@ -33,7 +33,7 @@ async def orphan_children(resource: Resource) -> None:
     cache = resource.env.cache
     for ref in cache.labelled(resource.ref.namespace, resource.child_name):
         await _orphan(resource, ref, cache.get(ref))
-    for part in await archive.parts(resource):
+    for part in await revision_store.parts(resource):
         await _orphan(resource, Ref.of(CONTROLLER_REVISION, part), part)
 
 

@@ -20,14 +20,18 @@ _PULL_FAILURES = {
 _START_FAILURES = {"CreateContainerConfigError", "CreateContainerError", "RunContainerError"}
 # A healthy pod also fails a probe or a mount in its first moments.
 _PATIENCE_SECONDS = 10
+# A volume that moves to another node is attached to the old one for a while.
+_SECONDS_TO_DETACH = 30
+# A pending pod is what makes an autoscaler add a node, which takes minutes.
+_SECONDS_FOR_A_NODE = 600
 
 
 async def diagnose(api: Api, pod: Object, secrecy: Secrecy) -> NotReady | None:
-    if condition(pod, "Ready").get("status") == "True":
+    if is_ready(pod):
         return None
     if error := error_of(pod, secrecy):
         return error
-    if _age(pod["metadata"]["creationTimestamp"]) <= _PATIENCE_SECONDS:
+    if age(pod["metadata"]["creationTimestamp"]) <= _PATIENCE_SECONDS:
         return None
     if warning := await _lasting_warning(api, pod):
         subject = f"Pod {pod['metadata']['name']}"
@@ -39,13 +43,22 @@ def error_of(pod: Object, secrecy: Secrecy) -> NotReady | None:
     """Returns what the pod's own status says is wrong."""
     subject, status = f"Pod {pod['metadata']['name']}", pod["status"]
     if (scheduled := condition(pod, "PodScheduled")).get("status") == "False":
-        return NotReady(Reason.UNSCHEDULABLE, f"{subject}: {scheduled.get('message', 'not scheduled')}")
+        is_late = age(pod["metadata"]["creationTimestamp"]) >= _SECONDS_FOR_A_NODE
+        reason = Reason.UNSCHEDULABLE if is_late else Reason.WAITING_FOR_NODE
+        return NotReady(reason, f"{subject}: {scheduled.get('message', 'not scheduled')}")
     if status.get("phase") == "Failed" and status.get("message"):
         return NotReady(Reason.CONTAINER_FAILED, f"{subject}: {status['message']}")
-    for container in status.get("initContainerStatuses", []) + status.get("containerStatuses", []):
-        if cause := _container_trouble(pod, container, secrecy):
-            return cause
-    return None
+    return next(iter(container_errors(pod, secrecy).values()), None)
+
+
+def container_errors(pod: Object, secrecy: Secrecy) -> dict[str, NotReady]:
+    """Returns what is wrong with each container that fails, by its name and in the order of their start."""
+    statuses = pod["status"].get("initContainerStatuses", []) + pod["status"].get("containerStatuses", [])
+    return {each["name"]: cause for each in statuses if (cause := _container_trouble(pod, each, secrecy))}
+
+
+def is_ready(pod: Object) -> bool:
+    return condition(pod, "Ready").get("status") == "True"
 
 
 def _waiting_for(pod: Object) -> NotReady | None:
@@ -84,21 +97,23 @@ def _container_trouble(pod: Object, container: Object, secrecy: Secrecy) -> NotR
     return None
 
 
-def _age(timestamp: str) -> float:
+def age(timestamp: str) -> float:
     return (datetime.now(UTC) - datetime.fromisoformat(timestamp)).total_seconds()
 
 
 async def _lasting_warning(api: Api, pod: Object) -> str | None:
     """Failed mounts, sandboxes and probes are told only in Events."""
     fields = f"involvedObject.uid={pod['metadata']['uid']},type=Warning"
-    events = [
-        event
-        async for event in api.each(kinds.EVENT, pod["metadata"]["namespace"], fields=fields)
-        if event.get("source", {}).get("component") == "kubelet"
-    ]
+    warnings = [each async for each in api.each(kinds.EVENT, pod["metadata"]["namespace"], fields=fields)]
+    is_mounting = condition(pod, "PodReadyToStartContainers").get("status") != "True"
+    for event in warnings if is_mounting else ():
+        # It is told once, and the kubelet says nothing while a volume is attached to another node.
+        if event["reason"] == "FailedAttachVolume" and age(event["firstTimestamp"]) >= _SECONDS_TO_DETACH:
+            return str(event["message"])
+    events = [event for event in warnings if dig(event, "source", "component") == "kubelet"]
     if not events:
         return None
     latest = max(events, key=lambda event: event["lastTimestamp"])
     since = min(event["firstTimestamp"] for event in events if event["reason"] == latest["reason"])
-    lasting = _age(since) - _age(latest["lastTimestamp"]) >= _PATIENCE_SECONDS
+    lasting = age(since) - age(latest["lastTimestamp"]) >= _PATIENCE_SECONDS
     return latest["message"] if lasting else None

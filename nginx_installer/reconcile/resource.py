@@ -70,7 +70,7 @@ class Resource:
         ref = Ref(kind, self.ref.namespace, name)
         self.references.add(ref)
         self.memory.references.add(ref)
-        # One version for the whole pass, or the desired revision and a renewal could disagree on a Secret.
+        # One version for the whole pass, so that all of its parts agree on the object.
         if (ref, digested) not in self._read:
             self._read[ref, digested] = await self.env.references.read(ref, self.ref, digested)
         return self._read[ref, digested]

@@ -65,9 +65,9 @@ def just_begun(workload: Object) -> NotReady:
 
 
 async def diagnose(
-    api: Api, workload: Object, secrecy: Secrecy, replica_sets: list[Object] | None = None
+    api: Api, workload: Object, secrecy: Secrecy, to_blame: list[Object] | None = None
 ) -> NotReady | None:
-    """Returns why a workload is not complete. A caller that has listed its ReplicaSets passes them."""
+    """Returns why a workload is not complete. `to_blame` are the pods to look at, by default the newest."""
     if is_complete(workload):
         return None
     if not is_observed(workload):
@@ -78,11 +78,14 @@ async def diagnose(
     if (failure := condition(workload, "ReplicaFailure")).get("status") == "True":
         return refusal(subject, failure["message"])
     waiting = None
-    for pod in await current_pods(api, workload, replica_sets):
+    for pod in await current_pods(api, workload) if to_blame is None else to_blame:
         cause = await pods.diagnose(api, pod, secrecy)
         if cause and cause.stalled:
             return cause
-        waiting = waiting or cause
+        is_about_a_node = cause and cause.reason is Reason.WAITING_FOR_NODE
+        waiting = cause if is_about_a_node else waiting or cause
+    if waiting and waiting.reason is Reason.WAITING_FOR_NODE:
+        return waiting
     if (progress := condition(workload, "Progressing")).get("status") == "False":
         words = f"{subject}: {progress['message']}"
         return NotReady(Reason.ROLLOUT_STUCK, f"{words} {waiting.message}" if waiting else words)
@@ -99,23 +102,34 @@ async def replica_sets_of(api: Api, deployment: Object) -> list[Object]:
     return [each async for each in listing if is_controlled_by(each, deployment["metadata"]["uid"])]
 
 
-async def current_pods(api: Api, workload: Object, replica_sets: list[Object] | None = None) -> list[Object]:
-    """Returns the pods of the newest template, oldest first. What ails an earlier one no longer counts."""
+async def pods_of(api: Api, workload: Object) -> list[Object]:
+    """Returns all that a workload selects, oldest first."""
     namespace, selector = workload["metadata"]["namespace"], selector_text(workload["spec"]["selector"])
-    owners = {workload["metadata"]["uid"]}
+    found = [pod async for pod in api.each(kinds.POD, namespace, selector)]
+    return sorted(found, key=lambda pod: pod["metadata"]["creationTimestamp"])
+
+
+async def current_pods(api: Api, workload: Object) -> list[Object]:
+    replica_sets = await replica_sets_of(api, workload) if workload["kind"] == "Deployment" else []
+    return of_newest_template(workload, await pods_of(api, workload), replica_sets)
+
+
+def of_newest_template(workload: Object, all_pods: list[Object], replica_sets: list[Object]) -> list[Object]:
+    """What ails the pods of an earlier template, or those that are going, no longer counts."""
+    owners, labels = {workload["metadata"]["uid"]}, {}
     if workload["kind"] == "StatefulSet":
-        selector += f",controller-revision-hash={workload['status'].get('updateRevision', '')}"
+        labels = {"controller-revision-hash": workload["status"].get("updateRevision", "")}
     elif workload["kind"] == "DaemonSet":
-        selector += f",pod-template-generation={dig(workload, *_DAEMON_GENERATION, default='')}"
+        labels = {"pod-template-generation": dig(workload, *_DAEMON_GENERATION, default="")}
     else:
-        replica_sets = await replica_sets_of(api, workload) if replica_sets is None else replica_sets
         newest = [each for each in replica_sets if dig(each, *_REVISION) == dig(workload, *_REVISION)]
         owners = {each["metadata"]["uid"] for each in newest}
     current = [
         pod
-        async for pod in api.each(kinds.POD, namespace, selector)
-        if dig(controller(pod), "uid") in owners and not is_deleting(pod)
+        for pod in all_pods
+        if dig(controller(pod), "uid") in owners
+        and labels.items() <= pod["metadata"]["labels"].items()
+        and not is_deleting(pod)
     ]
     # An evicted pod lingers beside its replacement, so it speaks only when no other does.
-    current = [pod for pod in current if pod["status"].get("phase") != "Failed"] or current
-    return sorted(current, key=lambda pod: pod["metadata"]["creationTimestamp"])
+    return [pod for pod in current if pod["status"].get("phase") != "Failed"] or current

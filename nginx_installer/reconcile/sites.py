@@ -11,8 +11,8 @@ from nginx_installer.reconcile.release import removing
 from nginx_installer.reconcile.release import the_pass as release
 from nginx_installer.reconcile.resource import Resource
 from nginx_installer.reconcile.status import Outcome
-from nginx_installer.reconcile.templated import archive, old_archive
 from nginx_installer.reconcile.templated import the_pass as templated
+from nginx_installer.reconcile.templated.store import old_archive, revision_store
 from nginx_installer.spec.causes import NotReady, Reason
 from nginx_installer.spec.names import FINALIZER
 from nginx_installer.spec.site import parse
@@ -22,10 +22,11 @@ log = logging.getLogger(__name__)
 
 async def _converge(resource: Resource) -> Outcome:
     await resource.add_finalizer()
+    if dig(resource.body, "spec", "helm") is None:
+        return await templated.run(resource)
     site = parse(resource.body, resource.env.user_ids_assigned)
-    if site.spec.helm:
-        return await release.run(resource, site, site.spec.helm)
-    return await templated.run(resource, site)
+    assert site.spec.helm
+    return await release.run(resource, site, site.spec.helm)
 
 
 async def _finalize(resource: Resource) -> Outcome | None:
@@ -51,7 +52,7 @@ async def _delete_children(resource: Resource) -> None:
     if leaving := await Children(resource).prune():
         raise NotReady(Reason.DELETING, f"Waiting for {', '.join(map(str, leaving))} to go")
     if dig(resource.body, "status", "rollout", "archived"):
-        await archive.delete_controlled(resource)
+        await revision_store.delete_controlled(resource)
 
 
 def _publish(resource: Resource) -> None:

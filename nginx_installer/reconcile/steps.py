@@ -12,8 +12,6 @@ _LONGEST_PAUSE_SECONDS = 600
 class Action(StrEnum):
     INSTALL = "Install"  # Run the desired revision, as there is no good one to protect.
     KEEP = "Keep"  # It runs already, so only heal and scale.
-    CHECK = "Check"  # Run the desired revision in a pod that gets no traffic.
-    AWAIT = "Await"  # It has passed there, and waits for approval.
     TRY = "Try"  # Roll a revision out, with the good one to go back to.
     PROMOTE = "Promote"  # It is fully rolled out, and becomes the good one.
     REVERT = "Revert"  # Go back to the good one.

@@ -15,6 +15,7 @@ class Reason(StrEnum):
     QUOTA_EXCEEDED = "QuotaExceeded"
     REFUSED = "Refused"
     UNSCHEDULABLE = "Unschedulable"
+    WAITING_FOR_NODE = "WaitingForNode"
     IMAGE_PULL_FAILED = "ImagePullFailed"
     CONTAINER_FAILED = "ContainerFailed"
     POD_NOT_READY = "PodNotReady"
@@ -44,6 +45,8 @@ class Reason(StrEnum):
     AWAITING_CHANGE = "AwaitingChange"
     AWAITING_PROMOTION = "AwaitingPromotion"
     CHECK_FAILED = "CheckFailed"
+    PIN_WOULD_OPEN = "PinWouldOpen"
+    PIN_LACKS_GUARD = "PinLacksGuard"
     GIT_UNAVAILABLE = "GitUnavailable"
     BACKUP_FAILED = "BackupFailed"
     NODE_LOST = "NodeLost"
@@ -56,7 +59,7 @@ class Reason(StrEnum):
     INTERNAL_ERROR = "InternalError"
 
 
-_PASSES_BY_ITSELF = {Reason.PROGRESSING, Reason.API_ERROR, Reason.DELETING}
+_PASSES_BY_ITSELF = {Reason.PROGRESSING, Reason.WAITING_FOR_NODE, Reason.API_ERROR, Reason.DELETING}
 _ASKED_FOR = {Reason.SUSPENDED, Reason.AWAITING_PROMOTION}
 
 

@@ -98,6 +98,7 @@ class Rollout(Part, frozen=True):
     promotion: str = "Automatic"
     approve: str | None = None
     pin: str | None = None
+    pin_may_open: str | None = None
     history_limit: int = 5
     in_place: bool = False
 
@@ -382,6 +383,7 @@ class Pod(Part, frozen=True):
     startup_probe: Native = {}
     security_context: Native = {}
     container_security_context: Native = {}
+    helper_resources: Native | None = None
 
 
 class ValuesSource(Part, frozen=True):

@@ -33,6 +33,8 @@ get_all() {
 
 tidy() {
     for link in /content/commit-*; do
+        # The commit that is being served may be wanted again while the repository is down.
+        [ "$(readlink "$link")" != "$(readlink /content/html)" ] || continue
         case " $wanted " in *" ${link#/content/commit-} "*) ;; *) rm -f "$link" ;; esac
     done
     for old in /content/tree-* /var/cache/nginx-installer/*/usr/share/nginx/tree-*; do

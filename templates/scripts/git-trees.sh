@@ -10,6 +10,10 @@ set_up_git() {
     # A killed run leaves these behind.
     find "$GIT_DIR" -name '*.lock' -exec rm {} +
     git config gc.auto 0
+}
+
+# The login may change while the pod runs.
+set_up_login() {
     if [ -e /login/password ]; then
         git config credential.helper '!f() { printf "username=%s\npassword=%s\n" "$(cat /login/username || echo git)" "$(cat /login/password)"; }; f'
     fi
@@ -31,6 +35,7 @@ prepare_files() {
 
 # fetch REF [DEPTH] makes refs/site point at it.
 fetch() {
+    set_up_login
     timeout 600 git -c http.lowSpeedLimit=1 -c http.lowSpeedTime=30 \
         fetch --quiet --no-tags --depth "${2:-1}" -- "$SYNC_URL" "+$1:refs/site"
 }

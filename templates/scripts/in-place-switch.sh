@@ -7,15 +7,15 @@ set -eu
 umask 022
 scripts=${0%/*} master=${1:-}
 # shellcheck source=/dev/null
-. "$scripts/in-place-nginx.sh"
+. "$scripts/running-nginx.sh"
 # The kubelet swaps this link, so all that is read through its target belongs together.
 bundle=$(readlink -f "$live/..data")
-# It sets version, setup, passwords, content, previous, incoming and not_from_the_image.
+# It sets version, setup, linked_passwords, certificates, content, previous, incoming and not_from_the_image.
 # shellcheck source=/dev/null
 . "$bundle/manifest.sh"
 sites=/usr/share/nginx kept=/usr/share/nginx-kept
 
-tell() { [ -z "$master" ] || report "$version" "$@"; }
+tell() { [ -z "$master" ] || report revision "$version" "$@"; }
 
 finish() {
     tell "$@"
@@ -31,12 +31,6 @@ unpack() {
         [ -d "${file%/*}" ] || mkdir -p "${file%/*}"
         cp "$bundle/${line%% *}" "$file"
     done <"$bundle/$1"
-}
-
-# point LINK TARGET swaps a link in one step.
-point() {
-    ln -sfn "$2" "${1%/*}/.next"
-    mv -fT "${1%/*}/.next" "$1"
 }
 
 # unpack_tree LIST FOLDER makes FOLDER/tree-LIST, unless it is there.
@@ -71,6 +65,7 @@ place() {
 }
 
 stage_setup() {
+    rm -rf "$work/staged"
     cp -RP "$work/image" "$work/staged"
     for name in $not_from_the_image; do rm -rf "$work/staged/$name"; done
     (cd "$work/staged" && cut -d ' ' -f 2- "$bundle/$setup" | tr '\n' '\0' | xargs -0 rm -f --)
@@ -95,9 +90,10 @@ loaded=$(cat "$work/loaded" 2>/dev/null || true)
 if [ -n "$master" ] && [ "$setup" != "$loaded" ] && [ -n "$(reload_obstacle)" ]; then
     finish refused "$(reload_obstacle)"
 fi
-for list in "$setup" "$passwords"; do
-    while read -r key _; do [ -e "$bundle/$key" ]; done <"$bundle/$list"
-done
+while read -r key _; do [ -e "$bundle/$key" ]; done <"$bundle/$setup"
+# Each word is NAME=KEY. The keys of a certificate's files start with KEY.
+for each in $linked_passwords; do [ -e "$credentials/${each#*=}" ]; done
+for each in $certificates; do [ -e "$credentials/${each#*=}tls.crt" ]; done
 tell busy
 
 # git-commits.sh fetches commits. An earlier one may be gone, and must not keep a pod from starting.
@@ -113,9 +109,12 @@ esac
 lend previous "$previous"
 lend incoming "$incoming"
 
-rm -rf "$work/staged"
-unpack "$passwords" "$work/staged"
-place
+for each in $linked_passwords; do
+    mkdir -p /etc/nginx/auth
+    point "/etc/nginx/auth/${each%=*}" "$credentials/${each#*=}"
+done
+echo "$certificates" >"$work/certificates"
+sh "$scripts/certificates.sh" add
 if [ -n "$tree" ]; then
     old_tree=$(readlink $sites/html || true)
     [ -z "$old_tree" ] || point "$sites/was-$old_tree" "$old_tree"
@@ -130,10 +129,11 @@ if [ "$setup" != "$loaded" ]; then
     echo "root $sites/html-$setup;" >/tmp/nginx-installer/web-root.conf
     if [ -n "$master" ]; then
         (cd /tmp/nginx-installer && installer=/etc/nginx/installer sh -euc '. $installer/settings.sh; . $installer/configure.sh')
-        if ! (cd /tmp/nginx-installer && nginx -c /etc/nginx/nginx.conf -q -t) || ! reload; then
+        # The new configuration may need a file that only the newest certificate has.
+        test_configuration 2>/dev/null || sh "$scripts/certificates.sh" update >/dev/null || true
+        if ! test_configuration || ! reload; then
             finish refused "nginx did not reload, and its log says why"
         fi
-        end_the_oldest_workers
     fi
     echo "$setup" >"$work/loaded"
 fi

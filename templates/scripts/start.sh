@@ -30,9 +30,12 @@ if [ -n "$prepare_by" ]; then
     wait $patience 2>/dev/null || true
 fi
 
+[ ! -e $installer/watch.sh ] || sh $installer/certificates.sh update >/dev/null || true
+
 # Whatever signal the image asks for, nginx gets the one on which it finishes its requests.
 nginx -c /etc/nginx/nginx.conf &
 master=$!
+[ ! -e $installer/watch.sh ] || sh $installer/watch.sh $master &
 trap 'kill -QUIT $master' TERM QUIT INT
 while true; do
     wait $master && code=0 || code=$?

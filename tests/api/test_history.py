@@ -11,6 +11,8 @@ from tests.sites import (
     children,
     conditions,
     config_map,
+    credentials,
+    degraded,
     gone,
     history,
     not_ready,
@@ -36,8 +38,7 @@ def pinned(ns):
 def served_passwords(ns):
     volumes = ns.get("Deployment", "shop")["spec"]["template"]["spec"]["volumes"]
     source = next(each["secret"] for each in volumes if each["name"] == "nginx-auth")
-    data = ns.get("Secret", source["secretName"])["data"]
-    return [base64.b64decode(data[item["key"]]).decode().strip() for item in source["items"]]
+    return [credentials(ns)[item["key"]] for item in source["items"] if item["path"] != ".version"]
 
 
 def test_it_tells_what_changed_and_when_each_served(ns, operator, ngi):
@@ -158,3 +159,52 @@ def test_a_revision_that_failed_its_checks_is_not_installed_when_the_children_ar
         ns.delete(child["kind"], child["metadata"]["name"])
     operator.start()
     assert until(lambda: deployed(ns)) == two
+
+
+def test_a_pin_that_would_open_a_route_stalls_until_it_may(ns, operator, ngi):
+    ns.apply(secret("staff", {"auth": "ann:{PLAIN}a"}))
+    spec = {"routes": [{"path": "/admin", "basicAuth": {"secretName": "staff"}}]}
+    unguarded, guarded = roll_out(ns, content=page("one")), roll_out(ns, **spec)
+    refused = ngi("rollback", "shop")
+    assert (refused.exit_code, pinned(ns)) == (2, None)
+    assert f"{unguarded} lacks basicAuth on /admin" in refused.output and "--open" in refused.output
+
+    # A spec that has lost its guard by mistake does not make it right.
+    ns.apply(
+        site(content={"configMap": {"name": "absent"}}, rollout={"pin": unguarded, "pinMayOpen": guarded})
+    )
+    assert "Stalled" in conditions(not_ready(ns, "PinWouldOpen", "basicAuth on /admin"))
+    assert deployed(ns) == guarded
+
+    ns.apply(site(**spec))
+    assert ngi("rollback", "shop", unguarded, "--open").exit_code == 0
+    run_until_ready(ns, serving=unguarded)
+    degraded(ns, "PinLacksGuard", "basicAuth on /admin")
+    ngi("resume", "shop")
+    assert not ns.get(KIND, "shop")["spec"]["rollout"].keys() & {"pin", "pinMayOpen"}
+
+
+def test_a_guard_or_maintenance_that_is_added_while_pinned_is_said_to_do_nothing(ns, operator):
+    pin = {"pin": roll_out(ns, content=page("one"))}
+    routes = [{"path": "/a", "allowFrom": ["192.0.2.0/24"]}, {"path": "/b", "config": "deny all;"}]
+    roll_out(ns, rollout=pin, routes=routes, maintenance={})
+    degraded(ns, "PinLacksGuard", "lacks maintenance, allowFrom on /a, deny all in the config of route /b")
+    roll_out(ns, rollout=pin)
+    assert "Degraded" not in conditions(ns.get(KIND, "shop"))
+
+
+def test_rollback_passes_over_a_maintenance_window(ns, operator, ngi):
+    one = roll_out(ns, content=page("one"))
+    window = roll_out(ns, content=page("one"), maintenance={})
+    roll_out(ns, content=page("two"))
+    assert f"{window}  Superseded, maintenance" in ngi("history", "shop").output
+    # An earlier release did not record it.
+    operator.kill()
+    entries = [
+        {key: value for key, value in each.items() if key != "maintenance"} for each in history(ns).values()
+    ]
+    ns.patch(KIND, "shop", {"status": {"history": entries}}, subresource="status")
+    ngi("rollback", "shop")
+    assert pinned(ns) == one
+    ngi("rollback", "shop", window)
+    assert pinned(ns) == window

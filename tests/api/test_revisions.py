@@ -2,7 +2,6 @@
 
 import base64
 import os
-from datetime import timedelta
 
 import pytest
 
@@ -24,6 +23,7 @@ from tests.sites import (
     children,
     conditions,
     config_map,
+    credentials,
     degraded,
     events,
     not_ready,
@@ -45,11 +45,6 @@ def allow_no_more(ns, kind):
     )
     # Its first count may be from a cache that is behind.
     until(lambda: ns.get("ResourceQuota", "tight")["status"].get("used") == full)
-
-
-def secrets_of(ns, revision):
-    data = (ns.get("Secret", f"shop-{revision}") or {}).get("data", {})
-    return {base64.b64decode(value).decode() for value in data.values()}
 
 
 @pytest.mark.slow
@@ -86,7 +81,8 @@ def test_a_revision_that_finished_while_the_operator_was_down_is_the_one_to_go_b
     operator.start()
     until(lambda: deployed(ns) == second)
     assert ns.get("ConfigMap", f"shop-{second}.content")["data"] == {"file-0": "second"}
-    assert secrets_of(ns, second) == {"ann:one"}
+    ns.apply(secret("staff", {"auth": "ann:two"}))
+    until(lambda: list(credentials(ns).values()) == ["ann:two"])
 
 
 def test_a_second_broken_change_leaves_the_good_pod_that_is_still_starting(ns, operator):
@@ -193,55 +189,6 @@ def test_copies_do_not_pile_up_while_edits_outpace_rollouts(ns, operator):
         return {obj["metadata"]["name"].split(".")[0] for obj in children(ns, kinds=["ConfigMap"])}
 
     until(lambda: with_copies() == {f"shop-{good}", f"shop-{last}"})
-
-
-@pytest.mark.parametrize(("start", "words"), [(-40, "expired at"), (1, "is not valid until")])
-def test_an_invalid_certificate_replaces_no_valid_one(ns, operator, start, words):
-    invalid = Authority().issue("a", starts_in=timedelta(days=start))
-    ns.apply(secret("cert", Authority().issue("a")))
-    good = roll_out(ns, tls=TLS)
-    ns.apply(secret("cert", invalid))
-    not_ready(ns, "InvalidReference", f"Secret cert {words}")
-    assert deployed(ns) == good
-
-    roll_out(ns, "first", tls=TLS)
-    degraded(ns, "CertificateInvalid", words, "first")
-
-
-def test_a_certificate_goes_out_when_its_time_comes_and_is_reported_near_its_end(ns, operator):
-    ns.apply(secret("cert", Authority().issue("a", starts_in=timedelta(days=-28))))
-    good = roll_out(ns, tls=TLS)
-    degraded(ns, "CertificateExpiring", "Secret cert expires at")
-    ns.apply(secret("cert", Authority().issue("a", starts_in=timedelta(seconds=3))))
-    until(lambda: deployed(ns) != good)
-    assert "Degraded" not in conditions({"status": run_until_ready(ns, serving=deployed(ns))})
-
-
-@pytest.mark.parametrize("how", ["unrenderable", "crashing"])
-def test_new_credentials_reach_the_pods_while_the_spec_is_broken(ns, operator, how):
-    ns.apply(secret("cert", Authority().issue("a")))
-    ns.apply(secret("staff", {"auth": "ann:old"}))
-    spec = {"tls": TLS, "routes": [{"path": "/", "basicAuth": {"secretName": "staff"}}]}
-    roll_out(ns, **spec, content=page("good"))
-    if how == "crashing":
-        crash(ns, begin(ns, **spec, content=page("broken")))
-    else:
-        ns.apply(site(content=UNRENDERABLE))
-    until(lambda: "Stalled" in conditions(ns.get(KIND, "shop")))
-    ns.apply(secret("cert", renewed := Authority().issue("a")))
-    ns.apply(secret("staff", {"auth": "ann:new"}))
-
-    def serves_them():
-        revision = deployed(ns)
-        if (ns.get("ConfigMap", f"shop-{revision}.content") or {}).get("data") == {"file-0": "good"}:
-            start_pods(ns, revision)
-        serving = status_of(ns)["revision"]["serving"]
-        assert secrets_of(ns, serving) == {*renewed.values(), "ann:new"}
-        return serving
-
-    serving = until(serves_them)
-    # It is the very revision that the mended spec makes.
-    assert roll_out(ns, **spec, content=page("good")) == serving
 
 
 @pytest.mark.parametrize(

@@ -323,8 +323,10 @@ data:
         } &
         wait $patience 2>/dev/null || true
     fi
+    [ ! -e $installer/watch.sh ] || sh $installer/certificates.sh update >/dev/null || true
     nginx -c /etc/nginx/nginx.conf &
     master=$!
+    [ ! -e $installer/watch.sh ] || sh $installer/watch.sh $master &
     trap 'kill -QUIT $master' TERM QUIT INT
     while true; do
         wait $master && code=0 || code=$?
@@ -338,7 +340,7 @@ metadata:
     app.kubernetes.io/managed-by: nginx-installer
     app.kubernetes.io/name: nginx
     nginxinstaller.dev/installer: shop
-  name: shop-cbc78d0bef
+  name: shop-0c8b853c87
   namespace: sites
 ---
 apiVersion: apps/v1
@@ -368,7 +370,7 @@ spec:
       annotations:
         cluster-autoscaler.kubernetes.io/safe-to-evict: 'true'
         kubectl.kubernetes.io/default-container: nginx
-        nginxinstaller.dev/revision: cbc78d0bef
+        nginxinstaller.dev/revision: 0c8b853c87
       labels:
         app.kubernetes.io/instance: shop
         app.kubernetes.io/managed-by: nginx-installer
@@ -506,7 +508,7 @@ spec:
       - emptyDir: {}
         name: nginx-log
       - configMap:
-          name: shop-cbc78d0bef
+          name: shop-0c8b853c87
         name: nginx-config
       - emptyDir: {}
         name: nginx-installer-files

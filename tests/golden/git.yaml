@@ -151,6 +151,8 @@ data:
         [ -e "$GIT_DIR/HEAD" ] || git init --quiet --bare
         find "$GIT_DIR" -name '*.lock' -exec rm {} +
         git config gc.auto 0
+    }
+    set_up_login() {
         if [ -e /login/password ]; then
             git config credential.helper '!f() { printf "username=%s\npassword=%s\n" "$(cat /login/username || echo git)" "$(cat /login/password)"; }; f'
         fi
@@ -167,6 +169,7 @@ data:
         sh /config/prepare-files.sh "$1" "/content/$2" "/usr/share/nginx/$2" || true
     }
     fetch() {
+        set_up_login
         timeout 600 git -c http.lowSpeedLimit=1 -c http.lowSpeedTime=30 \
             fetch --quiet --no-tags --depth "${2:-1}" -- "$SYNC_URL" "+$1:refs/site"
     }
@@ -447,8 +450,10 @@ data:
         } &
         wait $patience 2>/dev/null || true
     fi
+    [ ! -e $installer/watch.sh ] || sh $installer/certificates.sh update >/dev/null || true
     nginx -c /etc/nginx/nginx.conf &
     master=$!
+    [ ! -e $installer/watch.sh ] || sh $installer/watch.sh $master &
     trap 'kill -QUIT $master' TERM QUIT INT
     while true; do
         wait $master && code=0 || code=$?
@@ -462,7 +467,7 @@ metadata:
     app.kubernetes.io/managed-by: nginx-installer
     app.kubernetes.io/name: nginx
     nginxinstaller.dev/installer: shop
-  name: shop-74943d1241
+  name: shop-be69fad0e8
   namespace: sites
 ---
 apiVersion: apps/v1
@@ -492,7 +497,7 @@ spec:
       annotations:
         cluster-autoscaler.kubernetes.io/safe-to-evict: 'true'
         kubectl.kubernetes.io/default-container: nginx
-        nginxinstaller.dev/revision: 74943d1241
+        nginxinstaller.dev/revision: be69fad0e8
       labels:
         app.kubernetes.io/instance: shop
         app.kubernetes.io/managed-by: nginx-installer
@@ -759,7 +764,7 @@ spec:
       - emptyDir: {}
         name: nginx-log
       - configMap:
-          name: shop-74943d1241
+          name: shop-be69fad0e8
         name: nginx-config
       - emptyDir: {}
         name: content
@@ -768,7 +773,7 @@ spec:
       - emptyDir: {}
         name: nginx-installer-files
       - configMap:
-          name: shop-74943d1241.trial
+          name: shop-be69fad0e8.trial
           optional: true
         name: nginx-installer-trial
 ---

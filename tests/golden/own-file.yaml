@@ -209,8 +209,10 @@ data:
         } &
         wait $patience 2>/dev/null || true
     fi
+    [ ! -e $installer/watch.sh ] || sh $installer/certificates.sh update >/dev/null || true
     nginx -c /etc/nginx/nginx.conf &
     master=$!
+    [ ! -e $installer/watch.sh ] || sh $installer/watch.sh $master &
     trap 'kill -QUIT $master' TERM QUIT INT
     while true; do
         wait $master && code=0 || code=$?
@@ -224,7 +226,7 @@ metadata:
     app.kubernetes.io/managed-by: nginx-installer
     app.kubernetes.io/name: nginx
     nginxinstaller.dev/installer: shop
-  name: shop-3f9549de09
+  name: shop-367a2d40f5
   namespace: sites
 ---
 apiVersion: apps/v1
@@ -254,7 +256,7 @@ spec:
       annotations:
         cluster-autoscaler.kubernetes.io/safe-to-evict: 'true'
         kubectl.kubernetes.io/default-container: nginx
-        nginxinstaller.dev/revision: 3f9549de09
+        nginxinstaller.dev/revision: 367a2d40f5
       labels:
         app.kubernetes.io/instance: shop
         app.kubernetes.io/managed-by: nginx-installer
@@ -390,7 +392,7 @@ spec:
       - emptyDir: {}
         name: nginx-log
       - configMap:
-          name: shop-3f9549de09
+          name: shop-367a2d40f5
         name: nginx-config
       - emptyDir: {}
         name: nginx-installer-files

@@ -315,8 +315,10 @@ data:
         } &
         wait $patience 2>/dev/null || true
     fi
+    [ ! -e $installer/watch.sh ] || sh $installer/certificates.sh update >/dev/null || true
     nginx -c /etc/nginx/nginx.conf &
     master=$!
+    [ ! -e $installer/watch.sh ] || sh $installer/watch.sh $master &
     trap 'kill -QUIT $master' TERM QUIT INT
     while true; do
         wait $master && code=0 || code=$?
@@ -330,7 +332,7 @@ metadata:
     app.kubernetes.io/managed-by: nginx-installer
     app.kubernetes.io/name: nginx
     nginxinstaller.dev/installer: shop
-  name: shop-6e68dff7c9
+  name: shop-e4913a889c
   namespace: sites
 ---
 apiVersion: apps/v1
@@ -360,7 +362,7 @@ spec:
       annotations:
         cluster-autoscaler.kubernetes.io/safe-to-evict: 'true'
         kubectl.kubernetes.io/default-container: nginx
-        nginxinstaller.dev/revision: 6e68dff7c9
+        nginxinstaller.dev/revision: e4913a889c
       labels:
         app.kubernetes.io/instance: shop
         app.kubernetes.io/managed-by: nginx-installer
@@ -501,13 +503,13 @@ spec:
       - emptyDir: {}
         name: nginx-log
       - configMap:
-          name: shop-6e68dff7c9
+          name: shop-e4913a889c
         name: nginx-config
       - configMap:
           items:
           - key: own-0-a.conf.link
             path: a.conf
-          name: shop-6e68dff7c9
+          name: shop-e4913a889c
         name: nginx-conf-d
       - emptyDir: {}
         name: nginx-installer-files

@@ -6,6 +6,59 @@ data:
         add_header Vary "";
         return 416 "${ngi_nothing}";
     }
+  certificates.sh: |
+    set -eu
+    umask 022
+    . "${0%/*}/running-nginx.sh"
+    tls=/etc/nginx/tls
+    files="tls.crt tls.key ca.crt"
+    certificates() {
+        if [ -d "$live" ]; then
+            cat "$work/certificates"
+        else
+            for folder in "$credentials"/*/; do
+                [ ! -d "$folder" ] || { folder=${folder%/} && echo "${folder##*/}=${folder##*/}/"; }
+            done
+        fi
+    }
+    text_of() { for file in $files; do cat "$1$file" 2>/dev/null || true; done; }
+    use() {
+        case $(readlink "$tls/$1" || true) in .a/*) copy=.b/$1 ;; *) copy=.a/$1 ;; esac
+        rm -rf "${tls:?}/$copy"
+        mkdir -p "$tls/$copy"
+        for file in $files; do [ ! -e "$2$file" ] || cat "$2$file" >"$tls/$copy/$file"; done
+        point "$tls/$1" "$copy"
+    }
+    add() {
+        [ ! -e "$tls/$1/tls.crt" ] || return 0
+        if [ -e "${2}previous.tls.crt" ]; then use "$1" "${2}previous."; else use "$1" "$2"; fi
+    }
+    update() {
+        [ -e "${2}tls.crt" ] && [ "$(text_of "$2")" != "$(text_of "$tls/$1/")" ] || return 0
+        old=$(readlink "$tls/$1")
+        use "$1" "$2"
+        if ! words=$(test_configuration 2>&1); then
+            new=$(readlink "$tls/$1")
+            point "$tls/$1" "$old"
+            if test_configuration 2>/dev/null; then
+                refusal="$1 $(echo "$words" | sed -n 's/.*\[emerg\] \([0-9]*#[0-9]*: \)*//p' | tail -n 1)"
+                return 0
+            fi
+            point "$tls/$1" "$new"
+            is_undecided=yes
+        fi
+        touch "$work/reload-due"
+    }
+    refusal='' is_undecided=''
+    for each in $(certificates); do
+        add "${each%=*}" "$credentials/${each#*=}"
+    done
+    [ "$1" = update ] || exit 0
+    for each in $(certificates); do
+        update "${each%=*}" "$credentials/${each#*=}"
+    done
+    echo "$refusal"
+    [ -z "$is_undecided" ]
   configure.sh: |
     version=$(nginx -v 2>&1 | awk -F'[/.]' '/^nginx version/ { print $2 * 1000000 + $3 * 1000 + $4 }')
     has_ipv6=$(awk '$4 == "00" { print "yes"; exit }' /proc/net/if_inet6 2>/dev/null || true)
@@ -539,6 +592,74 @@ data:
         root /var/cache/nginx-installer/br$ngi_root;
         gzip off;
     }
+  reports.sh: |
+    set -eu
+    trap 'exit 0' TERM QUIT INT
+    [ -p "$1/reports" ] || mkfifo "$1/reports"
+    exec <>"$1/reports"
+    cat "$1/last-report" 2>/dev/null || true
+    while read -r line; do echo "$line"; done
+  running-nginx.sh: |
+    live=/etc/nginx-installer/live
+    work=/etc/nginx-installer/work
+    [ ! -d $live ] || work=/etc/nginx/.in-place
+    credentials=/etc/nginx-installer/credentials
+    [ -d $credentials ] || credentials=/etc/nginx/auth
+    max_old_configurations=10
+    report() {
+        subject=$1
+        shift
+        touch "$work/revision-report" "$work/credentials-report"
+        echo "$*" >"$work/$subject-report"
+        echo "$(cat "$work/revision-report")|$(cat "$work/credentials-report")" >"$work/last-report"
+        [ ! -p "$work/reports" ] || cat "$work/last-report" 1<>"$work/reports"
+    }
+    point() {
+        ln -sfn "$2" "${1%/*}/.next"
+        mv -fT "${1%/*}/.next" "$1"
+    }
+    test_configuration() { (cd /tmp/nginx-installer && nginx -c /etc/nginx/nginx.conf -q -t); }
+    children() {
+        for process in /proc/[0-9]*; do
+            read -r pid _ _ parent _ <"$process/stat" || continue
+            [ "$parent" = "$1" ] || continue
+            read -r title <"$process/cmdline" || true
+            case $title in "nginx: "$2) echo "$pid" ;; esac
+        done 2>/dev/null
+    }
+    workers() { children "$master" "worker process"; }
+    reload_obstacle() {
+        if [ -e /tmp/nginx-installer/keepalive_min_timeout.conf ] && [ ! -s /tmp/nginx-installer/keepalive_min_timeout.conf ]; then
+            echo "an nginx before 1.27.4 drops idle connections when it reloads"
+        fi
+    }
+    reload() {
+        before=$(workers)
+        kill -HUP "$master"
+        for _ in $(seq 100); do
+            sleep 0.1
+            now=$(workers)
+            if [ -n "$now" ] && ! echo "$now" | grep -qxF "$before"; then
+                echo $before >>"$work/old-workers"
+                rm -f "$work/reload-due"
+                end_the_oldest_workers
+                return 0
+            fi
+        done
+        return 1
+    }
+    end_the_oldest_workers() {
+        lingering=$(children "$master" "worker process is shutting down" | tr '\n' ' ')
+        awk -v lingering=" $lingering" '{
+            left = ""
+            for (i = 1; i <= NF; i++) if (index(lingering, " " $i " ")) left = left " " $i
+            if (left) print left
+        }' "$work/old-workers" >"$work/lingering"
+        mv "$work/lingering" "$work/old-workers"
+        if [ "$(wc -l <"$work/old-workers")" -gt $max_old_configurations ]; then
+            kill -TERM $(head -n 1 "$work/old-workers") || true
+        fi
+    }
   settings.sh: |
     http_port=80
     https_port=443
@@ -568,12 +689,57 @@ data:
         } &
         wait $patience 2>/dev/null || true
     fi
+    [ ! -e $installer/watch.sh ] || sh $installer/certificates.sh update >/dev/null || true
     nginx -c /etc/nginx/nginx.conf &
     master=$!
+    [ ! -e $installer/watch.sh ] || sh $installer/watch.sh $master &
     trap 'kill -QUIT $master' TERM QUIT INT
     while true; do
         wait $master && code=0 || code=$?
         kill -0 $master 2>/dev/null || exit "$code"
+    done
+  watch.sh: |
+    set -eu
+    scripts=${0%/*} master=$1
+    . "$scripts/running-nginx.sh"
+    rm -f "$work/old-workers" "$work/reload-due" "$work/silence"
+    if echo | read -r -t 0.1 _ 2>/dev/null; then
+        mkfifo "$work/silence"
+        pause() { read -r -t 0.1 _ <>"$work/silence" || true; }
+    else
+        pause() { sleep 0.7; }
+    fi
+    take_credentials() {
+        if ! refusal=$(sh "$scripts/certificates.sh" update); then
+            report credentials "$1" busy
+            return 1
+        elif [ -n "$refusal" ]; then
+            report credentials "$1" invalid "$refusal"
+        elif [ ! -e "$work/reload-due" ]; then
+            report credentials "$1" serving
+        elif [ -n "$(reload_obstacle)" ]; then
+            report credentials "$1" refused "$(reload_obstacle)"
+        elif test_configuration && reload; then
+            report credentials "$1" serving
+        else
+            report credentials "$1" busy
+            return 1
+        fi
+    }
+    until [ -n "$(workers)" ]; do pause; done
+    revision='' taken='' pauses_to_retry=0
+    while true; do
+        if [ -d "$live" ] && [ ! -e "$live/..data/version-$revision" ]; then
+            if revision=$(sh "$scripts/in-place-switch.sh" "$master"); then taken=''; else sleep 0.5; fi
+        fi
+        if [ -e "$credentials/.version" ] && read -r delivered <"$credentials/.version"; then
+            if [ "$delivered" != "$taken" ] || [ $pauses_to_retry -eq 1 ]; then
+                take_credentials "$delivered" && pauses_to_retry=0 || pauses_to_retry=30
+                taken=$delivered
+            fi
+        fi
+        [ $pauses_to_retry -le 1 ] || pauses_to_retry=$((pauses_to_retry - 1))
+        pause
     done
 immutable: true
 kind: ConfigMap
@@ -583,7 +749,7 @@ metadata:
     app.kubernetes.io/managed-by: nginx-installer
     app.kubernetes.io/name: nginx
     nginxinstaller.dev/installer: shop
-  name: shop-6553ebe924
+  name: shop-724aa2b004
   namespace: sites
 ---
 apiVersion: v1
@@ -597,7 +763,7 @@ metadata:
     app.kubernetes.io/managed-by: nginx-installer
     app.kubernetes.io/name: nginx
     nginxinstaller.dev/installer: shop
-  name: shop-6553ebe924.content
+  name: shop-724aa2b004.content
   namespace: sites
 ---
 apiVersion: apps/v1
@@ -627,7 +793,7 @@ spec:
       annotations:
         cluster-autoscaler.kubernetes.io/safe-to-evict: 'true'
         kubectl.kubernetes.io/default-container: nginx
-        nginxinstaller.dev/revision: 6553ebe924
+        nginxinstaller.dev/revision: 724aa2b004
       labels:
         app.kubernetes.io/instance: shop
         app.kubernetes.io/managed-by: nginx-installer
@@ -729,17 +895,21 @@ spec:
           name: nginx-config
           readOnly: true
           subPath: nginx.conf
-        - mountPath: /etc/nginx/tls
+        - mountPath: /etc/nginx-installer/credentials
           name: nginx-tls
           readOnly: true
         - mountPath: /etc/nginx/auth
           name: nginx-auth
           readOnly: true
+        - mountPath: /etc/nginx/tls
+          name: nginx-installer-tls
         - mountPath: /usr/share/nginx/html
           name: content
           readOnly: true
         - mountPath: /var/cache/nginx-installer
           name: nginx-installer-files
+        - mountPath: /etc/nginx-installer/work
+          name: nginx-installer-work
       - args:
         - --nginx.scrape-uri=http://127.0.0.1:18080/stub_status
         image: docker.io/nginx/nginx-prometheus-exporter:1.5.1
@@ -759,6 +929,33 @@ spec:
             - ALL
           readOnlyRootFilesystem: true
         terminationMessagePolicy: FallbackToLogsOnError
+      - command:
+        - sh
+        - /etc/nginx/installer/reports.sh
+        - /etc/nginx-installer/work
+        image: docker.io/library/nginx:stable-alpine
+        lifecycle:
+          preStop:
+            sleep:
+              seconds: 5
+        name: credentials
+        resources:
+          requests:
+            cpu: 1m
+            memory: 4Mi
+        securityContext:
+          allowPrivilegeEscalation: false
+          capabilities:
+            drop:
+            - ALL
+          readOnlyRootFilesystem: true
+        terminationMessagePolicy: FallbackToLogsOnError
+        volumeMounts:
+        - mountPath: /etc/nginx/installer
+          name: nginx-config
+          readOnly: true
+        - mountPath: /etc/nginx-installer/work
+          name: nginx-installer-work
       enableServiceLinks: false
       securityContext:
         runAsGroup: 101
@@ -796,30 +993,53 @@ spec:
       - emptyDir: {}
         name: nginx-log
       - configMap:
-          name: shop-6553ebe924
+          name: shop-724aa2b004
         name: nginx-config
       - name: nginx-tls
-        secret:
-          items:
-          - key: file-0
-            path: a/tls.crt
-          - key: file-1
-            path: a/tls.key
-          secretName: shop-6553ebe924
+        projected:
+          sources:
+          - secret:
+              items:
+              - key: .version
+                path: .version
+              - key: certificate_a_tls.crt
+                path: a/tls.crt
+              - key: certificate_a_tls.key
+                path: a/tls.key
+              name: shop.credentials
+          - secret:
+              items:
+              - key: certificate_a_ca.crt
+                path: a/ca.crt
+              - key: certificate_a_previous.tls.crt
+                path: a/previous.tls.crt
+              - key: certificate_a_previous.tls.key
+                path: a/previous.tls.key
+              - key: certificate_a_previous.ca.crt
+                path: a/previous.ca.crt
+              name: shop.credentials
+              optional: true
       - name: nginx-auth
         secret:
           items:
-          - key: file-2
+          - key: .version
+            path: .version
+          - key: passwords_a_auth
             path: a
-          secretName: shop-6553ebe924
+          secretName: shop.credentials
+      - emptyDir:
+          medium: Memory
+        name: nginx-installer-tls
       - configMap:
           items:
           - key: file-0
             path: index.html
-          name: shop-6553ebe924.content
+          name: shop-724aa2b004.content
         name: content
       - emptyDir: {}
         name: nginx-installer-files
+      - emptyDir: {}
+        name: nginx-installer-work
 ---
 apiVersion: v1
 kind: Service

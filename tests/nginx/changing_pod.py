@@ -1,31 +1,33 @@
 """A pod with `rollout.inPlace`, which runs its own in-place.sh. The test is its operator and kubelet."""
 
-import itertools
 import shutil
 
 from msgspec.structs import replace
 
 from nginx_installer.engines.templates import render
-from nginx_installer.engines.templates.in_place import bundle, shape
-from nginx_installer.engines.templates.inputs import Inputs
+from nginx_installer.engines.templates.in_place import bundle
+from nginx_installer.engines.templates.in_place.stable_pod_template import bundle_of, stable_template_of
 from nginx_installer.kube.references import data_of
 from nginx_installer.spec.site import parse
 from tests.harness.wait import until
-from tests.nginx.pod import Pod
+from tests.nginx.pod import Pod, inputs_of
 
 _HOME = "/etc/nginx-installer"
 
 
 class ChangingPod(Pod):
-    def __init__(self, root, spec, program=None):
-        self._serials, self._version = itertools.count(), ""
-        super().__init__(root, {**spec, "rollout": {"inPlace": True}}, program=program)
+    def __init__(self, root, spec, objects=(), program=None):
+        self._version = ""
+        super().__init__(root, {**spec, "rollout": {"inPlace": True}}, objects, program=program)
+
+    @property
+    def _work(self):
+        return self.path("/etc/nginx/.in-place")
 
     def _mount(self, revision, objects):
-        self._shape = shape.of(revision)
-        for name, data in self._shape.scripts.items():
+        self._stable = stable_template_of(revision)
+        for name, data in self._stable.scripts.items():
             self._write(self.path(f"{_HOME}/scripts/{name}"), self._moved(data))
-        self._work = self.path("/etc/nginx/.in-place")
         (self._work / "image").mkdir(parents=True)
         shutil.copy(self.path("/etc/nginx/mime.types"), self._work / "image")
         if revision.swaps_content:
@@ -35,32 +37,26 @@ class ChangingPod(Pod):
     def running(self):
         return super().running(before=f"exec sh {self.path(f'{_HOME}/scripts/in-place.sh')}")
 
-    def change(self, **spec):
+    def change(self, objects=(), **spec):
         """Returns what the pod reports, such as `serving`."""
         spec |= {"config": {**spec.get("config", {}), "port": self.port}, "rollout": {"inPlace": True}}
-        return self.take(render.revision(self._site(spec), Inputs({})))
+        self.spec = self._site(spec).spec
+        self._update_credentials(objects)
+        return self.take(render.revision(self._site(spec), inputs_of(objects)))
 
     def take(self, revision):
-        assert shape.of(revision).id == self._shape.id, "only a new pod could take this"
-        until(self._report)
+        assert stable_template_of(revision).id == self._stable.id, "only a new pod could take this"
+        until(lambda: self.report(0, self._version))
         self._deliver(revision)
-        return until(self._report)
-
-    def _report(self):
-        file = self._work / "last-report"
-        version, _, report = (file.read_text() if file.exists() else "").strip().partition(" ")
-        return version == self._version and report != "busy" and report
+        return until(lambda: self.report(0, self._version))
 
     def _site(self, spec):
         return parse({"metadata": {"name": "shop", "namespace": "sites"}, "spec": spec})
 
     def _deliver(self, revision):
         self.revision = revision
+        self._mount_volumes({"shop.credentials": self.credentials.as_data()})
         moved = replace(revision, config={key: self._moved(data) for key, data in revision.config.items()})
-        (head,) = shape.bundle_of(moved).secrets(self._site({}), "shape", {}, self._version)
+        (head,) = bundle_of(moved).secrets(self._site({}), "stable", {}, self._version)
         self._version = bundle.version_of(head)
-        live, folder = self.path(f"{_HOME}/live"), f"..{next(self._serials)}"
-        for key, data in data_of(head).items():
-            self._write(live / folder / key, data)
-        (live / "..next").symlink_to(folder)
-        (live / "..next").replace(live / "..data")
+        self._project(data_of(head), self.path(f"{_HOME}/live"))

@@ -5,14 +5,18 @@ Absolute paths in the configuration are moved into that folder, and nginx listen
 
 import contextlib
 import http.client
+import itertools
 import os
 import re
 import shutil
 import signal
 import socket
+from datetime import UTC, datetime
 
 from nginx_installer.engines.nginx.places import HEALTH_PORT, WEB_ROOT
 from nginx_installer.engines.templates import render
+from nginx_installer.engines.templates.credentials import names, updating
+from nginx_installer.engines.templates.credentials.secret import Credentials
 from nginx_installer.engines.templates.inputs import Inputs
 from nginx_installer.kube.kinds import CONFIG_MAP, SECRET, SERVICE
 from nginx_installer.kube.references import data_of
@@ -21,6 +25,7 @@ from tests.harness import tools
 from tests.harness.network import free_port
 from tests.harness.shell import spawn
 from tests.harness.wait import until
+from tests.kubelet_volumes import files_in
 
 KINDS = {kind.name: kind for kind in (CONFIG_MAP, SECRET, SERVICE)}
 POD_PATHS = (
@@ -30,13 +35,17 @@ POD_PATHS = (
 # passwords.py spells the web root like this.
 WEB_ROOT_PATTERN = WEB_ROOT.replace("/", "/+").encode()
 LAUNCHER = """#!/bin/sh
-sed -i -e '/::/d' -e 's/listen \\([0-9]\\)/listen 127.0.0.1:\\1/' listen-*.conf 2>/dev/null
+sed -i -e '/::/d' -e 's/listen \\([0-9][0-9]*[ ;]\\)/listen 127.0.0.1:\\1/' listen-*.conf 2>/dev/null
 exec {program} -p {root} -e stderr "$@"
 """
 
 
 class Refused(Exception):
     """nginx did not accept the configuration."""
+
+
+def inputs_of(objects):
+    return Inputs({(KINDS[obj["kind"]], obj["metadata"]["name"]): data_of(obj) for obj in objects})
 
 
 class Pod:
@@ -49,9 +58,37 @@ class Pod:
         spec["config"] |= {"httpsPort": free_port()} if "tls" in spec else {}
         self.https_port = spec["config"].get("httpsPort")
         site = parse({"metadata": {"name": "shop", "namespace": "sites"}, "spec": spec})
-        inputs = Inputs({(KINDS[obj["kind"]], obj["metadata"]["name"]): data_of(obj) for obj in objects})
+        self.spec, self.credentials, self._serials = site.spec, Credentials(), itertools.count()
         self._lay_out_image(web_root or {})
-        self._mount(render.revision(site, inputs), objects)
+        self.revision = render.revision(site, inputs_of(objects))
+        self._update_credentials(objects)
+        self._mount(self.revision, objects)
+
+    def _update_credentials(self, objects):
+        needed = names.in_spec(self.spec)
+        update = updating.updated(self.credentials, needed, inputs_of(objects), datetime.now(UTC))
+        update.raise_if_lacking(needed)
+        self.credentials = update.credentials
+
+    def mount_secrets(self, *objects):
+        """Does what the operator and the kubelet do when these change."""
+        self._update_credentials(objects)
+        self._mount_volumes({"shop.credentials": self.credentials.as_data()})
+
+    def take_secrets(self, *objects):
+        """Returns what the running pod reports of them."""
+        self.mount_secrets(*objects)
+        return until(lambda: self.report(1, str(self.credentials.version)))
+
+    def report(self, part, version):
+        file = self._work / "last-report"
+        parts = (file.read_text() if file.exists() else "").strip().split("|")
+        reported, _, report = parts[part].partition(" ") if len(parts) == 2 else ("", "", "")
+        return reported == version and report != "busy" and report.strip()
+
+    @property
+    def _work(self):
+        return self.path("/etc/nginx-installer/work")
 
     def path(self, in_the_pod):
         return self.root / in_the_pod.lstrip("/")
@@ -84,29 +121,33 @@ class Pod:
             **{obj["metadata"]["name"]: data_of(obj) for obj in objects if obj["kind"] == "Secret"},
             "<config>": {key: self._moved(data) for key, data in revision.config.items()},
             "<content>": revision.content,
-            "<secrets>": revision.secrets,
+            "shop.credentials": self.credentials.as_data(),
         }
-        volumes = {volume["name"]: volume for volume in revision.template["spec"]["volumes"]}
-        for mount in revision.template["spec"]["containers"][0]["volumeMounts"]:
-            source = volumes[mount["name"]].get("configMap") or volumes[mount["name"]].get("secret")
-            if not source:
-                continue
-            data, target = stored[source.get("name") or source["secretName"]], self.path(mount["mountPath"])
-            if "subPath" in mount:
-                self._write(target, data[mount["subPath"]])
-                continue
-            paths = {item["path"]: item["key"] for item in source.get("items", [])} or {
-                key: key for key in data
-            }
-            self._project({path: data[key] for path, key in paths.items()}, target)
+        self._work.mkdir(parents=True)
+        self._mount_volumes(stored)
+
+    def _mount_volumes(self, stored):
+        """Mounts, or refreshes, the volumes of those objects that `stored` has the data of."""
+        pod = self.revision.template["spec"]
+        volumes = {volume["name"]: volume for volume in pod["volumes"]}
+        for mount in pod["containers"][0]["volumeMounts"]:
+            files, target = files_in(volumes[mount["name"]], stored), self.path(mount["mountPath"])
+            if files is not None and "subPath" in mount:
+                self._write(target, files[mount["subPath"]])
+            elif files is not None:
+                self._project(files, target)
 
     def _project(self, files, target):
         """As the kubelet does."""
+        folder = f"..2030_01_01{next(self._serials) if (target / '..data').exists() else ''}"
+        (target / folder).mkdir(parents=True)
         for path, data in files.items():
-            self._write(target / "..2030_01_01" / path, data)
-        (target / "..data").symlink_to("..2030_01_01")
+            self._write(target / folder / path, data)
+        (target / "..next").symlink_to(folder)
+        (target / "..next").replace(target / "..data")
         for name in {path.partition("/")[0] for path in files}:
-            (target / name).symlink_to(f"..data/{name}")
+            if not (target / name).is_symlink():
+                (target / name).symlink_to(f"..data/{name}")
 
     def _moved(self, data):
         root = bytes(self.root)

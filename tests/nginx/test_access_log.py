@@ -124,8 +124,7 @@ def test_a_log_of_the_users_own_is_refused_beside_it():
 def test_the_copy_that_pods_mount_names_the_revision():
     site = parse({"metadata": {"name": "shop", "namespace": "sites"}, "spec": {}})
     one, two = (rendered(accessLog=JSON, content=page(text)) for text in "12")
-    renewed = one.changed(secrets={"file-0": b"a new key"})
-    for revision in (one, two, renewed):
+    for revision in (one, two):
         for owner in ("", "a-trial"):
             copy = data_of(revision.copy(site, CONFIG, owner))
             assert copy["revision.conf"].decode() == f"default {revision.id};\n"

@@ -6,9 +6,11 @@ from nginx_installer.engines.templates import render
 from nginx_installer.engines.templates.inputs import Inputs
 from nginx_installer.engines.templates.revision import LOGIN_VOLUME
 from nginx_installer.kube.kinds import SECRET
+from nginx_installer.kube.references import data_of
 from nginx_installer.spec.site import parse
 from tests.harness import standins
 from tests.harness.shell import run
+from tests.kubelet_volumes import files_in
 
 
 class ArchivePod:
@@ -37,9 +39,15 @@ class ArchivePod:
         spec = {"content": {"archive": archive | ({"secretName": "login"} if login else {})}}
         site = parse({"metadata": {"name": "shop", "namespace": "sites"}, "spec": spec})
         secret = {key: text.encode() for key, text in (login or {}).items()}
-        revision = render.revision(site, Inputs({(SECRET, "login"): secret}))
+        inputs = Inputs({(SECRET, "login"): secret})
+        revision = render.revision(site, inputs)
+        held = {
+            each["metadata"]["name"]: data_of(each)
+            for each in render.everything(site, inputs)
+            if each["kind"] == "Secret"
+        }
         self._mount("config", {key: self._hurried(data) for key, data in revision.config.items()})
-        self._mount("login", revision.secret_files(LOGIN_VOLUME))
+        self._mount("login", files_in(revision.volume(LOGIN_VOLUME), held) or {})
         container = revision.template["spec"]["initContainers"][0]
         program, *arguments = container["command"]
         return run(

@@ -1,4 +1,4 @@
-"""The same site with checks, promotion by hand, rollbacks, assets and changes in place."""
+"""The same site with checks, promotion by hand, guards, rollbacks, assets and changes in place."""
 
 import dataclasses
 from dataclasses import dataclass
@@ -7,16 +7,20 @@ from datetime import datetime
 from hypothesis import strategies as st
 from hypothesis.stateful import initialize, invariant, precondition, rule
 
+from nginx_installer.engines.templates import guards
 from nginx_installer.engines.templates.kept_assets import Assets
-from nginx_installer.reconcile.steps import Action
-from nginx_installer.reconcile.templated import history, state
-from nginx_installer.reconcile.templated.facts import Candidate, Policy, Ticket, TrialPod
-from nginx_installer.reconcile.templated.history import Standing
+from nginx_installer.reconcile.templated.decision import Try
+from nginx_installer.reconcile.templated.facts import Policy, TrialPodState
+from nginx_installer.reconcile.templated.stages.stage import TrialPodSpec
+from nginx_installer.reconcile.templated.store import history, state
+from nginx_installer.reconcile.templated.store.history import Standing
 from nginx_installer.spec.causes import NotReady, Reason
-from tests.unit.deployment_model import SECONDS_TO_START, SHAPE, behaviour
-from tests.unit.site_model import STARTING, WORKING, Site, candidate
+from nginx_installer.spec.model import BasicAuth, Route, Spec
+from tests.unit.deployment_model import SECONDS_TO_START, STABLE_TEMPLATE, behaviour
+from tests.unit.site_model import STARTING, WORKING, Site
 
 FEATURES = ("checks", "manual", "assets", "in place")
+PATHS = ("/admin", "/staff")
 HISTORY_LIMIT = 2
 
 
@@ -25,9 +29,13 @@ def edit_of(revision):
     return "/".join(revision.split("/")[:2])
 
 
+def guarding(paths):
+    return guards.of_spec(Spec(routes=tuple(Route(path, basic_auth=BasicAuth("staff")) for path in paths)))
+
+
 @dataclass
-class PodOnTrial:
-    ticket: Ticket
+class TrialPod:
+    spec: TrialPodSpec
     since: datetime
     cause: NotReady | None = dataclasses.field(default_factory=lambda: NotReady(Reason.PROGRESSING, "starts"))
 
@@ -36,18 +44,16 @@ class CarefulSite(Site):
     @initialize(features=st.sets(st.sampled_from(FEATURES)), replicas=st.integers(0, 3), seconds=st.just(60))
     def create(self, features, replicas, seconds=60):
         self.features, self.approved, self.pin, self.backend_is_down = features, "", "", False
-        self.on_trial = {}
+        self.on_trial, self.pin_may_open = {}, ""
+        # The paths that the spec guards, and those that each edit did.
+        self.guarded, self.guarded_by_edit = frozenset(), {}
         # The user's edits, by what has been seen of them.
         self.passed, self.approvals, self.served = set(), set(), set()
         super().create(stops_first=False, replicas=replicas, seconds=seconds)
 
     @property
     def desired(self):
-        if not self.pin:
-            return super().desired
-        # The archive has no certificate, and an expired one does not replace the one that serves.
-        revived = self.pin.rpartition("/")[0] + "/" + self.good.rpartition("/")[2]
-        return self._renewed(revived) or revived
+        return self.pin or super().desired
 
     @property
     def entries(self):
@@ -57,8 +63,14 @@ class CarefulSite(Site):
     def change_the_backend(self, is_down):
         self.backend_is_down = is_down
 
+    @rule(paths=st.frozensets(st.sampled_from(PATHS)))
+    def guard(self, paths):
+        self.guarded = paths
+        self.edit("fine")
+
     @rule()
-    def lose_the_pods_on_trial(self):
+    def lose_the_trial_pods(self):
+        """One on a lost node counts as absent too."""
         self.on_trial = {}
 
     @rule()
@@ -67,10 +79,11 @@ class CarefulSite(Site):
             self.approved = waiting.revision
             self.approvals.add(edit_of(waiting.revision))
 
-    @precondition(lambda self: history.one_before(self.entries, self.pin, self.desired))
-    @rule()
-    def roll_back(self):
-        self.pin = history.one_before(self.entries, self.pin, self.desired).revision
+    @precondition(lambda self: history.to_go_back_to(self.entries, self.pin, self.desired))
+    @rule(may_open=st.booleans())
+    def roll_back(self, may_open=False):
+        self.pin = history.to_go_back_to(self.entries, self.pin, self.desired)[0].revision
+        self.pin_may_open = self.pin if may_open else ""
         self.generation, self.edits = self.generation + 1, self.edits + 1
 
     @rule()
@@ -81,8 +94,8 @@ class CarefulSite(Site):
     @rule()
     def a_pinned_revision_is_reached_whatever_the_checks_say(self):
         self._calm_down()
-        self.replicas = max(self.replicas, 1)
-        self._wait_until(lambda: self.is_ready and edit_of(self.serving) == edit_of(self.pin), 3000)
+        self.replicas, self.pin_may_open = max(self.replicas, 1), self.pin
+        self._wait_until(lambda: self.is_ready and self.serving == self.pin, 3000)
 
     @rule(new=st.sampled_from(WORKING))
     def a_fixed_spec_is_reached_and_kept(self, new):
@@ -92,13 +105,10 @@ class CarefulSite(Site):
 
         self.resume()
         self._calm_down()
-        self.backend_is_down = False
-        self.replicas, self.certificate = max(self.replicas, 1), abs(self.certificate) + 1
+        self.backend_is_down, self.replicas = False, max(self.replicas, 1)
         self.edit(new)
         self._wait_until(is_reached, 3000)
-        pods = list(self.deployment.pods)
-        self.wait(100)
-        assert (self.step.action, self.is_ready, self.deployment.pods) == (Action.KEEP, True, pods)
+        self._assert_it_is_kept()
         assert not self.on_trial
 
     @invariant()
@@ -110,90 +120,100 @@ class CarefulSite(Site):
         assert {each.revision for each in self.entries if each.state is Standing.SUPERSEDED} <= set(archived)
         assert len(archived) <= HISTORY_LIMIT + 4
 
+    def _renderable(self):
+        return self.pin or super()._renderable()
+
+    def _can_be_found(self, revision, live):
+        is_archived = revision in state.read({"status": self.status}, self.now).archived
+        return is_archived or super()._can_be_found(revision, live)
+
+    def _guarded_by(self, revision):
+        return self.guarded_by_edit[revision.split("/")[1]]
+
     def _observe(self):
         """As observing.py does."""
-        plain, good, former, outgoing = super()._observe(), self.good, None, None
+        self.guarded_by_edit.setdefault(str(self.edits), self.guarded)
+        plain, good = super()._observe(), self.good
         live, stored = plain.deployment, plain.stored
-        desired = self.desired if self.pin or self.behaviour != "unrenderable" else None
-        expected = (good, desired, self._renewed(good))
-        if live and (stranger := live.incoming or live.revision) not in expected:
-            outgoing = stranger if stranger in stored.archived else None
-        is_finished = live and live.is_proven and live.revision not in expected and not live.incoming
-        if is_finished and (outgoing or not (live.previous or live.shape)):
-            former, good, outgoing = good, live.revision, None
-        previous = live.previous if live and live.revision == good else stored.previous
-
-        def described(revision):
-            return self._candidate(revision, good) if revision else None
-
+        donor = live.previous if live and live.revision == good else stored.previous
+        would_open = []
+        if self.pin and self.pin != good:
+            would_open = guards.lacking(
+                *map(guarding, [self._guarded_by(self.pin), self.guarded, self._guarded_by(good)])
+            )
         return dataclasses.replace(
             plain,
-            desired=described(desired) or plain.desired,
-            good=described(good),
-            renewed=described(None if good == desired else self._renewed(good)),
-            outgoing=described(outgoing),
-            former=described(former),
-            previous=described(previous if previous in (*stored.archived, *expected, former) else None),
+            asset_donor=self._candidate(donor, good) if donor in (*stored.archived, *plain.known) else None,
             history=self.entries,
-            trial_pods={name: TrialPod(pod.since, pod.cause) for name, pod in self.on_trial.items()},
+            trial_pods={name: TrialPodState(pod.since, pod.cause) for name, pod in self.on_trial.items()},
+            pin_would_open=tuple(would_open),
             policy=Policy(
                 checks="some" if "checks" in self.features else "",
                 is_manual="manual" in self.features,
                 approved=self.approved,
                 pin=self.pin,
+                pin_may_open=self.pin_may_open,
                 history_limit=HISTORY_LIMIT,
-                archives_trials=bool(self.features),
+                archives_pending=bool(self.features),
             ),
         )
 
-    def _candidate(self, revision, good) -> Candidate:
-        parts = zip(("configuration", "content", "pod", "certificates"), revision.split("/"), strict=True)
+    def _candidate(self, revision, good):
+        """How its pods behave stands for its configuration, and the edit for its content."""
+        parts = zip(("configuration", "content", "pod"), revision.split("/"), strict=True)
         before = (good or revision).split("/")
         return dataclasses.replace(
-            candidate(revision),
+            super()._candidate(revision, good),
             changed=tuple(name for (name, part), old in zip(parts, before, strict=True) if part != old),
             size=1,
             assets=Assets(edit_of(revision), ("/assets",)) if "assets" in self.features else Assets(),
-            shape=SHAPE if "in place" in self.features else "",
+            stable_template=STABLE_TEMPLATE if "in place" in self.features else "",
+            startup=behaviour(revision),
         )
 
-    def _act(self, step):
-        if self.good and step.runs and edit_of(step.runs) not in self.served:
-            assert "checks" not in self.features or edit_of(step.runs) in self.passed
-            assert "manual" not in self.features or edit_of(step.runs) in self.approvals
-            assert "in place" not in self.features or behaviour(step.runs) in STARTING
-        if step.runs and not self.good:
-            self.served.add(edit_of(step.runs))
-        if (
-            step.action is Action.TRY
-            and step.on_trial not in state.read({"status": self.status}, self.now).archived
-        ):
+    def _act(self, decision):
+        runs, step = decision.runs, decision.step
+        if self.good and runs and edit_of(runs) not in self.served:
+            assert "checks" not in self.features or edit_of(runs) in self.passed
+            assert "manual" not in self.features or edit_of(runs) in self.approvals
+            assert "in place" not in self.features or behaviour(runs) in STARTING
+        if self.good and runs not in (decision.good, self.running):
+            # No guard is lifted unasked: by a spec that lacks it, or by `pinMayOpen`.
+            lifted = self._guarded_by(decision.good) - self._guarded_by(runs)
+            assert not lifted or runs != self.pin or runs == self.pin_may_open
+            assert runs == self.desired or runs == self.deployment.as_seen().incoming
+        if runs and not self.good:
+            self.served.add(edit_of(runs))
+        archived = state.read({"status": self.status}, self.now).archived
+        if added := decision.state.archived.keys() - archived.keys():
             # As acting.py does, so that a successor looks for it in the archive.
-            self.status |= state.as_status(step.state)
-        is_refused = super()._act(step)
-        self.served |= {edit_of(step.good)} if step.good else set()
+            sizes = {"archived": archived | dict.fromkeys(added, 1)}
+            kept = {"rollout": self.status.get("rollout", {}) | sizes}
+            self.status |= state.as_status(decision.state) if isinstance(step, Try) else kept
+        is_refused = super()._act(decision)
+        self.served |= {edit_of(decision.good)} if decision.good else set()
         if self.deployment:
             self.deployment.changes_in_place = "in place" in self.features
-        wanted = [each for each in step.tickets if behaviour(each.revision) != "refused"]
-        self.on_trial = {each.id: self.on_trial.get(each.id, PodOnTrial(each, self.now)) for each in wanted}
-        return is_refused or len(wanted) < len(step.tickets)
+        wanted = [each for each in decision.trial_pods if behaviour(each.revision) != "refused"]
+        self.on_trial = {each.id: self.on_trial.get(each.id, TrialPod(each, self.now)) for each in wanted}
+        return is_refused or len(wanted) < len(decision.trial_pods)
 
     def _tick(self, seconds):
         super()._tick(seconds)
         for pod in self.on_trial.values():
-            if pod.cause and pod.cause.reason is Reason.PROGRESSING:
+            if pod.cause and pod.cause.reconciling:
                 self._run(pod)
 
     def _run(self, pod):
-        kind = behaviour(pod.ticket.revision)
-        if self.registry_is_down:
-            pod.cause = NotReady(Reason.IMAGE_PULL_FAILED, "no image")
+        kind = behaviour(pod.spec.revision)
+        if self.obstacle:
+            pod.cause = NotReady(self.obstacle, "it does not start")
         elif kind == "crashes":
             pod.cause = NotReady(Reason.CONTAINER_FAILED, "exited")
         elif (self.now - pod.since).total_seconds() < SECONDS_TO_START[kind]:
-            return
-        elif pod.ticket.checks and (kind == "wrong" or self.backend_is_down):
+            pod.cause = NotReady(Reason.PROGRESSING, "starts")
+        elif pod.spec.checks and (kind == "wrong" or self.backend_is_down):
             pod.cause = NotReady(Reason.CHECK_FAILED, "status 500")
         else:
             pod.cause = None
-            self.passed |= {edit_of(pod.ticket.revision)} if pod.ticket.checks else set()
+            self.passed |= {edit_of(pod.spec.revision)} if pod.spec.checks else set()

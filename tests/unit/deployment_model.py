@@ -8,11 +8,12 @@ import math
 from dataclasses import dataclass, field
 
 from nginx_installer.engines.templates.workload import Lineup
-from nginx_installer.reconcile.templated.facts import Rollout
+from nginx_installer.reconcile.templated.facts import DeploymentState
 from nginx_installer.spec.causes import NotReady, Reason
 
 SECONDS_TO_START = {"fine": 5, "slow": 100, "empty": 5, "wrong": 5, "crashes": math.inf, "hangs": math.inf}
-SHAPE = "the only shape"
+STABLE_TEMPLATE = "the only one"
+SECONDS_TO_EVICTION = 300
 
 
 def behaviour(revision):
@@ -23,10 +24,16 @@ def behaviour(revision):
 class Pod:
     revision: str
     age: int = 0
+    # For how long its node has been lost, or None.
+    lost_for: int | None = None
+
+    @property
+    def is_lost(self):
+        return self.lost_for is not None
 
     @property
     def is_available(self):
-        return self.age >= SECONDS_TO_START[behaviour(self.revision)]
+        return not self.is_lost and self.age >= SECONDS_TO_START[behaviour(self.revision)]
 
 
 @dataclass(eq=False)
@@ -38,7 +45,8 @@ class Deployment:
     pods: list = field(default_factory=list)
     replica_sets: list = field(default_factory=list)  # oldest first
     scaled_for: int = 0
-    registry_is_down: bool = False
+    # Why no new pod starts: its image or content can't be had, or there is no room for it.
+    obstacle: Reason | None = None
     changes_in_place: bool = False
 
     def apply(self, revision, wanted, stops_first):
@@ -51,7 +59,11 @@ class Deployment:
         self.is_observed = True
         for pod in self.pods:
             pod.revision = self.revision if self.changes_in_place else pod.revision
-            pod.age += seconds if pod.age or not self.registry_is_down else 0
+            if pod.is_lost:
+                pod.lost_for += seconds
+            elif pod.age or not self.obstacle:
+                pod.age += seconds
+        self.replace([pod for pod in self.pods if pod.is_lost and pod.lost_for >= SECONDS_TO_EVICTION])
         if self.revision not in self.replica_sets:
             self.replica_sets.append(self.revision)
         if self.scaled_for != self.wanted:
@@ -62,21 +74,43 @@ class Deployment:
         self.pods += [Pod(self.revision) for _ in range(self.wanted - len(self.pods))]
         return []
 
+    def replace(self, deleted):
+        self.pods = [Pod(pod.revision) if pod in deleted else pod for pod in self.pods]
+
+    @property
+    def blocking(self):
+        """The pods that live.py has replaced while a change goes out."""
+        is_held_up = len(self.pods) > len(self._new()) or all(pod.is_lost for pod in self._new())
+        return [pod for pod in self._new() if pod.is_lost] if is_held_up and self.is_observed else []
+
     def as_seen(self):
         new, available = self._new(), sum(pod.is_available for pod in self.pods)
+        reachable, lost = [pod for pod in new if not pod.is_lost], sum(pod.is_lost for pod in self.pods)
         cause = NotReady(Reason.PROGRESSING, "rolling out")
-        if self.is_observed and len(self.pods) == len(new) == available == self.wanted:
+        if self.is_observed and lost and self.wanted and not reachable:
+            cause = NotReady(Reason.WAITING_FOR_NODE, "lost")
+        elif self.is_observed and len(self.pods) == len(new) == available + lost == self.wanted:
             cause = None
-        elif self.is_observed and self.registry_is_down and any(pod.age == 0 for pod in new):
-            cause = NotReady(Reason.IMAGE_PULL_FAILED, "no image")
-        elif self.is_observed and behaviour(self.revision) == "crashes" and any(pod.age for pod in new):
+        elif self.is_observed and self.obstacle and any(pod.age == 0 for pod in reachable):
+            cause = NotReady(self.obstacle, "no pod starts")
+        elif self.is_observed and behaviour(self.revision) == "crashes" and any(pod.age for pod in reachable):
             cause = NotReady(Reason.CONTAINER_FAILED, "exited")
-        others = len(self.pods) > len(new)
+        placed = [pod for pod in reachable if pod.age or self.obstacle is not Reason.WAITING_FOR_NODE]
         lineup = Lineup(*self.revision.split("+"))
-        counts = (self.wanted, len(new), available, others, self.is_observed)
-        shape = SHAPE if self.changes_in_place else ""
-        return Rollout(
-            lineup.revision, *counts, cause, previous=lineup.previous, incoming=lineup.incoming, shape=shape
+        return DeploymentState(
+            lineup.revision,
+            self.wanted,
+            len(new),
+            available,
+            has_other_pods=len(self.pods) > len(new),
+            is_observed=self.is_observed,
+            cause=cause,
+            lost=lost,
+            is_paused=bool(lost and not reachable),
+            previous=lineup.previous,
+            incoming=lineup.incoming,
+            stable_template=STABLE_TEMPLATE if self.changes_in_place else "",
+            is_confirmed=self.is_observed and bool(placed) and all(pod.is_available for pod in placed),
         )
 
     def _new(self):

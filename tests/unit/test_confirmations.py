@@ -1,6 +1,8 @@
 """What is done about pods that have not taken a change in place."""
 
-from nginx_installer.reconcile.templated.confirmations import NUDGE, Report, assess
+from nginx_installer.reconcile.templated.delivery.confirmations import SILENT, Report, Subject, assess
+
+NUDGE = Subject.REVISION.value
 
 
 def pod(name, is_ready=True):
@@ -10,9 +12,9 @@ def pod(name, is_ready=True):
 
 def until_one_lags(pods, lines):
     """Returns the second at which that happens, and the confirmations."""
-    reports = {name: Report.parse(line) for name, line in lines.items()}
+    reports = {name: Report.parse(line, Subject.REVISION) for name, line in lines.items()}
     for now in range(600):
-        found = assess(pods, reports, "b-2", now)
+        found = assess(Subject.REVISION, pods, reports, "b-2", now)
         if found.laggards:
             return now, found
         for each, nudge in found.to_nudge:
@@ -48,3 +50,28 @@ def test_no_pod_is_replaced_for_starting_slowly_or_for_a_log_that_cannot_be_read
     for each in (starting, unreadable):
         each["metadata"]["annotations"][NUDGE] = "b-2 1 0"
     assert until_one_lags([starting, unreadable], {"b": "- unreadable"})[0] is None
+
+
+def test_a_pod_that_was_cut_off_gets_more_nudges_when_it_is_back_and_is_then_replaced():
+    cut_off = pod("a")
+    assert until_one_lags([cut_off], {"a": "- unreadable"})[0] is None
+    back = assess(Subject.REVISION, [cut_off], {"a": Report("a-1", "serving")}, "b-2", now=1000)
+    assert (len(back.to_nudge), back.laggards) == (1, [])
+    assert until_one_lags([cut_off], {"a": "a-1 serving"})[0] is not None
+
+
+def test_a_pod_that_never_reports_is_nudged_a_few_times_and_then_counts_as_told():
+    silent, nudges = pod("a"), 0
+    for now in range(60):
+        found = assess(Subject.CREDENTIALS, [silent], {"a": SILENT}, "7", now)
+        for _, nudge in found.to_nudge:
+            silent["metadata"]["annotations"][Subject.CREDENTIALS.value] = str(nudge)
+            nudges += 1
+    assert (nudges, found.is_settled, found.confirmed) == (3, True, [])
+
+
+def test_one_line_reports_on_both_subjects():
+    line = 'b-2 serving |7 invalid cert cannot load "a|b"'
+    assert Report.parse(line, Subject.REVISION) == ("b-2", "serving", "")
+    found = assess(Subject.CREDENTIALS, [pod("a")], {"a": Report.parse(line, Subject.CREDENTIALS)}, "7", 0)
+    assert (found.invalid, found.needs_new_pods) == ({"cert": 'cannot load "a|b"'}, False)

@@ -1,15 +1,17 @@
 """Single paths through `decide`, on the model that the walk uses."""
 
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from nginx_installer.reconcile.steps import Action
-from nginx_installer.reconcile.templated import state
-from nginx_installer.reconcile.templated.state import Origin
+from nginx_installer.reconcile.templated.decision import Hold, Revert, Try
+from nginx_installer.reconcile.templated.store import state
+from nginx_installer.reconcile.templated.store.state import Origin
 from nginx_installer.reconcile.turns import Turns
 from nginx_installer.spec.causes import NotReady, Reason
-from tests.unit.site_model import START, Site
+from tests.unit.site_model import Site
+
+START = datetime(2030, 1, 1, tzinfo=UTC)
 
 
 def serving(replicas=1, stops_first=False):
@@ -33,10 +35,10 @@ def test_a_revision_that_hangs_is_given_up_when_the_site_is_short():
     assert (site.is_ready, site.serving) == (True, good)
     site.scale(1)
     site.wait(90)
-    assert (available(site), site.step.cause.reason) == ([good], Reason.ROLLOUT_STUCK)
+    assert (available(site), site.decision.cause.reason) == ([good], Reason.ROLLOUT_STUCK)
 
     site.wait(60)
-    assert site.step.action is Action.TRY
+    assert site.step is Try
     site.scale(4)
     site.wait(120)
     assert available(site) == [good] * 4
@@ -47,7 +49,7 @@ def test_a_slow_revision_gets_its_time_while_the_site_is_whole():
     site.edit("slow")
     for _ in range(40):
         site.wait(10)
-        assert site.step.action is not Action.REVERT and len(available(site)) >= 3
+        assert site.step is not Revert and len(available(site)) >= 3
     assert site.serving == site.desired
 
 
@@ -59,7 +61,7 @@ def test_a_second_broken_change_waits_for_the_good_pod():
     site.wait(10)
     site.edit("crashes")
     site.scale(1)
-    while site.step.action is not Action.REVERT:
+    while site.step is not Revert:
         site.wait(1)
     site.wait(1)
     (good_pod,) = (pod for pod in site.deployment.pods if pod.revision == site.good)
@@ -67,16 +69,7 @@ def test_a_second_broken_change_waits_for_the_good_pod():
     for _ in range(30):
         site.wait(10)
         assert good_pod in site.deployment.pods
-    assert site.step.cause.reason is Reason.CONTAINER_FAILED
-
-
-def test_a_renewal_does_not_wait_for_a_spec_that_hangs():
-    site = serving()
-    site.edit("hangs")
-    site.wait(10)
-    site.renew_the_certificate(True)
-    site.wait(60)
-    assert site.serving == "fine/0/0/2"
+    assert site.decision.cause.reason is Reason.CONTAINER_FAILED
 
 
 @pytest.mark.parametrize("stops_first", [False, True])
@@ -88,9 +81,9 @@ def test_an_update_waits_and_a_change_does_not(stops_first):
     site.scale(2)
     site.wait(60)
     reason = Reason.AWAITING_CHANGE if stops_first else Reason.AWAITING_TURN
-    assert (site.is_ready, available(site), site.step.pending_update.reason) == (True, [good] * 2, reason)
+    assert (site.is_ready, available(site), site.decision.pending_update.reason) == (True, [good] * 2, reason)
     site.edit("fine")
-    assert site.step.action is Action.TRY
+    assert site.step is Try
 
 
 def test_an_update_does_not_repeat_a_failure_that_stops_pods():
@@ -99,7 +92,7 @@ def test_an_update_does_not_repeat_a_failure_that_stops_pods():
     site.wait(60)
     site.upgrade_the_operator(has_turn=True)
     site.wait(700)
-    assert (site.step.action, site.step.state.trials[0].failure.count) == (Action.HOLD, 1)
+    assert (site.step, site.decision.state.pending[0].failure.count) == (Hold, 1)
 
 
 def test_a_site_with_no_replicas_takes_no_turn():
@@ -108,7 +101,7 @@ def test_a_site_with_no_replicas_takes_no_turn():
     site.wait(10)
     site.upgrade_the_operator(has_turn=True)
     site.wait(60)
-    assert (site.is_ready, site.step.is_updating, site.step.pending_update.reason) == (
+    assert (site.is_ready, site.decision.is_updating, site.decision.pending_update.reason) == (
         True,
         False,
         "AwaitingChange",
@@ -125,26 +118,66 @@ def test_an_update_that_would_stop_pods_waits_through_a_scale_a_lost_reference_a
     site.wait(60)
     for site.behaviour in ("unrenderable", "fine"):
         site.wait(10)
-    site.renew_the_certificate(True)
+    site.change_a_secret("valid")
     site.wait(60)
-    assert (site.serving, site.step.pending_update.reason) == ("fine/0/0/2", "AwaitingChange")
+    assert (site.serving, site.decision.pending_update.reason) == ("fine/0/0", "AwaitingChange")
 
 
-@pytest.mark.parametrize("broken", ["refused", "hangs"])
-def test_a_renewal_neither_waits_for_a_broken_spec_nor_runs_it_again(broken):
-    site = serving(stops_first=True)
-    site.edit(broken)
+@pytest.mark.parametrize("stops_first", [False, True])
+def test_new_credentials_retry_a_failed_revision_at_once_unless_that_stops_pods(stops_first):
+    site = serving(stops_first=stops_first)
+    site.edit("crashes")
     site.wait(700)
-    site.renew_the_certificate(True)
-    site.wait(60)
-    assert available(site) == ["fine/0/0/2"]
+    while site.step is not Hold:
+        site.wait(1)
+    site.change_a_secret("password")
+    site.wait(1)
+    assert site.step is (Hold if stops_first else Try)
+
+
+@pytest.mark.parametrize("replicas", [1, 3])
+@pytest.mark.parametrize("which", ["old", "surge"])
+def test_a_pod_on_a_lost_node_holds_up_no_change(replicas, which):
+    site = serving(replicas)
+    site.edit("fine")
+    site.wait(1)
+    site.lose_a_node(0 if which == "old" else -1)
+    for _ in range(9):
+        site.wait(10)
+        assert site.step is not Revert
+    assert (site.is_ready, available(site)) == (True, [site.desired] * replicas)
+
+
+def test_a_pod_gets_ten_minutes_to_find_a_node():
+    site = serving()
+    site.change_what_refuses(quota=False, obstacle=Reason.WAITING_FOR_NODE)
+    site.edit("fine")
+    for _ in range(60):
+        site.wait(10)
+        assert site.step is Try and not (site.decision.cause and site.decision.cause.stalled)
+    site.wait(10)
+    assert (site.step, site.decision.cause.reason) == (Revert, Reason.UNSCHEDULABLE)
+
+
+def test_a_stored_renewal_is_dropped_and_a_first_revision_is_still_checked():
+    trials = [{"revision": "b", "origin": "Change"}, {"revision": "c", "origin": "Renewal"}]
+    stored = {
+        "trials": trials,
+        "first": {"revision": "a", "origin": "Change"},
+        "input": {"generation": 1, "secrets": "1"},
+    }
+    found = state.read({"status": {"rollout": stored}}, START)
+    assert [(each.revision, each.origin) for each in found.pending] == [
+        ("b", Origin.CHANGE),
+        ("a", Origin.FIRST),
+    ]
 
 
 def test_a_status_from_before_the_stored_state_keeps_its_failure():
     stalled = {"type": "Stalled", "reason": "ContainerFailed", "message": "gzipp"}
     status = {"observedGeneration": 3, "revision": {"desired": "b", "serving": "a"}, "conditions": [stalled]}
     found = state.read({"status": status}, START)
-    (trial,) = found.trials
+    (trial,) = found.pending
     assert (found.input.generation, trial.revision, trial.origin, trial.failure.message) == (
         3,
         "b",

@@ -5,9 +5,8 @@ import itertools
 import pytest
 
 from nginx_installer.engines.templates.workload import Lineup
-from nginx_installer.reconcile.steps import Action
 from nginx_installer.spec.causes import Reason
-from tests.unit.careful_site_model import CarefulSite, edit_of
+from tests.unit.careful_site_model import CarefulSite
 
 
 def serving(*features):
@@ -41,30 +40,85 @@ def test_a_change_that_failed_for_its_backend_goes_out_when_that_is_back():
     site.change_the_backend(is_down=True)
     site.edit("fine")
     site.wait(700)
-    assert (site.step.cause.reason, site.serving != site.desired) == (Reason.CHECK_FAILED, True)
+    assert (site.decision.cause.reason, site.serving != site.desired) == (Reason.CHECK_FAILED, True)
     site.change_the_backend(is_down=False)
     site.wait(1500)
     assert site.serving == site.desired
 
 
-def test_a_renewal_waits_for_neither_a_person_nor_a_backend():
-    site = serving("checks", "manual")
-    good = site.good
+def stage(site):
+    return site.decision.state.pending[0].stage
+
+
+def test_a_change_passes_its_stages_in_order():
+    site, seen = serving("checks", "manual", "assets"), []
     site.edit("fine")
-    site.wait(60)
-    assert site.step.action is Action.AWAIT
-    site.change_the_backend(is_down=True)
-    site.renew_the_certificate(True)
-    site.wait(120)
-    assert (edit_of(site.serving), site.serving[-1]) == (edit_of(good), "2")
+    while not site.is_ready:
+        seen.append(stage(site))
+        site.promote()
+        site.wait(1)
+    assert list(dict.fromkeys(seen)) == ["Check", "Approve", "LeadAssets", "Serve"]
 
 
-def test_a_renewal_before_the_approved_revision_serves_makes_one_that_waits_again():
+def test_new_credentials_cost_no_approval():
     site = serving("manual")
     site.edit("fine")
     site.wait(60)
     site.promote()
-    site.wait(1)
-    site.renew_the_certificate(True)
-    site.wait(200)
-    assert (site.serving, site.step.action) == ("fine/0/0/2", Action.AWAIT)
+    site.change_a_secret("valid")
+    site.change_a_secret("password")
+    site.wait(60)
+    assert (site.serving, site.is_ready) == (site.desired, True)
+
+
+@pytest.mark.parametrize("features", [("in place",), ("in place", "assets")])
+def test_quick_edits_of_the_content_do_not_outrun_the_trial_of_a_new_configuration(features):
+    site = serving(*features)
+    for _ in range(10):
+        site.edit("wrong")
+        site.wait(1)
+        site.wait(1)
+    assert int(site.running.split("/")[1]) >= site.edits - 1
+
+
+@pytest.mark.parametrize("why", ["lost", "no room"])
+def test_a_missing_pod_undoes_no_change_in_place(why):
+    site = serving("in place")
+    if why == "lost":
+        site.lose_a_node(0)
+    else:
+        site.change_what_refuses(quota=False, obstacle=Reason.WAITING_FOR_NODE)
+        site.lose(everything=False)
+    site.wait(10)
+    site.edit("fine")
+    for _ in range(80):
+        site.wait(10)
+        assert site.running == site.desired
+    assert site.serving == site.desired
+
+
+def test_a_pin_that_would_open_a_route_waits_to_be_told_so():
+    site = serving()
+    site.guard(frozenset({"/admin"}))
+    site.wait(60)
+    guarded = site.good
+    site.roll_back()
+    site.wait(700)
+    assert (site.running, site.decision.cause.reason) == (guarded, Reason.PIN_WOULD_OPEN)
+    assert "lacks basicAuth on /admin" in site.decision.cause.message
+    site.pin_may_open = site.pin
+    site.wait(60)
+    assert site.serving == site.pin
+
+
+def test_a_first_checks_pod_gets_ten_minutes_to_find_a_node():
+    site = CarefulSite()
+    site.create(features={"checks"}, replicas=1, seconds=1)
+    while not site.on_trial:
+        site.wait(1)
+    (pod,) = site.on_trial.values()
+    site.change_what_refuses(quota=False, obstacle=Reason.WAITING_FOR_NODE)
+    site.wait(590)
+    assert (list(site.on_trial.values()), site.decision.cause.reason) == ([pod], Reason.WAITING_FOR_NODE)
+    site.wait(10)
+    assert (site.is_ready, site.decision.state.pending[0].failure.reason) == (True, Reason.UNSCHEDULABLE)

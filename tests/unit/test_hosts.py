@@ -2,7 +2,8 @@
 
 import pytest
 
-from nginx_installer.engines.templates import kept_assets, render, revival
+from nginx_installer.engines.templates import kept_assets, render
+from nginx_installer.engines.templates.credentials import names as credential_names
 from nginx_installer.engines.templates.inputs import Inputs
 from nginx_installer.kube.kinds import SECRET, SERVICE
 from nginx_installer.spec.causes import NotReady
@@ -52,7 +53,7 @@ def test_the_http_route_has_them_if_it_has_any():
 )
 def test_an_error_names_the_host(route, words):
     with pytest.raises(NotReady) as refusal:
-        render.revision(site(hosts=[DOCS | {"routes": [{"path": "/", **route}]}]), INPUTS)
+        render.everything(site(hosts=[DOCS | {"routes": [{"path": "/", **route}]}]), INPUTS)
     assert words in str(refusal.value)
 
 
@@ -159,7 +160,7 @@ LOCKED = guarding({"path": "/", **OFFICE})
 def test_assets_are_lent_only_where_they_stay_locked(before, after, lends):
     def assets(spec, text):
         content = {"files": {"assets/a": text, "docs/assets/a": text}, "assets": ["/assets"]}
-        return kept_assets.of(render.revision(site(content=content, **spec), INPUTS))
+        return kept_assets.assets_of(render.revision(site(content=content, **spec), INPUTS))
 
     assert assets(before, "old").lends_to(assets(after, "new")) == lends
 
@@ -189,4 +190,7 @@ def test_a_pin_takes_the_passwords_of_the_same_host():
         return site(routes=routes[0], hosts=[DOCS | {"routes": routes[1]}])
 
     old = render.revision(with_passwords("a", "b"), INPUTS)
-    assert revival.with_todays_secret_names(old, with_passwords("a", "c").spec).password_secrets == {"b": "c"}
+    assert credential_names.following_the_spec(old, with_passwords("a", "c").spec).password_secrets == {
+        "a": "a",
+        "b": "c",
+    }

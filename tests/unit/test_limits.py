@@ -55,7 +55,7 @@ def test_refused(tenant, words):
 
 
 def test_large_input_that_does_not_multiply_is_rendered():
-    assert work_on(heavy_tenants.certificates_and_bodies()).secrets
+    assert work_on(heavy_tenants.certificates_and_bodies()).certificate_sources
     listed, resource = heavy_tenants.included_list()
     resource["spec"]["routes"] = resource["spec"]["routes"][:5]
     assert work_on([listed, resource]).config

@@ -7,7 +7,7 @@ import pytest
 from nginx_installer.engines.templates import render
 from nginx_installer.engines.templates.inputs import Inputs
 from nginx_installer.reconcile.templated import candidates, planning
-from nginx_installer.reconcile.templated.facts import Ticket
+from nginx_installer.reconcile.templated.stages.stage import TrialPodSpec
 from tests.unit.test_rendering import site
 
 CHECKS = {"rollout": {"checks": [{"path": "/"}]}}
@@ -17,8 +17,14 @@ def requests_of_the_trial(**spec):
     shop = site(**spec)
     policy = candidates.policy_of(shop.spec)
     assert policy.checks, "without this, the revision gets no pod of its own"
-    observed = SimpleNamespace(site=shop, revisions={"new": render.revision(shop, Inputs({}))})
-    anchor = planning.of_trial(observed, Ticket("new", policy.checks, 0, guards_content=True)).objects[0]
+    observed = SimpleNamespace(
+        site=shop,
+        facts=SimpleNamespace(deployment=None),
+        revisions={"new": render.revision(shop, Inputs({}))},
+    )
+    anchor = planning.of_trial(
+        observed, TrialPodSpec("new", "new", policy.checks, 0, guards_content=True)
+    ).objects[0]
     return [key for key in anchor["data"] if key.endswith(".request")]
 
 

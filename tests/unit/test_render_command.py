@@ -80,7 +80,9 @@ def test_a_password_line_that_nginx_cannot_use_gets_a_warning():
 
 def test_secret_data_is_masked_for_both_engines():
     staff = site(routes=[{"path": "/", "basicAuth": {"secretName": "staff"}}])
-    assert rendered(given=[staff, secret("staff", {"auth": "ann:x"})])["Secret"]["data"] == {"file-0": "***"}
+    assert rendered(given=[staff, secret("staff", {"auth": "ann:x"})])["Secret"]["data"] == dict.fromkeys(
+        [".index", ".version", "passwords_staff_auth"], "***"
+    )
     chart = site(replicas=2, helm={"valuesFrom": [{"kind": "Secret", "name": "private"}]})
     values = secret("private", {"values.yaml": "podAnnotations: {token: hunter2}\nservice: {port: 4815}"})
     assert "4815" not in cli("render", "-", given=[chart, values]).stdout

@@ -15,6 +15,10 @@
     resources: [customresourcedefinitions]
     resourceNames: [nginxinstallers.nginxinstaller.dev]
     verbs: [list]
+  # Whether a pod that is not ready is on a lost node.
+  - apiGroups: [""]
+    resources: [nodes]
+    verbs: [get]
   {{- end }}
   # The children.
   {{- include "nginx-installer.childRules" . }}

@@ -235,6 +235,13 @@ spec:
                     - rule: self.matches('^[0-9a-f]{10}$')
                       message: must be the 10 characters of a revision, as status.history lists them
                     description: Serves this revision from the history, whatever the rest says. `nginx-installer rollback` sets it.
+                  pinMayOpen:
+                    type: string
+                    maxLength: 10
+                    x-kubernetes-validations:
+                    - rule: self.matches('^[0-9a-f]{10}$')
+                      message: must be the 10 characters of a revision, as status.history lists them
+                    description: The pin that may serve although it lacks a guard or TLS. `nginx-installer rollback --open` sets it.
                   historyLimit:
                     description: How many revisions that can be pinned are kept, besides the serving one.
                     type: integer
@@ -2122,6 +2129,31 @@ spec:
                     x-kubernetes-preserve-unknown-fields: true
                     nullable: true
                     description: Merged over the nginx container's.
+                  helperResources:
+                    type: object
+                    properties:
+                      requests:
+                        type: object
+                        maxProperties: 8
+                        additionalProperties:
+                          x-kubernetes-int-or-string: true
+                          maxLength: 32
+                          minimum: 0
+                          pattern: ^([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,2})?$
+                        description: What the scheduler reserves, by resource name.
+                      limits:
+                        type: object
+                        maxProperties: 8
+                        additionalProperties:
+                          x-kubernetes-int-or-string: true
+                          maxLength: 32
+                          minimum: 0
+                          pattern: ^([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,2})?$
+                        description: The most that the container may use, by resource name.
+                    x-kubernetes-validations:
+                    - rule: '!has(self.requests) || !has(self.limits) || [''cpu'', ''memory''].all(r, !(r in self.requests) || !(r in self.limits) || !quantity(string(self.requests[r])).isGreaterThan(quantity(string(self.limits[r]))))'
+                      message: a request must not be greater than its limit
+                    description: Requests and limits of each container that the operator adds, unless it has a field of its own.
               helm:
                 description: Installs a Helm release instead of the templates. Empty, it installs the bundled chart.
                 type: object
@@ -2364,9 +2396,9 @@ spec:
                       type: array
                       items:
                         type: string
-                    renews:
-                      type: string
-                      description: The revision that it repeats with newer certificates or passwords.
+                    maintenance:
+                      type: boolean
+                      description: Whether it has `maintenance`.
                     commit:
                       type: string
                       description: Its commit, with `pinCommits`.
@@ -2394,9 +2426,6 @@ spec:
                       references:
                         type: string
                         description: A hash of the ConfigMaps and ports that it refers to.
-                      secrets:
-                        type: string
-                        description: A hash of the Secrets that it refers to.
                   trials:
                     description: The revisions that are to replace the serving one.
                     type: array
@@ -2410,8 +2439,11 @@ spec:
                           type: string
                           description: Its hash.
                         origin:
-                          description: '`Change` by a user, `Update` of the operator, `Renewal` of the serving revision''s credentials, or `Overtaken` by a later change.'
+                          description: '`Change` by a user, `Pin`, `Update` of the operator, `Overtaken` by a later change, or the site''s `First`.'
                           type: string
+                        stage:
+                          type: string
+                          description: The stage that it is at, such as `Check` or `Serve`.
                         isRescue:
                           type: boolean
                           description: Whether the serving revision's pods were failing when it began.
@@ -2435,6 +2467,10 @@ spec:
                             checks:
                               type: string
                               description: A hash of the checks, if it failed in a pod of its own.
+                            credentials:
+                              type: integer
+                              format: int64
+                              description: The version of the credentials that it failed with.
                   shelved:
                     type: object
                     required:
@@ -2445,8 +2481,11 @@ spec:
                         type: string
                         description: Its hash.
                       origin:
-                        description: '`Change` by a user, `Update` of the operator, `Renewal` of the serving revision''s credentials, or `Overtaken` by a later change.'
+                        description: '`Change` by a user, `Pin`, `Update` of the operator, `Overtaken` by a later change, or the site''s `First`.'
                         type: string
+                      stage:
+                        type: string
+                        description: The stage that it is at, such as `Check` or `Serve`.
                       isRescue:
                         type: boolean
                         description: Whether the serving revision's pods were failing when it began.
@@ -2470,6 +2509,10 @@ spec:
                           checks:
                             type: string
                             description: A hash of the checks, if it failed in a pod of its own.
+                          credentials:
+                            type: integer
+                            format: int64
+                            description: The version of the credentials that it failed with.
                     description: The desired revision's trial, while the spec can't be rendered.
                   first:
                     type: object
@@ -2481,8 +2524,11 @@ spec:
                         type: string
                         description: Its hash.
                       origin:
-                        description: '`Change` by a user, `Update` of the operator, `Renewal` of the serving revision''s credentials, or `Overtaken` by a later change.'
+                        description: '`Change` by a user, `Pin`, `Update` of the operator, `Overtaken` by a later change, or the site''s `First`.'
                         type: string
+                      stage:
+                        type: string
+                        description: The stage that it is at, such as `Check` or `Serve`.
                       isRescue:
                         type: boolean
                         description: Whether the serving revision's pods were failing when it began.
@@ -2506,6 +2552,10 @@ spec:
                           checks:
                             type: string
                             description: A hash of the checks, if it failed in a pod of its own.
+                          credentials:
+                            type: integer
+                            format: int64
+                            description: The version of the credentials that it failed with.
                     description: The checks of the first revision, which serves whatever they find, until it passes them.
                   previous:
                     type: string
@@ -2531,6 +2581,9 @@ spec:
                       id:
                         type: string
                         description: The commit's hash.
+                      failure:
+                        type: string
+                        description: Why the last lookup failed.
                   clock:
                     description: How long the Deployment has been at work on one revision.
                     type: object

@@ -91,6 +91,12 @@ spec:
         - apiGroups:
           - ''
           resources:
+          - nodes
+          verbs:
+          - get
+        - apiGroups:
+          - ''
+          resources:
           - configmaps
           - secrets
           - services

@@ -13,6 +13,7 @@ from nginx_installer.engines.nginx import (
     limits,
     own_files,
     pod_log,
+    raw_guards,
     redirect_loops,
     servers,
     site_server,
@@ -57,6 +58,7 @@ class Configuration:
     locks: dict[str, bool] = field(default_factory=dict)  # as `separation.locks` returns them
     decides_by_address: bool = False  # in the user's own text
     sets_real_ip: bool = False  # likewise
+    own_guards: list[str] = field(default_factory=list)  # likewise, in words
 
 
 def build(
@@ -72,6 +74,7 @@ def build(
     if result.mode is Mode.IMAGE:
         return result
     users = UserText(sources, {path: file.source for file in placed for path in file.paths})
+    result.own_guards = _own_guards(users, site.spec)
     host_text.add_copies(users, site.spec)
     defaults.find_mime_types_in_the_pod(users)
     own_address_rules.define_in_own_blocks("stream", users)
@@ -98,6 +101,18 @@ def build(
         result.needs_index = "" in apps
         result.app_folders = sorted(folder.removeprefix("/") for folder in apps if folder)
     return result
+
+
+def _own_guards(users: UserText, spec: Spec) -> list[str]:
+    unread, found = dict(users.snippets), list[str]()
+    for host in hosts.of(spec):
+        for number, route in enumerate(host.routes):
+            if source := unread.pop(f"route-{number}{host.suffix}.conf", None):
+                place = f"the config of route {''.join(host.names[:1])}{route.path}"
+                found += raw_guards.described(source.directives, place)
+    for source in dict.fromkeys([*unread.values(), *users.files.values()]):
+        found += raw_guards.described(source.directives)
+    return list(dict.fromkeys(found))
 
 
 def _prepared(text: str, spec: Spec) -> str:

@@ -5,6 +5,7 @@ we repeat the directives. overlap.py does that between the user's locations and 
 """
 
 import re
+from collections.abc import Iterator
 from dataclasses import replace
 
 from nginx_installer.engines.nginx import address_rules
@@ -122,6 +123,18 @@ def with_locks_of_config(host: VirtualHost, users: UserText) -> VirtualHost:
         if config and any(map(_is_a_lock, users.followed(config.directives))):
             locked.add(route.path)
     return replace(host, locked_by_config=frozenset(locked))
+
+
+def described(directives: list[Directive], place: str = "your own configuration") -> Iterator[str]:
+    """Names the locks among the user's directives, each with the innermost location around it."""
+    for each in directives:
+        asks_for_a_certificate = each.name == "ssl_verify_client" and each.subject == "on"
+        if each.name == "deny":
+            yield f"deny {each.subject} in {place}"
+        elif _is_a_lock(each) or asks_for_a_certificate:
+            yield f"{each.name} in {place}"
+        inner = f"location {' '.join(each.arguments)}" if each.name == "location" else place
+        yield from described(each.block or [], inner)
 
 
 def _is_a_lock(found: Directive) -> bool:

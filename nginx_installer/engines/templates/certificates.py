@@ -6,6 +6,8 @@ cryptography is imported where it is used, so that an operator with no TLS site 
 from datetime import datetime
 from typing import NamedTuple
 
+_LEAST_RSA_BITS = 2048
+
 
 class Unusable(Exception):
     """Its message never quotes the key."""
@@ -28,6 +30,16 @@ def validity(chain: bytes) -> Validity:
 
     certificate = x509.load_pem_x509_certificate(chain)
     return Validity(certificate.not_valid_before_utc, certificate.not_valid_after_utc)
+
+
+def weakness(chain: bytes) -> str:
+    """Says why browsers and OpenSSL refuse a certificate's key. Empty if they don't."""
+    from cryptography import x509
+    from cryptography.hazmat.primitives.asymmetric.rsa import RSAPublicKey
+
+    key = x509.load_pem_x509_certificate(chain).public_key()
+    is_weak = isinstance(key, RSAPublicKey) and key.key_size < _LEAST_RSA_BITS
+    return f"has an RSA key of fewer than {_LEAST_RSA_BITS} bits" if is_weak else ""
 
 
 def check_pair(chain: bytes, key: bytes) -> None:

@@ -1,5 +1,6 @@
 """What all of our containers in a site's pod have in common."""
 
+from nginx_installer.engines.templates.resources import SMALL
 from nginx_installer.kube.kinds import Object
 
 CONFINED: Object = {
@@ -20,10 +21,6 @@ STORAGE_LIMIT: Object = {
 }
 
 
-def resources_or_small(given: Object | None) -> Object:
-    return {"requests": {"cpu": "10m", "memory": "32Mi"}} if given is None else given
-
-
 def verbatim(text: str) -> str:
     """Escapes text for a command or a variable, in which the kubelet expands $(NAME)."""
     return text.replace("$", "$$")
@@ -35,20 +32,12 @@ def beside(nginx: Object, name: str, **fields: object) -> Object:
     return {"name": name, **{field: nginx[field] for field in shared if field in nginx}, **fields}
 
 
-def small_resources(nginx: Object, requests: Object, limits: Object) -> Object:
-    """Returns these requests, and those of the limits that nginx has too, since a quota may demand them."""
-    limited = {
-        name: amount for name, amount in limits.items() if name in nginx["resources"].get("limits", {})
-    }
-    return {"requests": requests, **({"limits": limited} if limited else {})}
-
-
 def helper(name: str, image: str, resources: Object | None, **fields: object) -> Object:
     """Returns a container that fetches content. `fields` are named as in Kubernetes."""
     return {
         "name": name,
         "image": image,
-        "resources": resources_or_small(resources),
+        "resources": SMALL if resources is None else resources,
         "securityContext": CONFINED,
         "terminationMessagePolicy": "FallbackToLogsOnError",
         **fields,

@@ -2,15 +2,11 @@
 
 import copy
 
+from nginx_installer.engines.templates import reporter
 from nginx_installer.engines.templates.content import archive, check, image
 from nginx_installer.engines.templates.content.source import VOLUME
-from nginx_installer.engines.templates.revision import (
-    LOGIN_VOLUME,
-    PASSWORD_VOLUME,
-    SECRET_VOLUMES,
-    TLS_VOLUME,
-    Revision,
-)
+from nginx_installer.engines.templates.credentials.volumes import COPIES_VOLUME
+from nginx_installer.engines.templates.revision import SECRET_VOLUMES, Revision
 from nginx_installer.kube.kinds import Object
 
 _FETCHERS = (image.CONTAINER, image.TOOL_CONTAINER, archive.CONTAINER, "git-clone", "git-follow")
@@ -21,6 +17,8 @@ _VOLUMES_OF_OTHER_PARTS = (
     "git-work",
     "nginx-config",
     "nginx-conf-d",
+    COPIES_VOLUME,
+    reporter.WORK_VOLUME,
     check.VOLUME,
     *SECRET_VOLUMES,
 )
@@ -38,13 +36,17 @@ def _parts(revision: Revision) -> dict[str, object]:
     mounts = [each for each in pod["containers"][0]["volumeMounts"] if each["name"] == VOLUME]
     return {
         "content": revision.content_files() or [sources, revision.volume(VOLUME), mounts],
-        "configuration": {key: data for key, data in revision.config.items() if not is_script(key)},
-        "certificates": revision.secret_files(TLS_VOLUME),
-        "passwords": revision.secret_files(PASSWORD_VOLUME),
-        "login": revision.secret_files(LOGIN_VOLUME),
+        "configuration": configuration_of(revision),
+        "login": revision.login_secret,
         "image": pod["containers"][0]["image"],
         "pod": [_rest_of_the_pod(revision.template), revision.config.get("start.sh"), revision.in_place],
     }
+
+
+def configuration_of(revision: Revision) -> object:
+    """Returns what nginx has to accept when it starts or reloads."""
+    files = {key: data for key, data in revision.config.items() if not is_script(key)}
+    return [files, list(revision.certificate_sources), list(revision.password_secrets)]
 
 
 def is_script(key: str) -> bool:
@@ -57,6 +59,7 @@ def _rest_of_the_pod(template: Object) -> Object:
     pod, nginx = rest["spec"], rest["spec"]["containers"][0]
     ours = (*_FETCHERS, check.CONTAINER)
     pod["initContainers"] = [each for each in pod.get("initContainers", []) if each["name"] not in ours]
+    pod["containers"] = [each for each in pod["containers"] if each["name"] != reporter.CREDENTIALS]
     pod["volumes"] = [each for each in pod["volumes"] if each["name"] not in _VOLUMES_OF_OTHER_PARTS]
     nginx["volumeMounts"] = [
         each for each in nginx["volumeMounts"] if each["name"] not in _VOLUMES_OF_OTHER_PARTS

@@ -8,6 +8,7 @@ from nginx_installer.engines.templates import uses
 from nginx_installer.engines.templates.uses import Use
 from nginx_installer.kube import service_ports
 from nginx_installer.kube.kinds import CONFIG_MAP, SECRET, SERVICE, Kind
+from nginx_installer.kube.objects import dig
 from nginx_installer.kube.references import Data, Reader, digests_of
 from nginx_installer.spec import hosts
 from nginx_installer.spec.causes import NotReady, Reason
@@ -30,6 +31,8 @@ class Inputs:
     earlier_ports: Mapping[str, int] = field(default_factory=dict)
     # What the git ref points at, with `pinCommits`.
     commit: str = ""
+    # The claims that are known to allow pods on several nodes.
+    shared_claims: frozenset[str] = frozenset()
 
     def data(self, kind: Kind, name: str, field: str, *keys: str) -> Data:
         data = self.found.get((kind, name))
@@ -89,6 +92,15 @@ def backends(spec: Spec) -> list[tuple[str, int | str]]:
     return list(dict.fromkeys((proxy.service, proxy.port or 80) for proxy in proxies if proxy.service))
 
 
+def claims(spec: Spec) -> list[str]:
+    """Returns the PersistentVolumeClaims that the pods mount."""
+    of_content = spec.content.persistent_volume_claim
+    of_pod = [dig(volume, "persistentVolumeClaim", "claimName") for volume in spec.pod.volumes]
+    return [
+        name for name in [of_content and of_content.claim_name, *of_pod] if name and isinstance(name, str)
+    ]
+
+
 def field_with(spec: Spec, service: str) -> str:
     """Names the first list of routes that leads to a Service."""
     for host in hosts.of(spec):
@@ -98,7 +110,7 @@ def field_with(spec: Spec, service: str) -> str:
 
 
 async def of_site(spec: Spec, read: Reader, earlier_ports: Mapping[str, int] | None = None) -> Inputs:
-    """Reads all that `render.revision` needs."""
+    """Reads the ConfigMaps, Secrets and Services that a spec refers to."""
     return await gather(_sources(spec), uses.of(spec.pod), read, earlier_ports)
 
 

@@ -8,10 +8,11 @@ from dataclasses import dataclass
 from posixpath import basename
 
 from nginx_installer.engines.nginx.places import KEPT, WEB_ROOT
-from nginx_installer.engines.templates import containers, secrets
+from nginx_installer.engines.templates import containers
 from nginx_installer.engines.templates import revision as revisions
 from nginx_installer.engines.templates.content import archive, image
 from nginx_installer.engines.templates.content.source import VOLUME
+from nginx_installer.engines.templates.credentials.updating import GIT_KEYS
 from nginx_installer.engines.templates.revision import CONFIG, CONTENT, LOGIN_VOLUME, Revision
 from nginx_installer.kube.kinds import Object
 from nginx_installer.kube.objects import dig, digest
@@ -47,7 +48,7 @@ class Assets:
         return all(other.is_locked(path) for path in lent if self.is_locked(path))
 
 
-def of(revision: Revision) -> Assets:
+def assets_of(revision: Revision) -> Assets:
     if revision.content is not None:
         source: object = files_under(revision, revision.assets or ("/",))
     else:
@@ -76,15 +77,13 @@ def container_name(slot: str) -> str:
     return f"{slot}-assets"
 
 
-def mount(
-    site: Site, template: Object, slot: str, lender: Revision, prefixes: tuple[str, ...]
-) -> list[Object]:
-    """Fills a slot of a pod template. Returns the lender's copies that it needs."""
+def mount(site: Site, template: Object, slot: str, lender: Revision, host: Revision) -> list[Object]:
+    """Fills a slot of the host's pod template. Returns the lender's copies that it needs."""
     pod, name = template["spec"], container_name(slot)
     in_nginx = {"name": name, "mountPath": f"{KEPT}/{slot}/html", "readOnly": True}
     needed = []
     if lender.content is not None:
-        wanted = files_under(lender, prefixes)
+        wanted = files_under(lender, host.assets)
         items = [item for item in lender.volume(VOLUME)["configMap"]["items"] if item["path"] in wanted]
         if not items:
             return []
@@ -97,7 +96,7 @@ def mount(
         assert fetcher
         if _git_settings(fetcher):
             needed.append(lender.copy(site, CONFIG))
-            _give_own_volumes(site, pod, fetcher, name, lender, secrets.GIT_KEYS)
+            _give_own_volumes(site, pod, fetcher, name, lender, GIT_KEYS)
             # A commit may be gone by now, and that must not keep a pod from starting.
             fetcher["command"] = ["sh", "-c", '"$@" || true', "sh", *fetcher["command"]]
             # The clone has a link of that name.
@@ -112,6 +111,10 @@ def mount(
                 _lend_cp(pod, fetcher, name, lender)
         pod["volumes"].append({"name": name, "emptyDir": {}})
         pod.setdefault("initContainers", []).append(fetcher | {"name": name})
+        if host.helper_resources is not None:
+            # The lender may be from before the LimitRange that these are for.
+            for each in pod["initContainers"]:
+                each |= {"resources": host.helper_resources} if each["name"].startswith(name) else {}
     pod["containers"][0]["volumeMounts"].append(in_nginx)
     return needed
 

@@ -1,6 +1,7 @@
 """From a site to its revision and its objects."""
 
 from collections.abc import Callable, Sequence
+from datetime import UTC, datetime
 
 from nginx_installer.engines import child_kinds
 from nginx_installer.engines.jinja import render_child, render_object
@@ -11,10 +12,12 @@ from nginx_installer.engines.nginx.own_files import Mode
 from nginx_installer.engines.templates import (
     containers,
     content,
+    guards,
     pod_settings,
     ports,
+    reporter,
+    resources,
     scripts,
-    secrets,
     service_defaults,
     stopping,
     uses,
@@ -23,8 +26,10 @@ from nginx_installer.engines.templates import (
 from nginx_installer.engines.templates import revision as revisions
 from nginx_installer.engines.templates.content import check
 from nginx_installer.engines.templates.content.source import ContentSource
-from nginx_installer.engines.templates.in_place import obstacles, shape
-from nginx_installer.engines.templates.inputs import Inputs, check_fits, check_paths, field_with
+from nginx_installer.engines.templates.credentials import names as credential_names
+from nginx_installer.engines.templates.credentials import secret, updating, volumes
+from nginx_installer.engines.templates.in_place import obstacles, stable_pod_template
+from nginx_installer.engines.templates.inputs import Inputs, check_fits, check_paths, claims, field_with
 from nginx_installer.engines.templates.revision import Revision
 from nginx_installer.engines.templates.uses import Use
 from nginx_installer.kube.kinds import Object
@@ -36,6 +41,8 @@ from nginx_installer.spec.site import Site
 
 Warn = Callable[[str], None]
 _MOST_HOSTNAMES = 16
+# So that the same input gives the same objects.
+_NO_TIME = datetime.fromtimestamp(0, UTC)
 
 
 def _ignore(warning: str) -> None:
@@ -65,30 +72,37 @@ def _revision(site: Site, inputs: Inputs, steps: int) -> tuple[Revision, list[Ca
         source.scripts.append(check.SCRIPT)
     is_in_place = spec.rollout.in_place and not obstacles.of(spec)
     swaps_content = source.preparation is Preparation.IN_PLACE
-    source.scripts += shape.SCRIPTS if is_in_place else ()
-    source.scripts += [shape.GIT_SCRIPT] if swaps_content and spec.content.git else []
+    is_watched = volumes.is_watched(spec, is_in_place)
+    source.scripts += volumes.SCRIPTS if is_watched else ()
+    source.scripts += stable_pod_template.SCRIPTS if is_in_place else ()
+    source.scripts += [stable_pod_template.GIT_SCRIPT] if swaps_content and spec.content.git else []
     config_data = config.files | scripts.for_site(spec, config, source)
     check_fits(config_data, "The configuration", "Move large files into the image, or split the site.")
 
-    secret_data: Data = {}
-    secret_items = {
-        name: revisions.store_by_number(files, into=secret_data)
-        for name, files in secrets.by_volume(spec, inputs).items()
-    }
-    check_fits(secret_data, "The certificates and passwords", "Split the site.")
-
-    template = _pod_template(site, source, config, secret_items)
-    used = tuple(_fingerprinted(use, inputs) for use in uses.of(spec.pod))
+    template = _pod_template(site, inputs, source, config, is_in_place)
+    used = tuple(use if use.is_secret else _fingerprinted(use, inputs) for use in uses.of(spec.pod))
     uses.stamp(template, used)
     if is_checked_in_the_pod:
-        check.add_container(template, config)
-    made = Revision("", template, config_data, source.data, secret_data).changed(
+        check.add_container(template, spec, config)
+    if is_watched:
+        reporter.add(template, spec, is_in_place)
+    passwords = credential_names.passwords_by_route(spec)
+    certificates = [each.secret_name for each in spec.tls.certificates] if spec.tls else []
+    described = Revision(
+        "",
+        template,
+        config_data,
+        source.data,
         flaw=check.flaw_in(source, config),
         uses=used,
         login_secret=spec.content.login_secret,
         commit=inputs.commit,
         assets=hosts.asset_folders(spec),
-        guards=secrets.by_route(spec),
+        password_routes=passwords,
+        password_secrets={name: name for name in passwords.values()},
+        certificate_sources={name: name for name in certificates},
+        guards=guards.of_spec(spec, config.own_guards),
+        helper_resources=spec.pod.helper_resources,
         locks=config.locks,
         in_place=is_in_place,
         swaps_content=swaps_content,
@@ -96,14 +110,12 @@ def _revision(site: Site, inputs: Inputs, steps: int) -> tuple[Revision, list[Ca
         trusts_a_proxy=bool(spec.trusted_proxies) or config.sets_real_ip,
         has_grpc_without_tls=not spec.tls and any(each.proxy and each.proxy.grpc for each in spec.all_routes),
     )
-    if is_in_place and not shape.bundle_of(made).fits:
+    made = volumes.with_items(described, site.name).changed()
+    if is_in_place and not stable_pod_template.bundle_of(made).fits:
         raise NotReady(
             Reason.INVALID_SPEC, "spec.rollout.inPlace: the files do not fit in 4 Secrets of 1 MiB"
         )
-    unusable = [
-        Caution(Reason.PASSWORD_LINE_UNUSABLE, each) for each in secrets.unusable_passwords(spec, inputs)
-    ]
-    return made, [*config.cautions, *unusable]
+    return made, config.cautions
 
 
 def packed(site: Site, inputs: Inputs, steps: int) -> tuple[str, bytes, tuple[Caution, ...]]:
@@ -130,13 +142,22 @@ def everything(site: Site, inputs: Inputs, warn: Warn = _ignore) -> list[Object]
     chosen = revision(site, inputs, warn)
     if chosen.flaw:
         warn(chosen.flaw)
-    made = workload.of(site, chosen)
-    return [*made.objects, deployment(site, made.template), *unversioned_children(site, [chosen])]
+    needed = credential_names.in_spec(site.spec)
+    update = updating.updated(secret.Credentials(), needed, inputs, _NO_TIME)
+    update.raise_if_lacking(needed)
+    for words in update.unusable_passwords:
+        warn(words)
+    made = workload.build_workload(site, chosen)
+    made.template["metadata"]["annotations"] |= volumes.restart_annotations(chosen, update.credentials)
+    held = [secret.manifest(site, update.credentials)] if needed else []
+    return [*held, *made.objects, deployment(site, made.template), *unversioned_children(site, [chosen])]
 
 
 def _pod_template(
-    site: Site, source: ContentSource, config: Configuration, secret_items: dict[str, list[Object]]
+    site: Site, inputs: Inputs, source: ContentSource, config: Configuration, is_in_place: bool
 ) -> Object:
+    metrics = site.spec.metrics
+    credential_volumes, credential_mounts = volumes.placeholders(site.spec, is_in_place)
     template = render_object(
         "pod.yaml.j2",
         spec=site.spec,
@@ -155,9 +176,12 @@ def _pod_template(
         folder=places.FOLDER,
         confined=containers.CONFINED,
         storage_limit=containers.STORAGE_LIMIT,
-        resources_or_small=containers.resources_or_small,
-        copy={"config": revisions.CONFIG, "secrets": revisions.SECRETS},
-        secret_items=secret_items,
+        resources=resources.for_nginx(site.spec),
+        metrics_resources=metrics and resources.for_helper(site.spec, resources.EXPORTER, metrics.resources),
+        needs_one_node=not inputs.shared_claims.issuperset(claims(site.spec)),
+        config_map=revisions.CONFIG,
+        credential_volumes=credential_volumes,
+        credential_mounts=credential_mounts,
     )
     pod_settings.lay_over(template, site)
     return template

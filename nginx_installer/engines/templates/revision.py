@@ -1,4 +1,7 @@
-"""A revision: all that decides what a pod serves. Pods mount immutable copies that are named after it."""
+"""A revision: all that decides what a pod serves. Pods mount immutable copies that are named after it.
+
+It only names the Secrets that it needs. credentials.py has what those contain.
+"""
 
 import base64
 import re
@@ -8,9 +11,8 @@ from typing import Any
 import msgspec
 
 from nginx_installer.engines.jinja import render_child
-from nginx_installer.engines.nginx.features import access_log
-from nginx_installer.engines.templates import certificates
-from nginx_installer.engines.templates.certificates import Validity
+from nginx_installer.engines.nginx.features import access_log, maintenance
+from nginx_installer.engines.templates.guards import Guards
 from nginx_installer.engines.templates.uses import Use
 from nginx_installer.kube.kinds import Object
 from nginx_installer.kube.objects import dig, digest
@@ -33,18 +35,18 @@ class Revision(msgspec.Struct, frozen=True):
     template: Object
     config: Data
     content: Data | None
-    secrets: Data
-    # The fields below describe the revision, and have no part in its id.
+    # Empty, but in a revision of an earlier release. old_revisions.py deals with those.
+    secrets: Data = {}
+    # The fields below describe the revision. Those that its pods depend on have a part in its id.
     flaw: str = ""  # what is certainly wrong with the content, as far as the operator can see
     uses: tuple[Use, ...] = ()
-    login_secret: str = ""  # the Secret that the login for git or an archive was copied from
+    login_secret: str = ""  # the Secret with the login for git or an archive
     commit: str = ""  # with `pinCommits`
     assets: tuple[str, ...] = ()  # from the top of the content
-    # The names of the password files, from `secrets.by_route`. None in a revision from before this field.
-    guards: dict[str, str] | None = None
-    # The Secrets that password files are taken from, where that is no longer the one of their name.
+    # The names of the password files, by host and route. None in a revision from before this field.
+    password_routes: dict[str, str] | None = msgspec.field(default=None, name="guards")
+    # The Secret of each password file. It has the file's name, unless a pin has followed the spec to another.
     password_secrets: dict[str, str] = {}
-    # Both have scripts or configuration of their own, and so a part in the id after all.
     in_place: bool = False
     swaps_content: bool = False
     # As `password_secrets`, by the certificate's folder.
@@ -54,11 +56,15 @@ class Revision(msgspec.Struct, frozen=True):
     decides_by_address: bool = False
     trusts_a_proxy: bool = False
     has_grpc_without_tls: bool = False
+    # None in a revision from before this field.
+    guards: Guards | None = msgspec.field(default=None, name="all_guards")
+    helper_resources: Object | None = None
 
     def changed(self, **fields: Any) -> "Revision":
         """Returns a copy with these fields, and with the id that follows from them."""
         new = msgspec.structs.replace(self, **fields)
-        hashed = digest([new.template, new.config, new.content, new.secrets])
+        named = [new.password_secrets, new.certificate_sources]
+        hashed = digest([new.template, new.config, new.content, named, new.helper_resources])
         return msgspec.structs.replace(new, id=hashed[: names.HASH_DIGITS])
 
     @classmethod
@@ -73,7 +79,7 @@ class Revision(msgspec.Struct, frozen=True):
         held = [
             CONFIG,
             *([CONTENT] if self.content is not None else []),
-            *([SECRETS] if self.secrets else []),
+            *([SECRETS] if not self.in_place and any(map(self.secret_files, SECRET_VOLUMES)) else []),
         ]
         return [self.copy(site, placeholder, owner) for placeholder in held]
 
@@ -106,33 +112,19 @@ class Revision(msgspec.Struct, frozen=True):
         """Returns `locks`, or for an older revision what its passwords tell of them."""
         if self.locks is not None:
             return self.locks
-        if self.guards is None:
+        if self.password_routes is None:
             return {"": True} if self.volume(PASSWORD_VOLUME) else {}
-        return dict.fromkeys(self.guards, True)
+        return dict.fromkeys(self.password_routes, True)
 
-    def password_secret(self, file: str) -> str:
-        return self.password_secrets.get(file, file)
-
-    def certificate_source(self, folder: str) -> str:
-        return self.certificate_sources.get(folder, folder)
+    @property
+    def is_maintenance(self) -> bool:
+        return maintenance.STOP.encode() in self.config.get("nginx.conf", b"")
 
     def secret_files(self, volume_name: str) -> Data:
-        """Returns the files of one of the SECRET_VOLUMES, by path."""
+        """Returns the files that one of the SECRET_VOLUMES has from `secrets`, by path."""
         volume = self.volume(volume_name)
         items = dig(volume, "secret", "items") if dig(volume, "secret", "secretName") == SECRETS else []
         return {item["path"]: self.secrets[item["key"]] for item in items}
-
-    def certificate_secrets(self) -> list[str]:
-        return [
-            path.removesuffix("/tls.crt")
-            for path in self.secret_files(TLS_VOLUME)
-            if path.endswith("/tls.crt")
-        ]
-
-    def certificates(self) -> dict[str, Validity]:
-        """Returns the dates of its certificates, by the name of their Secret."""
-        files = self.secret_files(TLS_VOLUME)
-        return {name: certificates.validity(files[f"{name}/tls.crt"]) for name in self.certificate_secrets()}
 
     def pod_template(self, site: Site, owner: str = "") -> Object:
         real = {placeholder: copy_name(site, owner or self.id, placeholder) for placeholder in _SUFFIXES}
@@ -151,13 +143,13 @@ def marker(site: Site, owner: str) -> Object:
 
 
 def id_in_name(site: Site, name: str) -> str | None:
-    """Returns the revision, the shape or the trial that an object of this name belongs to."""
+    """Returns the revision, the stable template or the trial that an object of this name belongs to."""
     found = re.fullmatch(rf"{site.name}-([0-9a-f]{{{names.HASH_DIGITS}}})(\.\w+)?", name)
     return found[1] if found else None
 
 
 def id_of(workload: Object | None) -> str | None:
-    """Returns the revision that a Deployment or a ReplicaSet runs, or the shape if that changes in place."""
+    """Returns the revision that a Deployment or a ReplicaSet runs, or the hash of its stable template."""
     found: str | None = dig(workload, "spec", "template", "metadata", "annotations", ANNOTATION)
     return found
 

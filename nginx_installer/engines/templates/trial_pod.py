@@ -1,8 +1,8 @@
 """The pod in which a revision is tried before it gets traffic, and the Service that shows it to people.
 
-The pod lacks the label that the site's Service selects. It keeps the other labels, which policies may go by,
-and is never Ready, so that no Service of the user's takes it either. The checks run inside it, since the
-operator may have no way to reach a pod.
+The pod has none of our standard labels, so no Service or budget that selects those takes it. It keeps the
+user's labels, which policies may go by, and is never Ready. The checks run inside it, since the operator may
+have no way to reach a pod.
 """
 
 from collections.abc import Sequence
@@ -11,7 +11,7 @@ from typing import NamedTuple
 from nginx_installer.bundled import TEMPLATES
 from nginx_installer.engines.jinja import render_child
 from nginx_installer.engines.nginx.places import HEALTH_PORT
-from nginx_installer.engines.templates import containers, scripts, workload
+from nginx_installer.engines.templates import containers, resources, scripts, workload
 from nginx_installer.engines.templates import revision as revisions
 from nginx_installer.engines.templates.revision import Revision
 from nginx_installer.kube.kinds import Object
@@ -24,9 +24,9 @@ from nginx_installer.spec.site import Site
 CONTAINER = "checks"
 _FOLDER = "/etc/nginx-installer/checks"
 _ANCHOR = ".checks"
-_TICKET_LABEL = f"{names.GROUP}/trial"
+_ID_LABEL = f"{names.GROUP}/trial"
 _NO_ANSWER = "599"
-_REQUESTS, _LIMITS = {"cpu": "5m", "memory": "16Mi"}, {"cpu": "500m", "memory": "128Mi"}
+_REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution"
 
 
 class Manifests(NamedTuple):
@@ -35,22 +35,30 @@ class Manifests(NamedTuple):
     objects: list[Object]
 
 
-def of(
-    site: Site, revision: Revision, ticket: str, checks: Sequence[Check], guards_content: bool
+def trial_manifests(
+    site: Site,
+    revision: Revision,
+    trial_id: str,
+    checks: Sequence[Check],
+    guards_content: bool,
+    site_has_pods: bool = True,
 ) -> Manifests:
-    """`ticket` is a hash that no other try has."""
-    made = workload.of(site, revision, guards_content=guards_content, trial=ticket)
+    """`trial_id` is a hash that no other try has."""
+    made = workload.build_workload(site, revision, guards_content=guards_content, trial=trial_id)
     metadata, spec = made.template["metadata"], made.template["spec"]
     nginx = spec["containers"][0]
     scheme, port = _where_to_ask(site, nginx)
     anchor = revisions.config_map(
-        site, f"{site.name}-{ticket}{_ANCHOR}", _files(checks, scheme, port), immutable=True
+        site, f"{site.name}-{trial_id}{_ANCHOR}", _files(checks, scheme, port), immutable=True
     )
 
-    del metadata["labels"][names.INSTALLER_LABEL]
-    metadata["labels"] |= _selector(site, ticket)
-    metadata |= {"name": name(site, ticket), "namespace": site.namespace}
-    nginx.pop("lifecycle", None)
+    standard = names.common_labels(site.name)
+    labels = {key: value for key, value in metadata["labels"].items() if key not in standard}
+    metadata["labels"] = labels | _selector(site, trial_id)
+    # A pod on a lost node keeps its name until the node returns, so the next one needs another.
+    metadata |= {"generateName": f"{site.name}-{trial_id}-trial-", "namespace": site.namespace}
+    for container in spec["containers"]:
+        container.pop("lifecycle", None)
     spec |= {
         "restartPolicy": "Never",
         "terminationGracePeriodSeconds": 1,
@@ -65,34 +73,26 @@ def of(
         {"name": "nginx-installer-checks-tmp", "mountPath": "/tmp"},
     ]
     command = ["sh", f"{_FOLDER}/checks.sh", str(port)]
-    resources = containers.small_resources(nginx, _REQUESTS, _LIMITS)
-    checker = containers.beside(nginx, CONTAINER, command=command, volumeMounts=mounts, resources=resources)
+    size = resources.for_helper(site.spec, resources.CHECKER)
+    checker = containers.beside(nginx, CONTAINER, command=command, volumeMounts=mounts, resources=size)
     spec["containers"].append(checker)
-    if any("persistentVolumeClaim" in volume for volume in spec["volumes"]):
-        _stay_near_the_site(site, spec)
+    if not site_has_pods:
+        _drop_affinity_to_the_site(site, spec)
     return Manifests({"apiVersion": "v1", "kind": "Pod", **made.template}, [anchor, *made.objects])
 
 
-def _stay_near_the_site(site: Site, pod: Object) -> None:
-    """A ReadWriteOnce claim can be mounted only on the node that has it."""
-    pod.pop("topologySpreadConstraints", None)
-    affinity = pod.setdefault("affinity", {})
-    affinity.pop("podAntiAffinity", None)
-    selector = {"matchLabels": names.selector_labels(site.name)}
-    term = {"topologyKey": "kubernetes.io/hostname", "labelSelector": selector}
-    preferred = affinity.setdefault("podAffinity", {}).setdefault(
-        "preferredDuringSchedulingIgnoredDuringExecution", []
-    )
-    preferred.append({"weight": 100, "podAffinityTerm": term})
+def _drop_affinity_to_the_site(site: Site, pod: Object) -> None:
+    """A pod with a ReadWriteOnce claim must run beside the site's others, and could not if there are none."""
+    ours = {"matchLabels": names.selector_labels(site.name)}
+    if terms := dig(pod, "affinity", "podAffinity", _REQUIRED):
+        pod["affinity"]["podAffinity"][_REQUIRED] = [
+            each for each in terms if dig(each, "labelSelector") != ours
+        ]
 
 
-def name(site: Site, ticket: str) -> str:
-    return f"{site.name}-{ticket}-trial"
-
-
-def ticket_of(pod: Object) -> str:
-    ticket: str = dig(pod, "metadata", "labels", _TICKET_LABEL, default="")
-    return ticket
+def id_of(pod: Object) -> str:
+    trial_id: str = dig(pod, "metadata", "labels", _ID_LABEL, default="")
+    return trial_id
 
 
 def is_anchor(object_name: str) -> bool:
@@ -104,9 +104,9 @@ def preview_name(site: Site) -> str:
     return f"{site.name}-preview"
 
 
-def preview_service(site: Site, ticket: str) -> Object:
+def preview_service(site: Site, trial_id: str) -> Object:
     return render_child(
-        "preview-service.yaml.j2", site, preview_name(site), preview_selector=_selector(site, ticket)
+        "preview-service.yaml.j2", site, preview_name(site), preview_selector=_selector(site, trial_id)
     )
 
 
@@ -137,8 +137,8 @@ def explain(checks: Sequence[Check], termination_message: str, may_quote_the_bod
     return f"{subject} expected {expected}, and got {came}"
 
 
-def _selector(site: Site, ticket: str) -> dict[str, str]:
-    return {names.TRIAL_OF_LABEL: site.name, _TICKET_LABEL: ticket}
+def _selector(site: Site, trial_id: str) -> dict[str, str]:
+    return {names.TRIAL_OF_LABEL: site.name, _ID_LABEL: trial_id}
 
 
 def _where_to_ask(site: Site, nginx: Object) -> tuple[str, int]:

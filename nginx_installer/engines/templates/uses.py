@@ -1,7 +1,8 @@
 """The ConfigMaps and Secrets that the user's part of a pod reads by itself.
 
-They are not copied into a revision. nginx reads neither variables nor files again, so the pod template
-carries a digest of the keys in use, and a change to one of those rolls the pods.
+They are not copied into a revision. nginx reads neither variables nor files again, so a change to a key in
+use replaces the pods. A ConfigMap's makes a new revision, whose pod template has a digest of those keys. A
+digest of a Secret would let anyone test guesses, so a Secret is one of the site's credentials instead.
 """
 
 from collections.abc import Iterable, Iterator
@@ -24,7 +25,7 @@ class Use(msgspec.Struct, frozen=True):
     name: str
     keys: tuple[str, ...]  # or ALL_KEYS alone
     optional: bool
-    fingerprint: str = ""
+    fingerprint: str = ""  # A Secret has none, but in a revision of an earlier release.
 
     @property
     def source(self) -> tuple[Kind, str]:
@@ -57,7 +58,7 @@ def of(pod: Pod) -> Iterator[Use]:
 
 def stamp(template: Object, uses: Iterable[Use]) -> None:
     """Makes a pod template depend on the fingerprints."""
-    if fingerprints := [use.fingerprint for use in uses]:
+    if fingerprints := [use.fingerprint for use in uses if not use.is_secret]:
         template["metadata"]["annotations"][_ANNOTATION] = digest(fingerprints)[: names.HASH_DIGITS]
 
 

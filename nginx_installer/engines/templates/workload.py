@@ -9,9 +9,9 @@ from nginx_installer.engines.templates import kept_assets
 from nginx_installer.engines.templates import revision as revisions
 from nginx_installer.engines.templates.content import check
 from nginx_installer.engines.templates.in_place import bundle as bundles
-from nginx_installer.engines.templates.in_place import shape as shapes
+from nginx_installer.engines.templates.in_place import stable_pod_template
 from nginx_installer.engines.templates.in_place.bundle import Bundle
-from nginx_installer.engines.templates.in_place.shape import Shape
+from nginx_installer.engines.templates.in_place.stable_pod_template import StableTemplate
 from nginx_installer.engines.templates.kept_assets import INCOMING, PREVIOUS
 from nginx_installer.engines.templates.revision import ANNOTATION, CONFIG, CONTENT, MARKER, Revision
 from nginx_installer.kube.kinds import Object
@@ -19,8 +19,8 @@ from nginx_installer.kube.objects import dig
 from nginx_installer.spec import names
 from nginx_installer.spec.site import Site
 
-# On the template of pods that take changes in place: the revision's shape, before any assets are mounted.
-SHAPE_ANNOTATION = f"{names.GROUP}/shape"
+# On the template of pods that take changes in place: its hash, before any assets are mounted.
+STABLE_TEMPLATE_ANNOTATION = f"{names.GROUP}/shape"
 _SLOT_ANNOTATIONS = {slot: f"{names.GROUP}/{slot}-assets" for slot in kept_assets.SLOTS}
 
 
@@ -40,14 +40,14 @@ class Lineup(NamedTuple):
 
 @dataclass(frozen=True)
 class Workload:
-    # The hash in the names of its objects: the revision's, a shape's or a trial's.
+    # The hash in the names of its objects: the revision's, a stable template's or a trial's.
     owner: str
     template: Object
     # In the order in which they must be written.
     objects: list[Object]
 
 
-def of(
+def build_workload(
     site: Site,
     revision: Revision,
     lenders: Mapping[str, Revision] | None = None,
@@ -55,9 +55,10 @@ def of(
     versions: Mapping[str, str] | None = None,
     trial: str = "",
 ) -> Workload:
-    """`lenders` are by slot, and `versions` are those of the head Secrets that exist, by name.
+    """`lenders` are the revisions whose assets it has too, by slot.
 
-    A pod on `trial` shares no object with the Deployment.
+    `versions` are those of the head Secrets that exist, by name. A pod on `trial` shares none of these
+    objects with the Deployment.
     """
     if revision.in_place:
         made = _in_place(site, revision, lenders or {}, versions or {}, trial)
@@ -71,7 +72,7 @@ def of(
 def _with_copies(site: Site, revision: Revision, lenders: Mapping[str, Revision], owner: str) -> Workload:
     template, objects = revision.pod_template(site, owner), revision.copies(site, owner)
     for slot, lender in lenders.items():
-        objects += kept_assets.mount(site, template, slot, lender, revision.assets)
+        objects += kept_assets.mount(site, template, slot, lender, revision)
     template["metadata"]["annotations"] |= _slot_annotations(lenders)
     return Workload(owner, template, objects)
 
@@ -79,22 +80,22 @@ def _with_copies(site: Site, revision: Revision, lenders: Mapping[str, Revision]
 def _in_place(
     site: Site, revision: Revision, lenders: Mapping[str, Revision], versions: Mapping[str, str], trial: str
 ) -> Workload:
-    shape, bundle = shapes.of(revision), shapes.bundle_of(revision)
-    annotations = {SHAPE_ANNOTATION: shape.id}
+    stable, bundle = stable_pod_template.stable_template_of(revision), stable_pod_template.bundle_of(revision)
+    annotations = {STABLE_TEMPLATE_ANNOTATION: stable.id}
     # No pod mounts these. They are what status and `diff` show, and what a later operator finds it by.
     objects = [] if trial else revision.copies(site)
     for slot, lender in lenders.items():
         if larger := _with_lent(bundle, slot, lender, revision):
             bundle = larger
         else:
-            objects += kept_assets.mount(site, shape.template, slot, lender, revision.assets)
+            objects += kept_assets.mount(site, stable.template, slot, lender, revision)
             annotations |= _slot_annotations({slot: lender})
 
-    owner = trial or shape.id
-    template, mounted = _named_after(site, shape, owner)
+    owner = trial or stable.id
+    template, mounted = _named_after(site, stable, owner)
     template["metadata"]["annotations"] |= {**annotations, ANNOTATION: revision.id if trial else owner}
     lineup = {ANNOTATION: revision.id, **_slot_annotations(lenders)}
-    before = versions.get(bundles.head_name(site, owner), "")
+    before = versions.get(bundles.head_name(site.name, owner), "")
     return Workload(owner, template, [*objects, *mounted, *bundle.secrets(site, owner, lineup, before)])
 
 
@@ -104,33 +105,33 @@ def _with_lent(bundle: Bundle, slot: str, lender: Revision, revision: Revision) 
     if lender.content is not None:
         larger.manifest[slot] = larger.add(kept_assets.files_under(lender, revision.assets))
     elif (
-        shapes.COMMITS_KEY in bundle.named
+        stable_pod_template.COMMITS_KEY in bundle.named
         and lender.commit
         and kept_assets.have_same_repository(lender, revision)
     ):
         larger.manifest[slot] = f"commit-{lender.commit}"
-        larger.named[shapes.COMMITS_KEY] = (
-            bundle.named[shapes.COMMITS_KEY].strip() + f" {lender.commit}\n".encode()
+        larger.named[stable_pod_template.COMMITS_KEY] = (
+            bundle.named[stable_pod_template.COMMITS_KEY].strip() + f" {lender.commit}\n".encode()
         )
     else:
         return None
     return larger if larger.fits else None
 
 
-def _named_after(site: Site, shape: Shape, owner: str) -> tuple[Object, list[Object]]:
-    """Returns the shape's template with real names in it, and the ConfigMaps of those names."""
+def _named_after(site: Site, stable: StableTemplate, owner: str) -> tuple[Object, list[Object]]:
+    """Returns the stable template with real names in it, and the ConfigMaps of those names."""
     config_maps = {CONFIG: f"{site.name}-{owner}.scripts", CONTENT: f"{site.name}-{owner}.files"}
     objects = [
         revisions.config_map(site, config_maps[placeholder], data, immutable=True)
-        for placeholder, data in ((CONFIG, shape.scripts), (CONTENT, shape.content))
+        for placeholder, data in ((CONFIG, stable.scripts), (CONTENT, stable.content))
         if data is not None
     ]
     config_maps[MARKER] = revisions.copy_name(site, owner, MARKER)
     template = revisions.with_volume_sources(
-        shape.template, config_maps, {shapes.LIVE: bundles.head_name(site, owner)}
+        stable.template, config_maps, {stable_pod_template.LIVE: bundles.head_name(site.name, owner)}
     )
     for volume in template["spec"]["volumes"]:
-        if volume["name"] == shapes.LIVE_VOLUME:
+        if volume["name"] == stable_pod_template.LIVE_VOLUME:
             del volume["secret"]
             volume |= bundles.volume_source(site, owner)
     return template, objects

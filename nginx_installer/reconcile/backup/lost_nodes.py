@@ -1,26 +1,17 @@
-"""Tells from pods alone that a lost node holds up a run, since the operator may not read Nodes."""
-
-from datetime import UTC, datetime, timedelta
+"""Tells from pods alone that a lost node holds up a run."""
 
 from nginx_installer.engines.backup import mentions
 from nginx_installer.kube.api import Api
 from nginx_installer.kube.kinds import CLAIM, POD, Object, Ref
-from nginx_installer.kube.objects import condition, dig, is_deleting
+from nginx_installer.kube.objects import dig
+from nginx_installer.reconcile.nodes import is_on_a_node, sign_of_loss
 from nginx_installer.spec.causes import NotReady, Reason
-
-# For a kubelet to report a pod's end, once its grace period is over.
-_TIME_TO_REPORT = timedelta(seconds=30)
-
-
-def is_on_a_node(pod: Object) -> bool:
-    """Whether it was scheduled and has not ended."""
-    return "nodeName" in pod["spec"] and pod["status"].get("phase") not in ("Succeeded", "Failed")
 
 
 def among(pods: list[Object], role: str) -> NotReady | None:
     """Names the first of these pods that is on a lost node. `role` says what it is to the run."""
     for pod in filter(is_on_a_node, pods):
-        if sign := _sign_of_loss(pod):
+        if sign := sign_of_loss(pod):
             name, node = pod["metadata"]["name"], pod["spec"]["nodeName"]
             advice = (
                 f"If the node is off for good, delete it, or run: kubectl delete pod {name} --force"
@@ -47,16 +38,3 @@ async def with_a_claim_of(api: Api, waiting: Object) -> NotReady | None:
 
 def _claims_of(pod: Object) -> set[str]:
     return {each.name for each in mentions.in_pod(pod["spec"]) if each.kind == CLAIM}
-
-
-def _sign_of_loss(pod: Object) -> str:
-    if is_deleting(pod):
-        # That time is the end of the grace period.
-        overdue = datetime.now(UTC) - datetime.fromisoformat(pod["metadata"]["deletionTimestamp"])
-        if overdue > _TIME_TO_REPORT:
-            return "is stuck Terminating on"
-    # A kubelet keeps these two alike. The node controller changes only the first.
-    states = [condition(pod, name).get("status") for name in ("Ready", "ContainersReady")]
-    if states == ["False", "True"] and not pod["spec"].get("readinessGates"):
-        return "is on the unreachable"
-    return ""

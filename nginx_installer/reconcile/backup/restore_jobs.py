@@ -7,6 +7,7 @@ from nginx_installer.kube.objects import controller, dig, is_controlled_by, is_d
 from nginx_installer.reconcile.backup import lost_nodes, runs
 from nginx_installer.reconcile.backup.runs import Run, State
 from nginx_installer.reconcile.children import refusal_as_cause
+from nginx_installer.reconcile.nodes import is_on_a_node
 from nginx_installer.reconcile.ownership import ByReference, describe_owner, is_of_predecessor
 from nginx_installer.reconcile.resource import Resource
 from nginx_installer.spec import names
@@ -62,11 +63,7 @@ class Jobs:
     async def _create(self, ref: Ref, desired: Object) -> Object:
         # A deleted Job's pod may still be loading a dump or writing to a claim.
         pods = await runs.pods_beside(self._api, desired)
-        left = [
-            each
-            for each in pods
-            if dig(controller(each), "name") == ref.name and lost_nodes.is_on_a_node(each)
-        ]
+        left = [each for each in pods if dig(controller(each), "name") == ref.name and is_on_a_node(each)]
         if left:
             waiting = NotReady(Reason.PROGRESSING, f"Waiting for the pod of the old {ref} to end")
             raise lost_nodes.among(left, f"which ran the old {ref}") or waiting

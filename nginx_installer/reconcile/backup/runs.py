@@ -145,9 +145,9 @@ async def _obstacle(api: Api, pod: Object) -> NotReady | None:
     if is_late and not has_begun and (lost := await lost_nodes.with_a_claim_of(api, pod)):
         return lost
     cause = await pods.diagnose(api, pod, Secrecy())
-    if not cause or not cause.stalled or (cause.reason is Reason.UNSCHEDULABLE and not is_late):
-        return None
-    return cause
+    if cause and cause.reason is Reason.WAITING_FOR_NODE and is_late:
+        return NotReady(Reason.UNSCHEDULABLE, cause.message)
+    return cause if cause and cause.stalled else None
 
 
 async def _refusal_of_its_pod(api: Api, job: Object) -> NotReady | None:

@@ -3,9 +3,12 @@
 from collections.abc import Mapping
 
 from nginx_installer.engines.templates import differences, kept_assets
-from nginx_installer.engines.templates.in_place import obstacles, shape
+from nginx_installer.engines.templates.credentials.names import in_revision
+from nginx_installer.engines.templates.credentials.secret import Credentials
+from nginx_installer.engines.templates.in_place import obstacles
+from nginx_installer.engines.templates.in_place.stable_pod_template import stable_template_of
 from nginx_installer.engines.templates.kept_assets import Assets
-from nginx_installer.engines.templates.revision import TLS_VOLUME, Revision
+from nginx_installer.engines.templates.revision import Revision
 from nginx_installer.kube.objects import digest
 from nginx_installer.reconcile.memory import Saved
 from nginx_installer.reconcile.templated.facts import Candidate, Policy
@@ -13,26 +16,35 @@ from nginx_installer.spec.model import Spec
 from nginx_installer.spec.names import HASH_DIGITS
 
 
-def of(
-    spec: Spec, saved: Mapping[str, Saved], revisions: Mapping[str, Revision], good: Saved | None
+def candidates_of(
+    spec: Spec,
+    saved: Mapping[str, Saved],
+    revisions: Mapping[str, Revision],
+    good: Saved | None,
+    credentials: Credentials,
 ) -> dict[str, Candidate]:
-    shapes = {name: shape.of(each).id if each.in_place else "" for name, each in revisions.items()}
+    stable = {name: stable_template_of(each).id if each.in_place else "" for name, each in revisions.items()}
     has_assets = any(each.assets for each in revisions.values())
     candidates = {}
     for name, revision in revisions.items():
         old = revisions[good.id] if good and good.id != name else None
-        # One from the archive lacks its keys.
-        has_keys = all(revision.secret_files(TLS_VOLUME).values())
+        needed = set(in_revision(revision))
+        # Where a retry is an outage, a routine renewal of the good revision's certificate must start none.
+        mending = needed - set(in_revision(old)) if old and not spec.strategy.keeps_every_pod else needed
+        startup = [stable[name], differences.configuration_of(revision), revision.commit]
         candidates[name] = Candidate(
             name,
             revision.flaw,
-            revision.certificates() if has_keys else {},
+            credentials.certificates(needed),
+            max((entry.version for entry in credentials.only(mending).entries), default=0),
             changed=differences.between(old, revision) if old else (),
             commit=revision.commit,
+            is_maintenance=revision.is_maintenance,
             size=len(saved[name].packed),
-            assets=kept_assets.of(revision) if has_assets else Assets(),
-            shape=shapes[name],
-            rolls_because=_why_it_rolls(spec, shapes[old.id], shapes[name]) if old else "",
+            assets=kept_assets.assets_of(revision) if has_assets else Assets(),
+            stable_template=stable[name],
+            startup=digest(startup) if revision.in_place else "",
+            rolls_because=_why_it_rolls(spec, stable[old.id], stable[name]) if old else "",
             always_reloads=revision.logs_its_id,
         )
     return candidates
@@ -47,14 +59,15 @@ def policy_of(spec: Spec) -> Policy:
         is_manual=is_manual,
         approved=rollout.approve or "",
         pin=rollout.pin or "",
+        pin_may_open=rollout.pin_may_open or "",
         history_limit=rollout.history_limit,
-        archives_trials=bool(rollout.checks or is_manual or rollout.in_place or spec.content.assets),
+        archives_pending=bool(rollout.checks or is_manual or rollout.in_place or spec.content.assets),
     )
 
 
-def _why_it_rolls(spec: Spec, old_shape: str, new_shape: str) -> str:
-    if not spec.rollout.in_place or (new_shape and new_shape == old_shape):
+def _why_it_rolls(spec: Spec, old_template: str, new_template: str) -> str:
+    if not spec.rollout.in_place or (new_template and new_template == old_template):
         return ""
-    if not new_shape:
+    if not new_template:
         return obstacles.of(spec) or "the revision is from before inPlace was set"
-    return "the pod itself changes" if old_shape else "the present pods can't take changes in place"
+    return "the pod itself changes" if old_template else "the present pods can't take changes in place"

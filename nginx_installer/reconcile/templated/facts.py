@@ -1,4 +1,4 @@
-"""What `decide` goes by, and what it answers. These are plain values, so a test needs no cluster for them."""
+"""What `decide` goes by. These are plain values, so a test needs no cluster for them."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -7,13 +7,9 @@ from typing import NamedTuple
 
 from nginx_installer.engines.templates.certificates import Validity
 from nginx_installer.engines.templates.kept_assets import Assets
-from nginx_installer.engines.templates.workload import Lineup
-from nginx_installer.kube.objects import digest
-from nginx_installer.reconcile.steps import Action
-from nginx_installer.reconcile.templated.history import Entry
-from nginx_installer.reconcile.templated.state import Input, State
+from nginx_installer.reconcile.templated.store.history import Entry
+from nginx_installer.reconcile.templated.store.state import Input, State
 from nginx_installer.spec.causes import NotReady
-from nginx_installer.spec.names import HASH_DIGITS
 
 
 @dataclass(frozen=True)
@@ -23,46 +19,46 @@ class Candidate:
     id: str
     flaw: str = ""  # of its content
     certificates: Mapping[str, Validity] = field(default_factory=dict)  # by their Secret's name
+    credentials: int = 0  # Changes when a Secret does that could mend its failure.
     changed: tuple[str, ...] = ()  # against the good revision
     commit: str = ""
+    is_maintenance: bool = False
     size: int = 0  # in the archive
     assets: Assets = field(default_factory=Assets)
-    # Empty unless its pods take changes in place. They can take any revision that has their shape.
-    shape: str = ""
+    # Empty unless its pods take changes in place. They can take any revision with the same hash here.
+    stable_template: str = ""
+    startup: str = ""  # a hash of all that decides whether such a pod starts, which inline content does not
     rolls_because: str = ""  # although the site has `inPlace`
     always_reloads: bool = False  # nginx reloads even if only the content is new
 
 
 @dataclass(frozen=True)
-class Rollout:
-    """The live Deployment."""
-
+class DeploymentState:
     revision: str | None
     wanted: int
     updated: int  # pods of this revision
     available: int
-    has_other_pods: bool  # of earlier revisions
+    has_other_pods: bool  # of earlier templates
     is_observed: bool  # Its status describes its present spec.
-    cause: NotReady | None  # None once it is complete
-    is_paused: bool = False
+    cause: NotReady | None  # None once it is complete, but for pods on lost nodes
+    lost: int = 0  # pods on lost nodes
+    is_paused: bool = False  # by a user, or until a lost node's pods are gone
     deadline_seconds: int = 600
     flaw: str = ""  # that its pods found in their content
     # The revisions whose assets it has too.
     previous: str = ""
     incoming: str = ""
     lacks_previous: bool = False  # Its pods can't get those assets.
-    has_leaving_pods: bool = False  # Only looked for while there are incoming assets.
-    shape: str = ""
+    has_leaving_pods: bool = False
+    # Of pods that take changes in place.
+    stable_template: str = ""
+    is_confirmed: bool = False  # Each that has a working node is Ready with the revision.
     reload_obstacle: str | None = None  # None while no pod has said
 
     @property
     def is_short(self) -> bool:
-        return self.available < self.wanted
-
-    @property
-    def is_proven(self) -> bool:
-        """Whether its revision has shown that it can serve. With no replicas, any revision is complete."""
-        return self.cause is None and self.wanted > 0
+        """Whether it lacks pods that a revision could be to blame for."""
+        return self.available + self.lost < self.wanted
 
 
 @dataclass(frozen=True)
@@ -73,31 +69,18 @@ class Policy:
     is_manual: bool = False
     approved: str = ""
     pin: str = ""
+    pin_may_open: str = ""
     history_limit: int = 5
     # Whether a revision that is going out must be found again when the spec moves on.
-    archives_trials: bool = False
+    archives_pending: bool = False
 
     @property
     def fingerprint(self) -> str:
-        """A failure in a pod on trial holds only while this stays."""
+        """A failure in a trial pod holds only while this stays."""
         return self.checks or "none"
 
 
-class Ticket(NamedTuple):
-    """One try of a revision in a pod of its own."""
-
-    revision: str
-    checks: str  # Empty if it only has to start.
-    failures: int
-    guards_content: bool
-
-    @property
-    def id(self) -> str:
-        return digest(self)[:HASH_DIGITS]
-
-
-@dataclass(frozen=True)
-class TrialPod:
+class TrialPodState(NamedTuple):
     since: datetime
     cause: NotReady | None  # None once it has passed
 
@@ -106,10 +89,9 @@ class TrialPod:
 class Facts:
     # What the spec asks for, or why it can't be rendered.
     desired: Candidate | NotReady
-    # The last revision that was fully rolled out, and the same with today's credentials if those differ.
+    # The last revision that was fully rolled out.
     good: Candidate | None
-    renewed: Candidate | None
-    deployment: Rollout | None
+    deployment: DeploymentState | None
     stored: State
     input: Input
     keeps_every_pod: bool = True
@@ -117,51 +99,40 @@ class Facts:
     has_turn: bool = True  # among the sites that an update of the operator rolls
     policy: Policy = Policy()
     recreates_pods: bool = False
-    trial_pods: Mapping[str, TrialPod] = field(default_factory=dict)  # by their ticket's id
+    trial_pods: Mapping[str, TrialPodState] = field(default_factory=dict)  # by their spec's id
     history: tuple[Entry, ...] = ()
-    # One that the Deployment is rolling out, and that the spec no longer asks for.
-    outgoing: Candidate | None = None
+    # The guards that the site has, and that a pinned revision which does not yet serve lacks.
+    pin_would_open: tuple[str, ...] = ()
+    # One that the Deployment has, and that the spec no longer asks for.
+    superseded: Candidate | None = None
     # The one whose assets the good revision keeps.
-    previous: Candidate | None = None
-    # The last good one until now, if another has finished with no pass to promote it.
-    former: Candidate | None = None
+    asset_donor: Candidate | None = None
+    # `decide` sets this when it promotes another.
+    replaced_good: Candidate | None = None
 
     @property
     def known(self) -> dict[str, Candidate]:
-        everything = (self.former, self.previous, self.outgoing, self.renewed, self.desired, self.good)
+        everything = (self.replaced_good, self.asset_donor, self.superseded, self.desired, self.good)
         return {each.id: each for each in everything if isinstance(each, Candidate)}
 
+    @property
+    def desired_id(self) -> str | None:
+        return self.desired.id if isinstance(self.desired, Candidate) else None
 
-@dataclass(frozen=True)
-class Step:
-    action: Action
-    # What the Deployment is to run. None leaves it as it is.
-    runs: str | None
-    # The revision to keep as the last good one. The Service has its ports.
-    good: str | None
-    state: State
-    # Why the desired revision is not going out, or how it failed the last time.
-    cause: NotReady | None = None
-    # Why an update of the operator is not going out. The site is Ready meanwhile.
-    pending_update: NotReady | None = None
-    is_updating: bool = False
-    # Whether pods of the revision that runs are to fail on content that is certainly wrong.
-    guards_content: bool = False
-    # When time alone changes the decision.
-    wake_at: datetime | None = None
-    # The revisions whose assets the Deployment is to have too.
-    previous: str = ""
-    incoming: str = ""
-    # The pods on trial that are to run, and the one of them that waits to be promoted.
-    tickets: tuple[Ticket, ...] = ()
-    preview: Ticket | None = None
-    history: tuple[Entry, ...] = ()
+    def is_going_out(self, revision: str) -> bool:
+        """Whether the Deployment has this revision, or its assets, in place of the good one."""
+        live, is_good = self.deployment, self.good is not None and self.good.id == revision
+        return live is not None and revision in (live.revision, live.incoming) and not is_good
+
+    def keeps_the_pods(self, stable_template: str) -> bool:
+        """Whether the good revision's pods take a revision with this stable template while they run."""
+        return bool(stable_template and self.good and stable_template == self.good.stable_template)
 
     @property
-    def lineup(self) -> Lineup:
-        return Lineup(self.runs or "", self.previous, self.incoming)
-
-    @property
-    def on_trial(self) -> str | None:
-        """For a step that tries a revision: which one, also while only its assets go out."""
-        return self.incoming or self.runs
+    def is_rolled_out(self) -> bool:
+        """Whether what the Deployment has is shown to serve. With no replicas, nothing is."""
+        live = self.deployment
+        if live is None or not live.wanted:
+            return False
+        # A pod that is missing says nothing against a change that needs no new pod.
+        return live.cause is None or (live.is_confirmed and self.keeps_the_pods(live.stable_template))

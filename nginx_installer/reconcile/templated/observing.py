@@ -1,12 +1,16 @@
 """Every read of a pass. It writes nothing to the cluster, so `diff` runs it too."""
 
-from collections.abc import Mapping
+import contextlib
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from msgspec.structs import replace
 
-from nginx_installer.engines.templates import renewal
-from nginx_installer.engines.templates.in_place import shape
+from nginx_installer.engines.templates import old_revisions
+from nginx_installer.engines.templates.credentials.names import in_revision
+from nginx_installer.engines.templates.credentials.secret import Credentials
+from nginx_installer.engines.templates.credentials.updating import Update
+from nginx_installer.engines.templates.in_place.stable_pod_template import stable_template_of
 from nginx_installer.engines.templates.revision import Revision
 from nginx_installer.engines.templates.workload import Lineup
 from nginx_installer.kube.kinds import DEPLOYMENT, SERVICE, Object, Ref
@@ -15,21 +19,17 @@ from nginx_installer.reconcile.children import Children
 from nginx_installer.reconcile.memory import Saved
 from nginx_installer.reconcile.resource import Resource
 from nginx_installer.reconcile.service_addresses import Address
-from nginx_installer.reconcile.templated import (
-    adopting,
-    archive,
-    candidates,
-    history,
-    last_good,
-    live,
-    state,
-    trial_pods,
-    wishes,
-)
+from nginx_installer.reconcile.templated import candidates, wording
+from nginx_installer.reconcile.templated.credentials import planning
+from nginx_installer.reconcile.templated.credentials.delivering import CredentialsDelivery
+from nginx_installer.reconcile.templated.delivery import live, trial_pods
+from nginx_installer.reconcile.templated.delivery.model import Live
+from nginx_installer.reconcile.templated.desired import from_spec, pin
+from nginx_installer.reconcile.templated.desired.desired_revision import DesiredRevision
 from nginx_installer.reconcile.templated.facts import Facts
-from nginx_installer.reconcile.templated.live import Live
-from nginx_installer.reconcile.templated.state import State
-from nginx_installer.reconcile.templated.wishes import Wish
+from nginx_installer.reconcile.templated.store import adopting, history, last_good, revision_store, state
+from nginx_installer.reconcile.templated.store.history import Entry
+from nginx_installer.reconcile.templated.store.state import State
 from nginx_installer.spec.causes import NotReady
 from nginx_installer.spec.site import Site
 
@@ -38,128 +38,151 @@ from nginx_installer.spec.site import Site
 class Observed:
     site: Site
     facts: Facts
-    wish: Wish
+    desired: DesiredRevision
     # Of each Candidate among the facts, by id.
     revisions: Mapping[str, Revision]
     saved: Mapping[str, Saved]
-    deployment: Object | None
+    # What our Secret is to have, and what is wrong with the user's.
+    credentials: Credentials
+    credentials_update: Update
+    credentials_delivery: CredentialsDelivery
     live: Live
+    lost_trial_pods: Sequence[Object]
     service: Address | None
+    # Of the spec, and of the serving revision unless that is the pinned one.
+    guards_that_the_pin_lacks: tuple[str, ...]
     # The id of the last good revision as it is stored.
     stored_good: str | None
     # Whether the archive is one that an earlier resource of this name left behind.
     is_adopting: bool
 
 
-async def observe(resource: Resource, site: Site) -> Observed:
+async def observe(resource: Resource, site: Site, delivery: CredentialsDelivery | None = None) -> Observed:
     stored, entries = state.read(resource.body, resource.now), history.read(resource.body)
     if is_adopting := bool(not entries and last_good.stored_id(resource, site)):
         sizes, entries = await adopting.left_behind(resource, site)
         stored = replace(stored, archived=sizes)
-    if site.spec.rollout.pin:
-        good = await last_good.read(resource, site, None)
-        wish = await wishes.of_pin(resource, site, stored, entries, good)
-    else:
-        wish = await wishes.of_spec(resource, site, stored)
-        good = await last_good.read(resource, site, wish.saved)
-    desired = wish.saved
-    if good is None and not (desired and desired.id == history.serving(entries)):
-        good = await wishes.last_served(resource, site, stored, entries)
-    renewed = await _renewed(resource, good, desired)
-
+    desired, good = await _desired_and_good(resource, site, stored, entries)
     deployment = Children(resource).get(Ref(DEPLOYMENT, site.namespace, site.name))
-    lineup = live.lineup_of(resource, site, deployment) or _guess(deployment, stored, good, desired)
-    saved = {each.id: each for each in (good, renewed, desired) if each}
-    newest = lineup.incoming or lineup.revision
-    outgoing = None
-    if newest not in saved and newest in stored.archived:
-        outgoing = await last_good.from_the_archive(resource, site, newest)
-    saved |= {outgoing.id: outgoing} if outgoing else {}
-    revisions = {name: Revision.unpack(each.packed) for name, each in saved.items()}
+    lineup = live.lineup_of(resource, deployment) or _guess(deployment, stored, good, desired.saved)
+    superseded = await _superseded(resource, site, stored, deployment, lineup, [good, desired.saved])
+
+    saved = {each.id: each for each in (superseded, good, desired.saved) if each}
+    revisions = {name: old_revisions.opened(each.packed) for name, each in saved.items()}
+    update = await planning.for_revisions(resource, site.spec, revisions.values())
+    for name, revision in revisions.items():
+        if (
+            current := old_revisions.with_credentials(revision, update.credentials, site.name)
+        ) is not revision:
+            revisions[name], saved[name] = current, Saved(name, current.pack())
+    try:
+        update.raise_if_lacking(in_revision(revisions[desired.saved.id]) if desired.saved else ())
+    except NotReady as cause:
+        desired = desired._replace(result=cause.without_traceback())
     running = await live.read(resource, site, deployment, lineup, revisions)
+    credentials = planning.without_unused(update, revisions.values(), running.state, entries, resource.now)
 
-    # A revision may have been rolled out, and the spec have moved on, before a pass could promote it.
-    former = None
-    is_candidate = lineup.revision in [each.id for each in (good, renewed, desired) if each]
-    is_proven = running.rollout is not None and running.rollout.is_proven
-    if deployment and is_proven and lineup.revision and not is_candidate and not lineup.incoming:
-        finished = outgoing or await last_good.from_the_cluster(resource, site, deployment)
-        former, good, outgoing = (good, finished, None) if finished else (None, good, None)
-        renewed = await _renewed(resource, good, desired)
+    donor = lineup.previous if good and lineup.revision == good.id else stored.previous
+    if donor and donor not in saved and (archived := await revision_store.read(resource, donor)):
+        saved[donor], revisions[donor] = archived, old_revisions.opened(archived.packed)
+    revision_store.forget_all_but(resource, {*saved})
+    known = candidates.candidates_of(site.spec, saved, revisions, good, credentials)
 
-    kept = lineup.previous if good and lineup.revision == good.id else stored.previous
-    previous = (saved.get(kept) or await archive.read(resource, kept)) if kept else None
-    saved = {each.id: each for each in (previous, former, outgoing, good, renewed, desired) if each}
-    revisions = {name: revisions.get(name) or Revision.unpack(each.packed) for name, each in saved.items()}
-    _forget_other_archives(resource, {kept, newest, site.spec.rollout.pin})
-    known = candidates.of(site.spec, saved, revisions, good)
-
-    if stored.input and not stored.input.references:
-        # An earlier operator stored no digests. Of what the spec refers to, only content can be compared.
-        has_new_content = good and desired and revisions[good.id].content != revisions[desired.id].content
-        if stored.trials or not has_new_content:
-            stored = replace(stored, input=replace(wish.hashed, generation=stored.input.generation, spec=""))
-    result = wish.rendered.result
+    lacking: tuple[str, ...] = ()
+    is_pin_serving = site.spec.rollout.pin == (good.id if good else history.serving(entries))
+    if site.spec.rollout.pin and desired.saved:
+        serving = revisions[good.id] if good and not is_pin_serving else None
+        lacking = await pin.lacking_guards(resource, site, stored, revisions[desired.saved.id], serving)
+    has_new_content = bool(
+        good and desired.saved and revisions[good.id].content != revisions[desired.saved.id].content
+    )
+    stored = state.with_digests(stored, desired.hashed, has_new_content)
+    on_trial, lost_trial_pods = await trial_pods.read(resource, site, wording.secrecy_of(revisions.values()))
     facts = Facts(
-        desired=result if isinstance(result, NotReady) else known[result.id],
+        desired=desired.result if isinstance(desired.result, NotReady) else known[desired.result.id],
         good=good and known[good.id],
-        renewed=renewed and known[renewed.id],
-        deployment=running.rollout,
+        deployment=running.state,
         stored=replace(
-            stored, backend_ports=wish.inputs.ports_to_remember(site.spec), commit=wish.followed.commit
+            stored, backend_ports=desired.inputs.ports_to_remember(site.spec), commit=desired.commit
         ),
-        input=wish.hashed,
+        input=desired.hashed,
         keeps_every_pod=site.spec.strategy.keeps_every_pod,
         is_suspended=site.spec.suspend,
         policy=candidates.policy_of(site.spec),
         recreates_pods=site.spec.strategy.type == "Recreate",
-        trial_pods=await trial_pods.read(resource, site, live.secrecy_of(revisions.values())),
+        trial_pods=on_trial,
         history=entries,
-        outgoing=outgoing and known[outgoing.id],
-        previous=previous and known[previous.id],
-        former=former and known[former.id],
+        pin_would_open=() if is_pin_serving else lacking,
+        superseded=superseded and known[superseded.id],
+        asset_donor=known.get(donor),
         # Read last, so that no other pass can take the turn before this one acts.
         has_turn=resource.env.turns.is_free_for(resource.ref),
     )
-    service, stored_good = _service(resource, site), last_good.stored_id(resource, site)
     return Observed(
-        site, facts, wish, revisions, saved, deployment, running, service, stored_good, is_adopting
+        site,
+        facts,
+        desired,
+        revisions,
+        saved,
+        credentials,
+        update,
+        delivery or CredentialsDelivery(),
+        running,
+        lost_trial_pods,
+        _service(resource, site),
+        lacking,
+        last_good.stored_id(resource, site),
+        is_adopting,
     )
 
 
-async def _renewed(resource: Resource, good: Saved | None, desired: Saved | None) -> Saved | None:
-    if good is None or (desired and desired.id == good.id):
-        return None
-    old = Revision.unpack(good.packed)
-    try:
-        current = await renewal.inputs_of(old, resource.refer_to)
-    except NotReady:
-        return None
+async def _desired_and_good(
+    resource: Resource, site: Site, stored: State, entries: Sequence[Entry]
+) -> tuple[DesiredRevision, Saved | None]:
+    if site.spec.rollout.pin:
+        good = await last_good.read(resource, site, None)
+        try:
+            result: Saved | NotReady = await pin.pinned(resource, site, entries, good)
+        except NotReady as cause:
+            result = cause.without_traceback()
+        desired = DesiredRevision.without_inputs(result, resource.generation, stored)
+    else:
+        desired = await from_spec.read(resource, site, stored)
+        good = await last_good.read(resource, site, desired.saved)
+    served = history.serving(entries)
+    if good is None and served in stored.archived and not (desired.saved and desired.saved.id == served):
+        # The last good revision has been deleted. This stands in, so that no unchecked one is installed.
+        with contextlib.suppress(NotReady):
+            good = await pin.from_the_archive(resource, site, served)
+    return desired, good
 
-    if not current.found and not current.digests:
+
+async def _superseded(
+    resource: Resource,
+    site: Site,
+    stored: State,
+    deployment: Object | None,
+    lineup: Lineup,
+    known: list[Saved | None],
+) -> Saved | None:
+    """Returns the revision that the Deployment has, if that is none of the `known`."""
+    newest = lineup.incoming or lineup.revision
+    if deployment is None or newest in ["", *(each.id for each in known if each)]:
         return None
-
-    def renew() -> Saved | None:
-        new = renewal.renewed(old, current, resource.now)
-        return Saved(new.id, new.pack()) if new else None
-
-    return await resource.env.lanes.small(renew)
+    if newest in stored.archived and (archived := await revision_store.read(resource, newest)):
+        return archived
+    # It may have been rolled out, and the spec have moved on, before a pass could promote it.
+    return await last_good.from_the_cluster(resource, site, deployment)
 
 
 def _guess(deployment: Object | None, stored: State, good: Saved | None, desired: Saved | None) -> Lineup:
     """Says what pods that change in place are at, when the Secret that would tell has been deleted."""
-    if deployment is None:
-        return Lineup("")
-    for each in filter(None, (good, desired)):
-        revision = Revision.unpack(each.packed)
-        if revision.in_place and shape.of(revision).id == live.shape_of(deployment):
+    stable = live.stable_template_of(deployment) if deployment else ""
+    for each in filter(None, (good, desired) if stable else ()):
+        revision = old_revisions.opened(each.packed)
+        if revision.in_place and stable_template_of(revision).id == stable:
             return Lineup(each.id, stored.previous)
     return Lineup("")
-
-
-def _forget_other_archives(resource: Resource, needed: set[str | None]) -> None:
-    memory = resource.memory
-    memory.archived = {name: each for name, each in memory.archived.items() if name in needed}
 
 
 def _service(resource: Resource, site: Site) -> Address | None:

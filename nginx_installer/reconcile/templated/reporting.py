@@ -1,43 +1,44 @@
 """Turns what a pass saw, decided and did into the resource's status, Events and metrics."""
 
+from collections.abc import Iterator
+
 from nginx_installer import metrics
 from nginx_installer.engines.templates import revision as revisions
 from nginx_installer.engines.templates import trial_pod
+from nginx_installer.engines.templates.credentials.names import in_revision
 from nginx_installer.kube.kinds import DEPLOYMENT, SERVICE, Object, Ref
 from nginx_installer.kube.objects import dig
 from nginx_installer.reconcile import addresses, degradations, rollout, service_addresses
 from nginx_installer.reconcile.resource import Resource
 from nginx_installer.reconcile.status import Outcome
-from nginx_installer.reconcile.steps import Action
-from nginx_installer.reconcile.templated import history, planning, state, trials, wording
+from nginx_installer.reconcile.templated import planning, wording
 from nginx_installer.reconcile.templated.acting import Acted
-from nginx_installer.reconcile.templated.facts import Candidate, Step
+from nginx_installer.reconcile.templated.decision import Decision
+from nginx_installer.reconcile.templated.desired import commits
 from nginx_installer.reconcile.templated.observing import Observed
+from nginx_installer.reconcile.templated.stages.keep_guards import lacks
+from nginx_installer.reconcile.templated.store import history, state
+from nginx_installer.reconcile.templated.store.state import Origin
 from nginx_installer.spec.causes import NotReady, Reason
 
 _MAX_WARNINGS = 20
+_RESUME = "`nginx-installer resume NAME` follows the spec again."
 
 
-def report(resource: Resource, observed: Observed, step: Step, acted: Acted) -> Outcome:
-    site, facts, changes = observed.site, observed.facts, acted.changes
+def report(resource: Resource, observed: Observed, decision: Decision, acted: Acted) -> Outcome:
+    site, facts, changes, update = observed.site, observed.facts, acted.changes, observed.credentials_update
     ref = Ref(DEPLOYMENT, site.namespace, site.name)
-    deployment = changes.live.get(ref, observed.deployment)
+    deployment = changes.live.get(ref, observed.live.deployment)
     progress = _progress(observed, acted, deployment)
     # What can't be applied comes first: it may be why the pods are not ready.
     refusals = [wording.of_refusal(cause, site.spec) for cause in changes.refused.values()]
-    causes = [*refusals, *causes_of(step, progress)]
+    # A Secret that the spec names is part of what it asks for. Under a pin, the site is only Degraded.
+    unusable = _unusable_secrets(observed, None if facts.policy.pin else facts.desired_id)
+    causes = [*refusals, *filter(None, (decision.cause, progress)), *unusable]
     is_applied = acted.plan is not None and revisions.id_of(deployment) == acted.plan.owner
-    serving = serving_of(step, is_settled=progress is None and is_applied)
+    serving = serving_of(decision, is_settled=progress is None and is_applied)
 
-    desired = facts.desired.id if isinstance(facts.desired, Candidate) else None
-    # Once for each revision, and not again after a restart or a change of scale.
-    if desired != dig(resource.body, "status", "revision", "desired"):
-        for reason, words in observed.wish.rendered.warnings[:_MAX_WARNINGS]:
-            resource.record(reason, words, warning=True)
-    if step.state.lost_assets not in ("", facts.stored.lost_assets):
-        resource.record(
-            "AssetsLost", f"The assets of revision {step.state.lost_assets} can't be had", warning=True
-        )
+    _record_events(resource, observed, decision)
     served = facts.known.get(serving or "")
     certificates = served.certificates if served else {}
     metrics.set_expiries(
@@ -48,62 +49,73 @@ def report(resource: Resource, observed: Observed, step: Step, acted: Acted) -> 
     preview = by_ref.pop(Ref(SERVICE, site.namespace, trial_pod.preview_name(site)), None)
     live = list(by_ref.values())
     findings = [
+        *_ignored_while_pinned(observed, serving),
         *degradations.of_children(changes.unserved, live, resource.now),
-        *degradations.of_content(step.state.content_flaw or (served.flaw if served else "")),
+        *degradations.of_content(decision.state.content_flaw or (served.flaw if served else "")),
         *degradations.of_certificates(certificates, resource.now),
-        *degradations.of_backends(site.spec, observed.wish.inputs),
-        *degradations.of_client_addresses(site.spec, planning.running(observed, step)),
-        *degradations.of_passwords(site.spec, observed.wish.inputs),
-        *filter(None, [observed.wish.followed.degradation, _failed_first_checks(step)]),
+        *_unusable_secrets(observed, serving),
+        *degradations.of_backends(site.spec, observed.desired.inputs),
+        *degradations.of_client_addresses(site.spec, planning.running(observed, decision)),
+        *(NotReady(Reason.PASSWORD_LINE_UNUSABLE, words) for words in update.unusable_passwords),
+        *degradations.of_lost_pods([*observed.live.lost, *observed.lost_trial_pods]),
+        *commits.degradations(decision.state.commit if not facts.policy.pin else None),
+        *_failed_first_checks(decision),
     ]
-    details = _revision_details(observed, desired, serving) | history.as_status(step.history)
+    details = _revision_details(observed, serving) | history.as_status(decision.history)
     details |= {"previewUrl": addresses.of([preview])["url"]} if preview else {}
+    moments = [decision.wake_at, observed.credentials_delivery.wake_at, *update.moments]
     return Outcome(
-        max(causes, key=lambda each: each.stalled, default=None),
+        max(causes, key=_weight, default=None),
         live,
-        details
-        | state.as_status(acted.state_to_store(step))
-        | service_addresses.as_status(resource.body, changes),
+        details | state.as_status(acted.state) | service_addresses.as_status(resource.body, changes),
         degradations.joined(findings),
-        step.pending_update,
-        min(filter(None, [step.wake_at, *degradations.moments(findings)]), default=None),
-        _pinned(facts.policy.pin, desired),
+        decision.pending_update,
+        min(filter(None, [*moments, *degradations.moments(findings)]), default=None),
+        facts.policy.pin and f"spec.rollout.pin names revision {facts.policy.pin}. {_RESUME}",
     )
 
 
-def causes_of(step: Step, progress: NotReady | None) -> list[NotReady]:
-    """Returns why the site is not Ready, the most telling first. `progress` is the Deployment's own cause."""
-    if step.action is Action.TRY and _is_of_desired(step):
-        if step.incoming and not progress:
-            progress = NotReady(Reason.PROGRESSING, "The new pages follow when every pod has their assets")
-        # If it has failed before, that is still the news until it fails anew or is complete.
-        return [each for each in (progress, step.cause) if each] if progress else []
-    return [each for each in (step.cause, progress) if each]
-
-
-def serving_of(step: Step, is_settled: bool) -> str | None:
+def serving_of(decision: Decision, is_settled: bool) -> str | None:
     """Returns the revision that status names. A site that has never had a pod has only the desired one."""
-    return step.good or (step.runs if is_settled else None)
+    return decision.good or (decision.runs if is_settled else None)
 
 
-def _is_of_desired(step: Step) -> bool:
-    trial = trials.of_desired(step.state)
-    return trial is not None and trial.revision == step.on_trial
+def _weight(cause: NotReady) -> tuple[bool, bool]:
+    return cause.stalled, cause.reason is not Reason.PROGRESSING
 
 
-def _failed_first_checks(step: Step) -> NotReady | None:
-    failure = step.state.first.failure if step.state.first else None
-    return NotReady(Reason.CHECK_FAILED, failure.message) if failure else None
+def _record_events(resource: Resource, observed: Observed, decision: Decision) -> None:
+    # Once for each revision, and not again after a restart or a change of scale.
+    if observed.facts.desired_id != dig(resource.body, "status", "revision", "desired"):
+        passwords = [
+            (Reason.PASSWORD_LINE_UNUSABLE, words) for words in observed.credentials_update.unusable_passwords
+        ]
+        for reason, words in [*observed.desired.warnings, *passwords][:_MAX_WARNINGS]:
+            resource.record(reason, words, warning=True)
+    if (lost := decision.state.lost_assets) not in ("", observed.facts.stored.lost_assets):
+        resource.record("AssetsLost", f"The assets of revision {lost} can't be had", warning=True)
 
 
-def _pinned(pin: str, desired: str | None) -> str:
-    if not pin:
-        return ""
-    renewed = (
-        f", which is {desired} with today's certificates and passwords" if desired not in (None, pin) else ""
-    )
-    how = "`nginx-installer resume NAME` follows the spec again."
-    return f"spec.rollout.pin names revision {pin}{renewed}. {how}"
+def _unusable_secrets(observed: Observed, revision: str | None) -> Iterator[NotReady]:
+    problems, held = observed.credentials_update.problems, observed.credentials.by_credential
+    for credential in dict.fromkeys(in_revision(observed.revisions[revision])) if revision else ():
+        if problem := problems.get(credential):
+            kept = ". The pods keep what it had when it was last usable." if credential in held else ""
+            yield NotReady(problem.reason, problem.message + kept)
+
+
+def _ignored_while_pinned(observed: Observed, serving: str | None) -> Iterator[NotReady]:
+    if serving and serving == observed.facts.policy.pin:
+        lacks_maintenance = observed.site.spec.maintenance and not observed.revisions[serving].is_maintenance
+        if ignored := [*(["maintenance"] if lacks_maintenance else []), *observed.guards_that_the_pin_lacks]:
+            words = f"The pinned {lacks(serving, ignored)}, so that part of the spec does nothing. {_RESUME}"
+            yield NotReady(Reason.PIN_LACKS_GUARD, words)
+
+
+def _failed_first_checks(decision: Decision) -> Iterator[NotReady]:
+    for each in decision.state.pending:
+        if each.origin is Origin.FIRST and each.failure:
+            yield NotReady(Reason.CHECK_FAILED, each.failure.message)
 
 
 def _progress(observed: Observed, acted: Acted, deployment: Object | None) -> NotReady | None:
@@ -113,15 +125,15 @@ def _progress(observed: Observed, acted: Acted, deployment: Object | None) -> No
         return NotReady(Reason.PROGRESSING, f"Deployment {name} does not exist")
     confirmations = observed.live.confirmations
     is_new_delivery = acted.plan and confirmations and acted.plan.version != confirmations.version
-    if seen and rollout.has_same_spec(observed.deployment, deployment) and not is_new_delivery:
+    if seen and rollout.has_same_spec(observed.live.deployment, deployment) and not is_new_delivery:
         return seen.cause
     return rollout.just_begun(deployment)
 
 
-def _revision_details(observed: Observed, desired: str | None, serving: str | None) -> Object:
-    revision = {role: name for role, name in (("desired", desired), ("serving", serving)) if name}
+def _revision_details(observed: Observed, serving: str | None) -> Object:
+    roles = {"desired": observed.facts.desired_id, "serving": serving}
     details = {
-        "revision": revision,
+        "revision": {role: name for role, name in roles.items() if name},
         "configMapName": serving and revisions.copy_name(observed.site, serving, revisions.CONFIG),
     }
     return {key: value for key, value in details.items() if value}

@@ -3,14 +3,18 @@
 from nginx_installer.reconcile.resource import Resource
 from nginx_installer.reconcile.status import Outcome
 from nginx_installer.reconcile.templated.acting import act
+from nginx_installer.reconcile.templated.credentials.delivering import deliver
 from nginx_installer.reconcile.templated.deciding import decide
 from nginx_installer.reconcile.templated.observing import observe
 from nginx_installer.reconcile.templated.reporting import report
-from nginx_installer.spec.site import Site
+from nginx_installer.spec.site import parse
 
 
-async def run(resource: Resource, site: Site) -> Outcome:
-    observed = await observe(resource, site)  # every read
-    step = decide(observed.facts, resource.now)  # pure
-    acted = await act(resource, observed, step)  # every write
-    return report(resource, observed, step, acted)
+async def run(resource: Resource) -> Outcome:
+    # First, so that nothing that is slow or wrong about the spec holds up a revoked password.
+    delivery = await deliver(resource)
+    site = parse(resource.body, resource.env.user_ids_assigned)
+    observed = await observe(resource, site, delivery)  # every read
+    decision = decide(observed.facts, resource.now)  # pure
+    acted = await act(resource, observed, decision)  # every write
+    return report(resource, observed, decision, acted)

@@ -1,8 +1,15 @@
 """Puts what Kubernetes and nginx say about the children into the terms of the spec."""
 
 import re
+from collections.abc import Iterable
 
 from nginx_installer.engines.nginx.places import RUNTIME
+from nginx_installer.engines.templates import kept_assets, reporter, trial_pod
+from nginx_installer.engines.templates.content import archive, check, image
+from nginx_installer.engines.templates.credentials.volumes import WHOLE_VOLUME
+from nginx_installer.engines.templates.in_place.stable_pod_template import LIVE_VOLUME
+from nginx_installer.engines.templates.revision import SECRET_VOLUMES, Revision
+from nginx_installer.reconcile.quoting import Secrecy
 from nginx_installer.reconcile.templated import copy_advice
 from nginx_installer.spec.causes import NotReady, Reason
 from nginx_installer.spec.model import Spec
@@ -14,6 +21,22 @@ _POD_PATHS = {
 }
 # How start.sh and nginx name one of the user's templates.
 _FILLED_IN = re.compile(rf"(?:{RUNTIME}/|(?<=is not set, and ))own-\d+-([-.\w]+)")
+_LENDERS = [kept_assets.container_name(slot) for slot in kept_assets.SLOTS]
+_COPIERS = [image.CONTAINER, *_LENDERS]
+_FETCHERS = [*_COPIERS, *(name + image.TOOL_SUFFIX for name in _COPIERS), archive.CONTAINER]
+_OWN_CONTAINERS = frozenset(
+    {*_FETCHERS, "git-clone", "git-follow", check.CONTAINER, trial_pod.CONTAINER, *reporter.NAMES}
+)
+_OWN_VOLUMES = frozenset(
+    {*SECRET_VOLUMES, WHOLE_VOLUME, LIVE_VOLUME, "git-commits", *(f"{name}-git-login" for name in _LENDERS)}
+)
+
+
+def secrecy_of(known: Iterable[Revision]) -> Secrecy:
+    """Says what of the output of these revisions' pods may be quoted."""
+    return Secrecy(
+        tuple(text for each in known for text in each.config.values()), _OWN_CONTAINERS, _OWN_VOLUMES
+    )
 
 
 def of_refusal(cause: NotReady, spec: Spec) -> NotReady:

@@ -6,6 +6,8 @@ from nginx_installer.engines.nginx.syntax import directive
 from nginx_installer.engines.nginx.tree import Entry, Server, block, when
 from nginx_installer.spec.model import Pod, Spec
 
+# Stored revisions are told by it, so it never changes.
+STOP = "/#maintenance"
 _PAGE = "<!doctype html><title>Back soon</title><h1>This site is down for maintenance.</h1>\n"
 # Of a User-Agent, so that the pattern fits in one argument.
 _COMPARED_CHARACTERS = 500
@@ -20,7 +22,7 @@ def add(server: Server, spec: Spec) -> None:
     if maintenance.allow_from:
         is_outside = client_address.is_outside(http, "maintenance", maintenance.allow_from)
         is_closed = http.map("is_closed", is_outside, [("1", is_closed)])
-    stop = server.add_stop("/#maintenance")
+    stop = server.add_stop(STOP)
     server.first.append(when(is_closed, directive("rewrite", "^", stop.path, "last")))
     stop.add("client_max_body_size", "0")
     stop.last += [

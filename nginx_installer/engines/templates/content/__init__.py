@@ -43,7 +43,7 @@ def _given(site: Site, inputs: Inputs) -> ContentSource:
     if content.image:
         return image.of(content.image, site.spec)
     if content.archive:
-        return archive.of(content.archive)
+        return archive.of(content.archive, site.spec)
     if content.git:
         return git.of(content.git, site, inputs.commit)
     return in_the_pod.of(site.spec.pod)

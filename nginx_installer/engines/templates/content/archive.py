@@ -1,14 +1,14 @@
 """`content.archive`: an init container downloads, verifies and unpacks it, with fetch_archive.py."""
 
 from nginx_installer.engines.nginx.features.static_files import Preparation
-from nginx_installer.engines.templates import containers
+from nginx_installer.engines.templates import containers, resources
 from nginx_installer.engines.templates.content.source import AT_WEB_ROOT, EMPTY_VOLUME, VOLUME, ContentSource
 from nginx_installer.engines.templates.inputs import Inputs
 from nginx_installer.engines.templates.revision import LOGIN_VOLUME, Revision
 from nginx_installer.kube.kinds import SECRET, Object
 from nginx_installer.kube.references import Data
 from nginx_installer.spec.causes import NotReady, Reason
-from nginx_installer.spec.model import Archive
+from nginx_installer.spec.model import Archive, Spec
 
 CONTAINER = "content-archive"
 LOGIN_KEYS = ("username", "password", "token", "ca.crt")
@@ -18,7 +18,7 @@ _SCRIPT = "fetch_archive.py"
 _MODULES = ("archive_download.py", "archive_formats.py", "archive_refusal.py", "archive_rules.py")
 
 
-def of(archive: Archive) -> ContentSource:
+def of(archive: Archive, spec: Spec) -> ContentSource:
     settings = {
         "ARCHIVE_URL": archive.url,
         "ARCHIVE_SHA256": archive.sha256.lower(),
@@ -33,7 +33,7 @@ def of(archive: Archive) -> ContentSource:
     fetcher = containers.helper(
         CONTAINER,
         archive.image,
-        archive.resources,
+        resources.for_helper(spec, resources.FETCHER, archive.resources),
         # Files' names are UTF-8 whatever the image's locale.
         command=["python3", "-B", "-X", "utf8", f"/config/{_SCRIPT}", "/content", "/login"],
         env=[{"name": name, "value": containers.verbatim(value)} for name, value in settings.items()],

@@ -9,7 +9,7 @@ from posixpath import dirname
 
 from nginx_installer.engines.nginx.configuration import Configuration
 from nginx_installer.engines.nginx.places import FOLDER, WEB_ROOT
-from nginx_installer.engines.templates import containers
+from nginx_installer.engines.templates import containers, resources
 from nginx_installer.engines.templates.content.source import ContentSource
 from nginx_installer.engines.templates.revision import MARKER
 from nginx_installer.kube.kinds import Object
@@ -44,7 +44,7 @@ def is_needed_in_the_pod(spec: Spec, source: ContentSource, config: Configuratio
     return has_an_app or any([content.image, content.archive, content.git, content.persistent_volume_claim])
 
 
-def add_container(template: Object, config: Configuration) -> None:
+def add_container(template: Object, spec: Spec, config: Configuration) -> None:
     """Adds it last, with nginx's image, user and mounts, so that it sees what nginx will."""
     pod = template["spec"]
     nginx = pod["containers"][0]
@@ -56,6 +56,7 @@ def add_container(template: Object, config: Configuration) -> None:
     command = ["sh", f"{FOLDER}/{SCRIPT}", "app" if config.needs_index else "files"]
     command += map(containers.verbatim, config.app_folders)
     container = containers.beside(nginx, CONTAINER, command=command, volumeMounts=[*mounts, _MARKER_MOUNT])
+    container["resources"] = resources.for_helper(spec)
     pod.setdefault("initContainers", []).append(container)
     pod["volumes"].append({"name": VOLUME, "configMap": {"name": MARKER, "optional": True}})
 

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from nginx_installer.engines.nginx.features.static_files import Preparation
 from nginx_installer.engines.nginx.places import WEB_ROOT
-from nginx_installer.engines.templates import containers
+from nginx_installer.engines.templates import containers, resources
 from nginx_installer.engines.templates.content.source import (
     AT_WEB_ROOT,
     EMPTY_VOLUME,
@@ -14,6 +14,7 @@ from nginx_installer.engines.templates.content.source import (
     ContentSource,
     can_write,
 )
+from nginx_installer.engines.templates.revision import LOGIN_VOLUME, Revision
 from nginx_installer.kube.kinds import Object
 from nginx_installer.spec import hosts
 from nginx_installer.spec.model import Git
@@ -46,6 +47,16 @@ def of(git: Git, site: Site, commit: str) -> ContentSource:
     )
 
 
+def url_in(revision: Revision) -> str | None:
+    """Returns the address of the repository from which a revision has its content, if it does."""
+    clones = [
+        each for each in revision.template["spec"].get("initContainers", []) if each["name"] == "git-clone"
+    ]
+    return next(
+        (each["value"] for clone in clones for each in clone["env"] if each["name"] == "SYNC_URL"), None
+    )
+
+
 def _offer_assets_first(follower: Object, prefixes: tuple[str, ...]) -> None:
     script = ["sh", f"/config/{_WITH_ASSETS}"]
     folders = "\n".join(sorted({f"{prefix.strip('/')}/" for prefix in prefixes}))
@@ -74,11 +85,11 @@ def _container(job: str, git: Git, site: Site) -> Object:
         {"name": "git-work", "mountPath": "/tmp"},
     ]
     if git.secret_name:
-        mounts.append({"name": "git-login", "mountPath": "/login", "readOnly": True})
+        mounts.append({"name": LOGIN_VOLUME, "mountPath": "/login", "readOnly": True})
     return containers.helper(
         f"git-{job}",
         git.image,
-        git.resources,
+        resources.for_helper(site.spec, resources.FETCHER, git.resources),
         command=["sh", f"/config/{_SCRIPT}", job],
         env=[*variables, containers.STORAGE_LIMIT],
         securityContext=containers.CONFINED | ({} if site.user_ids_assigned else {"runAsUser": _NOBODY}),

@@ -6,7 +6,7 @@ With `copyWith`, an earlier one puts BusyBox into a volume, under the name that 
 from posixpath import normpath
 
 from nginx_installer.engines.nginx.features.static_files import Preparation
-from nginx_installer.engines.templates import containers
+from nginx_installer.engines.templates import containers, resources
 from nginx_installer.engines.templates.content.source import AT_WEB_ROOT, EMPTY_VOLUME, VOLUME, ContentSource
 from nginx_installer.kube.kinds import Object
 from nginx_installer.spec.causes import NotReady, Reason
@@ -33,7 +33,7 @@ def of(image: ContentImage, spec: Spec) -> ContentSource:
     copier = containers.helper(
         CONTAINER,
         image.reference,
-        spec.resources,
+        resources.for_helper(spec),
         # Links are followed here, where they can reach no certificate.
         command=[program, "-RLf", f"{containers.verbatim(image.path)}/.", _TARGET],
         volumeMounts=[{"name": VOLUME, "mountPath": _TARGET}],
@@ -51,5 +51,5 @@ def of(image: ContentImage, spec: Spec) -> ContentSource:
 def _tool(image: str, spec: Spec) -> Object:
     command = [BUSYBOX, "cp", "-Lf", BUSYBOX, LENT_CP]
     return containers.helper(
-        TOOL_CONTAINER, image, spec.resources, command=command, volumeMounts=[dict(_TOOL_MOUNT)]
+        TOOL_CONTAINER, image, resources.for_helper(spec), command=command, volumeMounts=[dict(_TOOL_MOUNT)]
     )

@@ -58,7 +58,7 @@ class Bundle:
         parts = [
             revisions.secret(site, *part, immutable=False) for part in zip(part_names, others, strict=False)
         ]
-        written_last = revisions.secret(site, head_name(site, owner), head, immutable=False)
+        written_last = revisions.secret(site, head_name(site.name, owner), head, immutable=False)
         written_last["metadata"]["annotations"] = {**annotations, _VERSION: version}
         return [*parts, written_last]
 
@@ -75,9 +75,9 @@ class Bundle:
         return parts
 
 
-def head_name(site: Site, owner: str) -> str:
-    """`owner` is the hash of a shape or of a trial."""
-    return f"{site.name}-{owner}{_HEAD}"
+def head_name(site_name: str, owner: str) -> str:
+    """`owner` is the hash of a stable template or of a trial."""
+    return f"{site_name}-{owner}{_HEAD}"
 
 
 def is_head(name: str) -> bool:
@@ -92,12 +92,14 @@ def version_of(head: Object | None) -> str:
 def volume_source(site: Site, owner: str) -> Object:
     parts = [{"name": name, "optional": True} for turn in (0, 1) for name in _part_names(site, owner, turn)]
     return {
-        "projected": {"sources": [{"secret": each} for each in [{"name": head_name(site, owner)}, *parts]]}
+        "projected": {
+            "sources": [{"secret": each} for each in [{"name": head_name(site.name, owner)}, *parts]]
+        }
     }
 
 
 def _part_names(site: Site, owner: str, turn: int) -> list[str]:
-    return [f"{head_name(site, owner)}{turn}{number}" for number in range(_PARTS_IN_A_SET)]
+    return [f"{head_name(site.name, owner)}{turn}{number}" for number in range(_PARTS_IN_A_SET)]
 
 
 def _next_version(before: str, hashed: str) -> str:

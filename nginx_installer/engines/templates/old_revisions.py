@@ -1,0 +1,154 @@
+"""Opens the revisions that earlier releases stored. Their ids stay, so that they can be pinned.
+
+Those held copies of their credentials. Their pods run on unchanged until one of those changes.
+"""
+
+import copy
+from collections.abc import Iterator
+
+from msgspec.structs import replace
+
+from nginx_installer.engines.nginx import raw_guards
+from nginx_installer.engines.nginx.own_files import KEEP_BYTES
+from nginx_installer.engines.nginx.syntax import Directive, parse, walk
+from nginx_installer.engines.templates import reporter, resources
+from nginx_installer.engines.templates.credentials import volumes
+from nginx_installer.engines.templates.credentials.names import Credential, Purpose, login_of
+from nginx_installer.engines.templates.credentials.secret import Credentials, Entry
+from nginx_installer.engines.templates.guards import Guards, Locks
+from nginx_installer.engines.templates.revision import (
+    LOGIN_VOLUME,
+    PASSWORD_VOLUME,
+    SECRET_VOLUMES,
+    TLS_VOLUME,
+    Revision,
+    store_by_number,
+)
+from nginx_installer.kube.objects import dig
+from nginx_installer.kube.references import Data
+
+
+def opened(packed: bytes) -> Revision:
+    """Unpacks a revision of any release. What it does not say of itself, its pod template does."""
+    revision = Revision.unpack(packed)
+    if revision.guards is not None:
+        return revision
+    template = copy.deepcopy(revision.template)
+    containers = template["spec"]["containers"]
+    if revision.in_place and all(each["name"] != reporter.IN_PLACE for each in containers):
+        size = resources.beside(containers[0]["resources"], resources.REPORTER)
+        containers.append(reporter.for_changes_in_place(containers[0], size))
+    folders = [path.partition("/")[0] for path in _items(revision, TLS_VOLUME)]
+    # Only in a revision that was put together from its Deployment does a key tell the login's name.
+    logins = [key.split("_")[1] for key in _items(revision, LOGIN_VOLUME).values() if "_" in key]
+    return replace(
+        revision,
+        template=template,
+        password_secrets={file: file for file in _items(revision, PASSWORD_VOLUME)}
+        | revision.password_secrets,
+        certificate_sources={folder: folder for folder in folders} | revision.certificate_sources,
+        login_secret=revision.login_secret or next(iter(logins), ""),
+    )
+
+
+def without_credentials(packed: bytes) -> bytes:
+    """Returns a revision fit for the archive, which the `view` role can read."""
+    revision = Revision.unpack(packed)
+    return replace(revision, secrets=dict.fromkeys(revision.secrets, b"")).pack()
+
+
+def own_entries(revision: Revision) -> list[Entry]:
+    """Returns the credentials of which a revision holds a copy. The archive has emptied those."""
+    return [
+        Entry(credential, files, version=1)
+        for credential, volume, prefix in _places(revision)
+        if any((files := _held(revision, credential, volume, prefix)).values())
+    ]
+
+
+def with_credentials(revision: Revision, credentials: Credentials, site_name: str) -> Revision:
+    """Returns a revision whose pods get today's credentials, if its own copies are others."""
+    if not revision.secrets:
+        return revision
+    entries = credentials.by_credential
+    files: dict[str, Data] = {}
+    for credential, volume, prefix in _places(revision):
+        today = (
+            entries[credential].files
+            if credential in entries
+            else _held(revision, credential, volume, prefix)
+        )
+        is_password = credential.purpose is Purpose.PASSWORDS
+        paths = {prefix if is_password else prefix + name: data for name, data in today.items()}
+        files[volume] = files.get(volume, {}) | paths
+    if all(today == revision.secret_files(volume) for volume, today in files.items()):
+        return revision
+    if not revision.in_place:
+        mounting_ours = volumes.with_items(revision, site_name)
+        # A login that a revision can't name stays its own.
+        return (
+            mounting_ours if mounting_ours.secret_files(LOGIN_VOLUME) else replace(mounting_ours, secrets={})
+        )
+    # The scripts of these pods look for credentials among the files that are delivered to them.
+    template, data = copy.deepcopy(revision.template), Data()
+    for each in template["spec"]["volumes"]:
+        if each["name"] in SECRET_VOLUMES and "secret" in each:
+            wanted = files.get(each["name"]) or revision.secret_files(each["name"])
+            each["secret"]["items"] = store_by_number(wanted, into=data)
+    return replace(revision, template=template, secrets=data)
+
+
+def guards_of(revision: Revision) -> Guards:
+    """Of a revision that does not list its guards, this finds TLS, passwords and the user's own."""
+    if revision.guards is not None:
+        return revision.guards
+    texts = {
+        key: parse(data.decode(errors=KEEP_BYTES)) for key, data in revision.config.items() if _is_conf(key)
+    }
+    ours = texts.pop("nginx.conf", [])
+    places = revision.password_routes if revision.password_routes is not None else _with_passwords(ours)
+    routes: dict[str, dict[str, Locks]] = {}
+    for place in places:
+        host, slash, path = place.partition("/")
+        routes.setdefault(host, {})[slash + path] = {"basicAuth": ()}
+    ports = [port["name"] for port in revision.template["spec"]["containers"][0].get("ports", [])]
+    tls = ["TLS"] if "https" in ports else []
+    is_redirected = any(each.name == "return" and "https://$host" in each.text for each in walk(ours))
+    own = [words for directives in texts.values() for words in raw_guards.described(directives)]
+    return Guards(routes, (*tls, *(["tls.redirect"] if is_redirected else []), *own))
+
+
+def _is_conf(key: str) -> bool:
+    return key in ("nginx.conf", "http.conf", "server.conf", "stream.conf") or key.startswith("own-")
+
+
+def _with_passwords(configuration: list[Directive]) -> Iterator[str]:
+    for each in walk(configuration):
+        if any(inner.name == "auth_basic_user_file" and "$" not in inner.text for inner in each.block or ()):
+            path = each.arguments[-1] if each.arguments else "/"
+            yield from [path.rstrip("/")] if path.startswith("/") else []
+
+
+def _items(revision: Revision, volume_name: str) -> dict[str, str]:
+    """Returns the keys of the credentials that a volume mounts, by path."""
+    volume = revision.volume(volume_name)
+    sources = [volume, *dig(volume, "projected", "sources", default=[])]
+    items = [item for source in sources for item in dig(source, "secret", "items", default=[])]
+    return {item["path"]: item["key"] for item in items if not item["path"].startswith(".")}
+
+
+def _places(revision: Revision) -> Iterator[tuple[Credential, str, str]]:
+    """Yields each credential with its volume, and how the paths of its files start there."""
+    for folder, name in revision.certificate_sources.items():
+        yield Credential(Purpose.CERTIFICATE, name), TLS_VOLUME, f"{folder}/"
+    for file, name in revision.password_secrets.items():
+        yield Credential(Purpose.PASSWORDS, name), PASSWORD_VOLUME, file
+    if login := login_of(revision):
+        yield login, LOGIN_VOLUME, ""
+
+
+def _held(revision: Revision, credential: Credential, volume: str, prefix: str) -> Data:
+    files = revision.secret_files(volume)
+    if credential.purpose is Purpose.PASSWORDS:
+        return {"auth": files.get(prefix, b"")}
+    return {path.removeprefix(prefix): data for path, data in files.items() if path.startswith(prefix)}

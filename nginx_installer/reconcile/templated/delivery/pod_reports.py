@@ -1,0 +1,86 @@
+"""Reads what running pods report, nudges them, and replaces those that don't take a change."""
+
+import asyncio
+import time
+from collections.abc import Iterable
+
+from nginx_installer.engines.templates import reporter
+from nginx_installer.kube.api import ApiError, any_version_of
+from nginx_installer.kube.kinds import POD, Object, Ref
+from nginx_installer.kube.objects import dig
+from nginx_installer.reconcile.resource import Resource
+from nginx_installer.reconcile.templated.delivery import confirmations
+from nginx_installer.reconcile.templated.delivery.confirmations import Confirmations, Nudge, Report, Subject
+
+_REQUESTS_AT_ONCE = 20
+
+
+async def confirmations_of(
+    resource: Resource, subject: Subject, pods: list[Object], version: str
+) -> Confirmations:
+    """A pod that has confirmed this version is not asked again."""
+    limit, errors = asyncio.Semaphore(_REQUESTS_AT_ONCE), list[str]()
+    lines = {uid: resource.memory.reports.get(uid, "") for uid in (pod["metadata"]["uid"] for pod in pods)}
+
+    async def ask(pod: Object) -> Report:
+        uid, container = pod["metadata"]["uid"], _running_reporter(pod)
+        if container and Report.parse(lines[uid], subject)[:2] != (version, "serving"):
+            try:
+                async with limit:
+                    lines[uid] = await resource.api.last_log_line(Ref.of(POD, pod), container)
+            except ApiError as error:
+                errors.append(f"The log of {Ref.of(POD, pod)} can't be read: {error}")
+                return confirmations.UNREADABLE
+        # The pods of `config.fromImage` and of an earlier release say nothing of credentials.
+        is_silent = subject is Subject.CREDENTIALS and "|" not in lines[uid] and (lines[uid] or not container)
+        return confirmations.SILENT if is_silent else Report.parse(lines[uid], subject)
+
+    reports = dict(zip(lines, await asyncio.gather(*map(ask, pods)), strict=True))
+    resource.memory.reports = lines
+    found = confirmations.assess(subject, pods, reports, version, time.time())
+    found.unreadable = next(iter(errors), "")
+    return found
+
+
+async def announce(resource: Resource, subject: Subject, pods: Iterable[Object], version: str) -> None:
+    """Tells pods of a version that has just been written."""
+    await _nudge(resource, subject, [(pod, Nudge(version, 1, time.time())) for pod in pods])
+
+
+async def remind(resource: Resource, *all_found: Confirmations) -> None:
+    for found in all_found:
+        await _nudge(resource, found.subject, found.to_nudge)
+
+
+async def replace_a_laggard(resource: Resource, found: Confirmations, wanted: int) -> None:
+    if laggard := found.to_delete(wanted):
+        await replace_pod(resource, *laggard)
+
+
+async def replace_pod(resource: Resource, pod: Object, why: str) -> None:
+    await resource.api.delete(Ref.of(POD, pod), any_version_of(pod))
+    resource.record("PodReplaced", f"{Ref.of(POD, pod)} is replaced, as {why}", warning=True)
+
+
+async def _nudge(resource: Resource, subject: Subject, nudges: list[tuple[Object, Nudge]]) -> None:
+    limit = asyncio.Semaphore(_REQUESTS_AT_ONCE)
+
+    async def annotate(pod: Object, nudge: Nudge) -> None:
+        patch = {"metadata": {"annotations": {subject.value: str(nudge)}}}
+        try:
+            async with limit:
+                await resource.api.merge(Ref.of(POD, pod), patch, any_version_of(pod))
+        except ApiError as error:
+            # The pod has gone, or a policy forbids this. Its kubelet then looks by itself within minutes.
+            if not (error.refused or error.code in (404, 409)):
+                raise
+
+    for result in await asyncio.gather(*(annotate(*each) for each in nudges), return_exceptions=True):
+        if result:
+            raise result
+
+
+def _running_reporter(pod: Object) -> str:
+    statuses = pod["status"].get("containerStatuses", [])
+    running = [each["name"] for each in statuses if dig(each, "state", "running") is not None]
+    return next((name for name in reporter.NAMES if name in running), "")

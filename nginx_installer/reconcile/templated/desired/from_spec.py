@@ -1,0 +1,88 @@
+"""Renders the spec to a revision: off the event loop, and only when its input has changed."""
+
+import dataclasses
+import logging
+
+from nginx_installer import metrics
+from nginx_installer.engines.lanes import Crowded, Lanes
+from nginx_installer.engines.nginx import limits
+from nginx_installer.engines.templates import inputs, render
+from nginx_installer.engines.templates.inputs import Inputs
+from nginx_installer.kube.kinds import CLAIM, CONFIG_MAP, SERVICE, Ref
+from nginx_installer.kube.objects import dig, digest
+from nginx_installer.reconcile.memory import Rendered, Saved
+from nginx_installer.reconcile.resource import Resource
+from nginx_installer.reconcile.templated.desired import commits
+from nginx_installer.reconcile.templated.desired.desired_revision import DesiredRevision
+from nginx_installer.reconcile.templated.store.state import Input, State
+from nginx_installer.spec.causes import Caution, NotReady, internal_error
+from nginx_installer.spec.names import HASH_DIGITS
+from nginx_installer.spec.site import Site
+
+log = logging.getLogger(__name__)
+
+# About a tenth of a second, or a hundred routes.
+_STEPS_OF_SMALL_WORK = 300_000
+
+
+async def read(resource: Resource, site: Site, stored: State, follows_git: bool = True) -> DesiredRevision:
+    try:
+        given = await inputs.of_site(site.spec, resource.refer_to, stored.backend_ports)
+        commit = await commits.follow(resource, site, given, stored.commit) if follows_git else None
+    except NotReady as cause:
+        return DesiredRevision.without_inputs(cause.without_traceback(), resource.generation, stored)
+    shared = frozenset([name for name in inputs.claims(site.spec) if await _is_shared(resource, name)])
+    given = dataclasses.replace(given, commit=commit.id if commit else "", shared_claims=shared)
+    hashed = _input_of(resource, site, given)
+    rendered = await _rendered(resource, site, given, hashed)
+    return DesiredRevision(rendered.result, given, hashed, commit, rendered.warnings)
+
+
+async def _is_shared(resource: Resource, claim: str) -> bool:
+    """Whether pods on several nodes can mount a claim. No watch covers claims, so each pass asks."""
+    live = await resource.api.get(Ref(CLAIM, resource.ref.namespace, claim))
+    return any(mode.endswith("Many") for mode in dig(live, "spec", "accessModes", default=[]))
+
+
+def _input_of(resource: Resource, site: Site, given: Inputs) -> Input:
+    """It is stored, so every release must get the same digests."""
+    spec = {
+        field: value
+        for field, value in resource.body.get("spec", {}).items()
+        if field not in ("replicas", "suspend")
+    }
+    config_maps = [
+        {name: data for (kind, name), data in objects.items() if kind == CONFIG_MAP}
+        for objects in (given.found, given.digests)
+    ]
+    references = [config_maps, given.ports_to_remember(site.spec), *filter(None, [given.commit])]
+    return Input(resource.generation, digest(spec)[:HASH_DIGITS], digest(references)[:HASH_DIGITS])
+
+
+async def _rendered(resource: Resource, site: Site, given: Inputs, hashed: Input) -> Rendered:
+    """A render that failed is remembered like one that worked."""
+    backends = [data for (kind, _), data in given.found.items() if kind == SERVICE]
+    key = digest([site, backends, hashed.references, sorted(given.shared_claims)])
+    memory = resource.memory
+    if memory.rendered and memory.rendered.key == key:
+        return memory.rendered
+    try:
+        memory.rendered = Rendered(key, *await _in_a_lane(resource.env.lanes, site, given))
+    except NotReady as cause:
+        memory.rendered = Rendered(key, cause.without_traceback())
+    except Crowded:
+        raise
+    except Exception as error:
+        log.exception("The render failed")
+        metrics.ERRORS.labels("internal").inc()
+        memory.rendered = Rendered(key, internal_error(error))
+    return memory.rendered
+
+
+async def _in_a_lane(lanes: Lanes, site: Site, given: Inputs) -> tuple[Saved, tuple[Caution, ...]]:
+    """Short input can grow, so only a try tells whether the work is small."""
+    try:
+        revision, packed, warnings = await lanes.small(render.packed, site, given, _STEPS_OF_SMALL_WORK)
+    except limits.OutOfSteps:
+        revision, packed, warnings = await lanes.large(render.packed, site, given, limits.MAX_STEPS)
+    return Saved(revision, packed), warnings

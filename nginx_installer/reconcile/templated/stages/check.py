@@ -1,0 +1,53 @@
+"""Starts the revision in a trial pod, which gets no traffic, and asks it the site's checks."""
+
+from dataclasses import dataclass
+from datetime import timedelta
+
+from nginx_installer.reconcile.templated.stages.failures import FATAL, given_up
+from nginx_installer.reconcile.templated.stages.stage import (
+    Failed,
+    Passed,
+    Rollout,
+    TrialPodSpec,
+    Verdict,
+    Waiting,
+)
+from nginx_installer.spec.causes import NotReady, Reason
+
+_PATIENCE = timedelta(minutes=10)
+
+
+@dataclass(frozen=True)
+class Check:
+    checks: str  # their digest, or empty if the pod only has to start
+    guards_content: bool = False
+    is_previewed: bool = False
+
+    def assess(self, rollout: Rollout) -> Verdict:
+        revision = rollout.revision
+        # A pod that only has to start speaks for later edits of the content too, or they would outrun it.
+        subject = revision.id if self.checks or self.is_previewed else revision.startup
+        spec = TrialPodSpec(revision.id, subject, self.checks, rollout.failures, self.guards_content)
+        words = f"Revision {revision.id} is being tried in a pod of its own"
+        if (pod := rollout.facts.trial_pods.get(spec.id)) is None:
+            return Waiting(rollout.last_failure or NotReady(Reason.PROGRESSING, words), trial_pod=spec)
+        if pod.cause is None:
+            return Passed(spec)
+        if pod.cause.reason in FATAL:
+            return Failed(pod.cause, in_trial_pod=True)
+        deadline = pod.since + _PATIENCE
+        if rollout.now >= deadline:
+            cause = given_up(pod.cause, f"it did not start in {_PATIENCE.seconds} seconds")
+            return Failed(cause, in_trial_pod=True)
+        cause = pod.cause
+        if not cause.stalled:
+            cause = rollout.last_failure or NotReady(cause.reason, f"{words}. {cause.message}")
+        return Waiting(cause, trial_pod=spec, wake_at=(deadline,))
+
+
+def needs_startup_check(rollout: Rollout) -> bool:
+    """Whether running pods would be given something that no pod has yet started with."""
+    facts, new = rollout.facts, rollout.revision
+    running = [each for each in (facts.good, facts.superseded) if each and each.stable_template]
+    has_pods = new.stable_template in [each.stable_template for each in running]
+    return has_pods and new.startup not in [each.startup for each in running]

@@ -1,0 +1,51 @@
+"""When the stages that run pods give a revision up. A pod that is merely slow gets time if others serve."""
+
+from datetime import timedelta
+
+from nginx_installer.engines.templates.workload import Lineup
+from nginx_installer.reconcile.templated.stages.stage import Failed, Rollout, Waiting
+from nginx_installer.spec.causes import NotReady, Reason
+
+FATAL = {Reason.IMAGE_PULL_FAILED, Reason.CONTAINER_FAILED, Reason.REFUSED, Reason.CHECK_FAILED}
+# How long a site may lack pods because of a revision that shows no error.
+_SHORT_PATIENCE = timedelta(seconds=45)
+# Why a pod is missing, which a change that needs no new pod is not to blame for.
+_NO_POD = {Reason.WAITING_FOR_NODE, Reason.UNSCHEDULABLE, Reason.QUOTA_EXCEEDED, Reason.REFUSED}
+
+
+def while_deploying(
+    rollout: Rollout, lineup: Lineup, guards_content: bool = False, when_done: NotReady | None = None
+) -> Failed | Waiting:
+    """Asks for a lineup, unless its pods have failed. `when_done` is the cause once they are complete."""
+    facts, live, clock = rollout.facts, rollout.facts.deployment, rollout.state.clock
+    cause = live.cause if live and facts.is_going_out(rollout.revision.id) else None
+    waiting = Waiting(rollout.last_failure or (None if cause else when_done), lineup, guards_content)
+    if not (live and cause and clock and live.is_observed):
+        return waiting
+    if cause.reason in _NO_POD and facts.keeps_the_pods(live.stable_template):
+        return waiting
+    if cause.reason in FATAL:
+        return Failed(cause)
+
+    deadlines = {
+        clock.progress_time + timedelta(seconds=live.deadline_seconds): (
+            f"it made no progress in {live.deadline_seconds} seconds"
+        )
+    }
+    if facts.keeps_every_pod and clock.short_since and not rollout.pending.is_rescue:
+        # The good revision's pods may fit where these don't. If not, they bring an autoscaler's node too.
+        if cause.stalled or cause.reason is Reason.WAITING_FOR_NODE:
+            return Failed(cause)
+        deadlines[clock.short_since + _SHORT_PATIENCE] = (
+            f"the site lacked pods for {_SHORT_PATIENCE.seconds} seconds"
+        )
+    if rollout.now >= (first := min(deadlines)):
+        return Failed(given_up(cause, deadlines[first]))
+    return waiting._replace(cause=cause if cause.stalled else waiting.cause, wake_at=(first,))
+
+
+def given_up(cause: NotReady, why: str) -> NotReady:
+    if cause.stalled:
+        return cause
+    reason = Reason.UNSCHEDULABLE if cause.reason is Reason.WAITING_FOR_NODE else Reason.ROLLOUT_STUCK
+    return NotReady(reason, f"{cause.message.removesuffix('.')}. The revision was given up, as {why}.")
