@@ -5,6 +5,7 @@ import re
 import ssl
 import statistics
 import time
+from base64 import b64encode
 from collections.abc import Callable, Iterator
 from contextlib import closing, suppress
 from pathlib import Path
@@ -20,17 +21,18 @@ from tests.sites import KIND, page, pods, ready, secret, serving, site, trial_po
 ROUNDS = 3
 POLL_SECONDS = 0.02
 IDLE_SECONDS = 30
-# What a visitor can tell of a revision: its page, a header, and its certificate.
-Answer = tuple[bytes, str | None, bytes]
+# What a visitor can tell of a site: its page, a header, its certificate, and the answer to one password.
+Answer = tuple[bytes, str | None, bytes, int]
 
 
 class Shop:
     def __init__(self, cluster: Cluster, replicas: int, in_place: bool) -> None:
         self.ns, self._replicas, self._in_place = Namespace(cluster), replicas, in_place
         self._authority = Authority()
-        self._content = self._configuration = 0
+        self._content = self._configuration = self._password = 0
         self._before = ""
         self.renew()
+        self.change_password()
         self._apply()
         self.settle()
 
@@ -44,6 +46,10 @@ class Shop:
 
     def renew(self) -> None:
         self.ns.apply(secret("cert", self._authority.issue("shop.example")))
+
+    def change_password(self) -> None:
+        self._password += 1
+        self.ns.apply(secret("staff", {"auth": f"ann:{{PLAIN}}{self._password % 2}"}))
 
     def roll_back(self) -> None:
         self._apply(pin=self._before)
@@ -62,9 +68,10 @@ class Shop:
             while _ask(address) == old:
                 time.sleep(POLL_SECONDS)
         seconds = time.perf_counter() - start
-        until(lambda: serving(self.ns.get(KIND, "shop")) != revision)
+        if change not in (Shop.renew, Shop.change_password):
+            until(lambda: serving(self.ns.get(KIND, "shop")) != revision)
+            self._before = revision
         self.settle()
-        self._before = revision
         if {_ask(pod["status"]["podIP"]) for pod in pods(self.ns)} & {old, None}:
             raise RuntimeError("a pod does not serve the new revision")
         return seconds
@@ -75,6 +82,7 @@ class Shop:
             "rollout": {"inPlace": self._in_place, **rollout},
             "content": page(f"page {self._content}"),
             "config": {"server": f"add_header X-Edit {self._configuration};"},
+            "routes": [{"path": "/admin", "basicAuth": {"secretName": "staff"}}],
             "tls": {"certificates": [{"secretName": "cert"}]},
         }
         self.ns.apply(site(**spec))
@@ -85,6 +93,7 @@ CHANGES = {
     "Rollback": Shop.roll_back,
     "Configuration": Shop.edit_configuration,
     "Certificate": Shop.renew,
+    "Password": Shop.change_password,
 }
 
 
@@ -96,7 +105,7 @@ def measure(cluster: Cluster) -> None:
     for replicas, in_place in ((3, False), (3, True), (10, True)):
         shop, way = Shop(cluster, replicas, in_place), "in place" if in_place else "rolling"
         samples: dict[str, list[float]] = {title: [] for title in CHANGES}
-        for _ in range(ROUNDS if in_place else 1):
+        for _ in range(ROUNDS):
             for title, change in CHANGES.items():
                 samples[title].append(shop.seconds_for(change))
         for title, seconds in samples.items():
@@ -117,7 +126,11 @@ def _ask(address: str) -> Answer | None:
     with closing(connection), suppress(OSError):
         connection.request("GET", "/")
         certificate, response = connection.sock.getpeercert(binary_form=True), connection.getresponse()
-        return response.read(), response.headers["X-Edit"], certificate
+        body = response.read()
+        connection.request(
+            "GET", "/admin", headers={"Authorization": f"Basic {b64encode(b'ann:0').decode()}"}
+        )
+        return body, response.headers["X-Edit"], certificate, connection.getresponse().status
     return None
 
 

@@ -111,6 +111,10 @@ workload:
       securityContext: {runAsGroup: 2, sysctls: [{name: kernel.shm_rmid_forced, value: "1"}]}
       containerSecurityContext: {readOnlyRootFilesystem: false}
 
+helpers:
+  - {metrics: {}, pod: {helperResources: *small}}
+  - {metrics: {}, pod: {helperResources: *large}}
+
 routes:
   - routes:
       - {path: /a, proxy: {service: a, port: 81, stripPrefix: true}, responseHeaders: {A: a}, config: gzip on;}

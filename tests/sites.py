@@ -3,6 +3,8 @@
 import base64
 import contextlib
 import http.client
+import json
+import ssl
 
 import requests
 import yaml
@@ -174,3 +176,24 @@ def credentials(ns):
     """The text of each file in the site's Secret of credentials, by its key."""
     data = (ns.get("Secret", "shop.credentials") or {}).get("data", {})
     return {key: base64.b64decode(value).decode() for key, value in data.items() if not key.startswith(".")}
+
+
+def certificate(ns, name="shop"):
+    """The one that a visitor gets, in PEM."""
+    return ssl.get_server_certificate((ns.cluster.node_ip, ns.get(KIND, name)["status"]["httpsNodePort"]))
+
+
+def lives(ns, name="shop"):
+    """Changes when a pod is replaced, or a container starts again."""
+    statuses = {uid(pod): pod["status"]["containerStatuses"] for pod in pods(ns, f"{LABEL}={name}")}
+    return {pod: sum(each["restartCount"] for each in containers) for pod, containers in statuses.items()}
+
+
+def delivered(ns):
+    """Waits until every pod has confirmed the credentials in our Secret."""
+
+    def is_delivered():
+        index = json.loads(base64.b64decode(ns.get("Secret", "shop.credentials")["data"][".index"]))
+        return index.get("is_delivered", True)
+
+    until(is_delivered)

@@ -102,16 +102,19 @@ async def replica_sets_of(api: Api, deployment: Object) -> list[Object]:
     return [each async for each in listing if is_controlled_by(each, deployment["metadata"]["uid"])]
 
 
-async def pods_of(api: Api, workload: Object) -> list[Object]:
-    """Returns all that a workload selects, oldest first."""
+async def pods_of(api: Api, workload: Object, replica_sets: list[Object]) -> list[Object]:
+    """Returns those that a workload or one of its ReplicaSets controls, oldest first."""
     namespace, selector = workload["metadata"]["namespace"], selector_text(workload["spec"]["selector"])
-    found = [pod async for pod in api.each(kinds.POD, namespace, selector)]
+    owners = {each["metadata"]["uid"] for each in [workload, *replica_sets]}
+    found = [
+        pod async for pod in api.each(kinds.POD, namespace, selector) if dig(controller(pod), "uid") in owners
+    ]
     return sorted(found, key=lambda pod: pod["metadata"]["creationTimestamp"])
 
 
 async def current_pods(api: Api, workload: Object) -> list[Object]:
     replica_sets = await replica_sets_of(api, workload) if workload["kind"] == "Deployment" else []
-    return of_newest_template(workload, await pods_of(api, workload), replica_sets)
+    return of_newest_template(workload, await pods_of(api, workload, replica_sets), replica_sets)
 
 
 def of_newest_template(workload: Object, all_pods: list[Object], replica_sets: list[Object]) -> list[Object]:

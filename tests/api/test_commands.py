@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from tests.api.kubelet import begin, roll_out
+from tests.api.kubelet import begin, crash, roll_out
 from tests.commands import cli
 from tests.harness.shell import run
 from tests.harness.wait import until
@@ -108,9 +108,10 @@ def test_status_follows_a_rollout(ns, operator, ngi):
     done = ngi("status", "shop", "--watch")
     assert (done.exit_code, f"Address: http://shop.{ns.name}.svc" in done.output) == (0, True)
     ns.apply(site(replicas=1))
+    crash(ns)
     stalled = ngi("status", "shop", "--watch")
     assert stalled.exit_code == 1
-    assert "Cause: Unschedulable: Pod shop-" in stalled.output and "│   └── Pod shop-" in stalled.output
+    assert "Cause: ContainerFailed: Pod shop-" in stalled.output and "│   └── Pod shop-" in stalled.output
     assert verdict(ngi("status", "other")) == (
         2,
         f"Error: There is no NginxInstaller other in namespace {ns.name}",

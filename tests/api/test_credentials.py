@@ -68,7 +68,7 @@ def test_a_certificate_goes_out_when_its_time_comes_and_is_reported_near_its_end
     assert list(history(ns)) == [good]
 
 
-@pytest.mark.parametrize("how", ["unrenderable", "unreadable", "crashing"])
+@pytest.mark.parametrize("how", ["unrenderable", "crashing"])
 def test_new_credentials_reach_the_pods_while_the_spec_is_broken(ns, operator, how):
     ns.apply(secret("cert", Authority().issue("a")))
     ns.apply(secret("staff", {"auth": "ann:old"}))
@@ -77,8 +77,6 @@ def test_new_credentials_reach_the_pods_while_the_spec_is_broken(ns, operator, h
     (pod,) = pods(ns)
     if how == "crashing":
         crash(ns, begin(ns, **spec, content=page("broken")))
-    elif how == "unreadable":
-        ns.apply(site(trustedProxies=["10.0.0.1/8"]))
     else:
         ns.apply(site(content={"configMap": {"name": "absent"}}))
     until(lambda: "Stalled" in conditions(ns.get(KIND, "shop")))

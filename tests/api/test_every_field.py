@@ -25,7 +25,7 @@ KINDS = ["ConfigMap", "Secret", "Deployment", "Service", "Ingress", "HTTPRoute",
 KINDS += ["HorizontalPodAutoscaler", "PodDisruptionBudget", "NetworkPolicy"]
 # These steer how the operator works, not what it makes. Each has tests of its own.
 STEERING = {"suspend", *(f"helm.{name}" for name in ("plainHTTP", "releaseName", "serviceAccountName"))}
-STEERING |= {f"rollout.{name}" for name in ("promotion", "approve", "pin", "historyLimit")}
+STEERING |= {f"rollout.{name}" for name in ("promotion", "approve", "pin", "pinMayOpen", "historyLimit")}
 STEERING |= {f"rollout.checks.{name}" for name in ("path", "host", "status", "bodyContains")}
 STEERING |= {"content.git.pinCommits"}
 
@@ -109,7 +109,7 @@ def settled(ns, spec):
         assert status["observedGeneration"] == generation
         assert status["conditions"][0]["reason"] in (
             "RolledOut",
-            "Unschedulable",
+            "WaitingForNode",
         )
         if fewest := spec.get("autoscaling", {}).get("minReplicas"):
             assert ns.get("Deployment", "shop")["spec"]["replicas"] == fewest

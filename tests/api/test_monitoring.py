@@ -29,7 +29,7 @@ def a_little_of_everything(ns):
     ns.apply(secret("cert", Authority().issue("shop.example")))
     install(ns, replicas=0, tls={"certificates": [{"secretName": "cert"}]})
     ns.apply(site("stuck"))
-    not_ready(ns, "Unschedulable", name="stuck")
+    not_ready(ns, "WaitingForNode", name="stuck")
     service = ns.get("Service", "shop")
     ns.delete("Service", "shop")
     replaced(ns, service)

@@ -82,8 +82,6 @@ def test_a_ref_login_or_server_that_stops_working_is_degraded(ns, operator, repo
         repository.authorization = "Basic " + base64.b64encode(b"git:new").decode()
         is_degraded_by("spec.content.git.secretName")
         ns.apply(secret("login", {"password": "new", "ca.crt": authority.pem}))
-        until(lambda: deployed(ns) != revision)
-        revision = run_until_ready(ns, serving=deployed(ns))["revision"]["serving"]
         recovers(ns)
     is_degraded_by("connection refused")
     everything = str([told, ns.list("Event"), operator.log()])

@@ -129,7 +129,7 @@ def test_a_failed_revision_is_tried_again_when_its_image_may_have_come(ns):
 def test_a_revision_that_finds_no_node_does_not_hold_up_a_scale_up(ns):
     expose(ns)
     ns.apply(site(service=EXPOSED, resources={"requests": {"cpu": "1000"}}))
-    not_ready(ns, "Unschedulable", "Insufficient cpu")
+    not_ready(ns, "WaitingForNode", "Insufficient cpu")
     ns.kubectl("scale", "ngi/shop", "--replicas=4")
     until(lambda: ns.get(KIND, "shop")["status"]["availableReplicas"] == 4)
 

@@ -39,7 +39,7 @@ def test_a_cluster_with_no_free_worker(ns):
     try:
         ns.cluster.restart_operator()
         ns.apply(site())
-        not_ready(ns, "Unschedulable", "untolerated taint")
+        not_ready(ns, "WaitingForNode", "untolerated taint")
     finally:
         ns.kubectl("taint", "nodes", "--all", f"{taint}-")
     ready(ns)

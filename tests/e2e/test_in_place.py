@@ -15,13 +15,16 @@ from tests.sites import (
     EXPOSED,
     LABEL,
     address,
+    certificate,
     changed,
     config_map,
+    delivered,
     events,
     expose,
     get,
     history,
     install,
+    lives,
     not_ready,
     page,
     pods,
@@ -35,13 +38,6 @@ from tests.sites import (
 )
 
 IN_PLACE = {"inPlace": True}
-
-
-def lives(ns):
-    """Changes when a pod is replaced, or a container starts again."""
-    return {
-        uid(pod): sum(each["restartCount"] for each in pod["status"]["containerStatuses"]) for pod in pods(ns)
-    }
 
 
 def from_each_pod(ns, path="/"):
@@ -84,21 +80,22 @@ def test_every_kind_of_change_reaches_the_pods_and_restarts_none(ns, ngi, reques
         assert (from_each_pod(ns), get(ns, "/old.txt").status_code) == (["two", "two"], 404)
 
         routes = [respond("/new", "route"), {"path": "/admin", "basicAuth": {"secretName": "staff"}}]
-        revision = serving(expose(ns, **spec, routes=routes, config={"server": "add_header X-New yes;"}))
+        expose(ns, **spec, routes=routes, config={"server": "add_header X-New yes;"})
         assert (from_each_pod(ns, "/new"), get(ns).headers["X-New"]) == (["route", "route"], "yes")
 
         ns.apply(secret("cert", renewed := authority.issue(host)))
-        revision = changed(ns, revision)
-        assert ssl.get_server_certificate((host, status["httpsNodePort"])) == renewed["tls.crt"]
-
         ns.apply(secret("staff", {"auth": "ann:{PLAIN}new"}))
-        changed(ns, revision)
-        assert [get(ns, "/admin", auth=("ann", each)).status_code for each in ("old", "new")] == [401, 404]
+        until(lambda: get(ns, "/admin", auth=("ann", "new")).status_code == 404)
+        delivered(ns)
+        assert (certificate(ns), get(ns, "/admin", auth=("ann", "old")).status_code) == (
+            renewed["tls.crt"],
+            401,
+        )
 
-        ngi("rollback", "shop", serving(first))
+        ngi("rollback", "shop", serving(first), "--open")
         ready(ns)
         assert (from_each_pod(ns), get(ns, "/new").status_code) == (["one", "one"], 404)
-        assert ssl.get_server_certificate((host, status["httpsNodePort"])) == renewed["tls.crt"]
+        assert certificate(ns) == renewed["tls.crt"]
     assert lives(ns) == before
 
 
@@ -206,9 +203,9 @@ def test_running_pods_never_get_a_configuration_that_does_not_start(ns):
 def test_a_pod_that_does_not_confirm_is_replaced(ns):
     expose(ns, replicas=2, rollout=IN_PLACE, content=page("one"))
     stuck, sound = pods(ns)
-    # What watches for changes is the first child of the container's own process.
+    # What watches for changes is a child of the container's own process.
     run_in_pod(
-        ns, "for p in /proc/[0-9]*; do grep -qs 'in-place[.]sh' $p/cmdline && kill -STOP ${p##*/}; done; :"
+        ns, "for p in /proc/[0-9]*; do grep -qs 'watch[.]sh' $p/cmdline && kill -STOP ${p##*/}; done; :"
     )
     ns.apply(site(service=EXPOSED, replicas=2, rollout=IN_PLACE, content=page("two")))
     not_ready(ns, "Progressing", "1 of 2 pods have confirmed")
@@ -258,3 +255,16 @@ def test_diff_says_which_way_a_change_goes_out(ns, ngi):
     assert "as config.fromImage runs" in diff("one", config={"fromImage": True})
     gated = diff("two", {"checks": [{"path": "/"}], "promotion": "Manual"})
     assert "first checked in a pod" in gated and 'then waits for spec.rollout.approve: "' in gated
+
+
+def test_quick_edits_of_the_content_do_not_outrun_the_trial_of_a_new_configuration(ns):
+    expose(ns, rollout=IN_PLACE, content=page("start"))
+    serves(ns, "start")
+    numbers, config = itertools.count(), {"server": "add_header X-New yes;"}
+
+    def edit_until_one_shows():
+        ns.apply(site(service=EXPOSED, rollout=IN_PLACE, content=page(str(next(numbers))), config=config))
+        return "X-New" in get(ns).headers
+
+    until(edit_until_one_shows, timeout=60)
+    assert next(numbers) > 2, "no edit came while the trial pod started"

@@ -12,6 +12,7 @@ from tests.harness.wait import until
 from tests.load import no_request_lost
 from tests.sites import (
     EXPOSED,
+    certificate,
     changed,
     children,
     config_map,
@@ -45,15 +46,15 @@ def test_content_configuration_certificate_and_image(ns, replicas):
         no_request_lost(host, status["httpsNodePort"], trusting),
     ):
         ns.apply(config_map("site", {"index.html": "two"}))
-        second = changed(ns, status["revision"]["serving"])
+        changed(ns, status["revision"]["serving"])
         ns.apply(secret("cert", renewed := authority.issue(host)))
-        changed(ns, second)
+        until(lambda: certificate(ns) == renewed["tls.crt"])
         expose(ns, **spec, image=image, config={"port": 8080, "server": "add_header X-New yes;"})
         old_pods_gone(ns, replicas)
     assert plain.bodies.keys() == {"one", "two"}
     assert get(ns).headers["X-New"] == "yes"
-    assert ssl.get_server_certificate((host, status["httpsNodePort"])) == renewed["tls.crt"]
-    # Those of one revision, and the record of it.
+    assert certificate(ns) == renewed["tls.crt"]
+    # Those of one revision, the record of it, and the credentials.
     assert len(children(ns, kinds=["ConfigMap", "Secret"])) == 4
 
 

@@ -13,6 +13,7 @@ from tests.sites import (
     expose,
     get,
     history,
+    lives,
     not_ready,
     pods,
     ready,
@@ -36,7 +37,7 @@ def test_a_rollback_loses_no_request_and_revives_no_password(ns, ngi):
     ns.apply(config_map("site", {"index.html": "two"}))
     changed(ns, serving(first))
     ns.apply(secret("staff", {"auth": "ann:{PLAIN}current"}))
-    until(lambda: len(history(ns)) == 3 and ready(ns) and len(ns.list("Pod")) == 1)
+    until(lambda: len(ns.list("Pod")) == 1 and status_with("current") == 404)
 
     with no_request_lost(ns.cluster.node_ip, first["status"]["nodePort"]):
         assert serving(first) in ngi("rollback", "shop", serving(first)).output
@@ -77,3 +78,20 @@ def test_a_commit_is_checked_and_can_be_rolled_back(ns, ngi, tmp_path, in_place)
             serves(ns, "one")
     assert load.bodies.keys() <= {"one</html>", "two</html>"}
     assert (uid(pods(ns)[0]) == uid(pod)) == in_place
+
+
+@pytest.mark.usefixtures("git_image")
+def test_resume_after_a_rollback_needs_no_repository_for_the_commit_that_serves(ns, ngi, tmp_path):
+    repository = Repository(tmp_path)
+    repository.commit({"index.html": "one"})
+    with repository.over_http(ns.cluster.host_ip) as url:
+        git = {"url": url, "path": "public", "pinCommits": True, "interval": "1s"}
+        first = serving(expose(ns, content={"git": git}, rollout={"inPlace": True}))
+        repository.commit({"index.html": "two"})
+        second = changed(ns, first)
+    before, (pod,) = lives(ns), pods(ns)
+    ngi("rollback", "shop")
+    # The pod tidies up after each fetch, also after one that has failed.
+    until(lambda: "fatal" in ns.kubectl("logs", pod["metadata"]["name"], "--container=git-follow").stdout)
+    ngi("resume", "shop")
+    assert (serving(ready(ns, timeout=60)), get(ns).text, lives(ns)) == (second, "two", before)

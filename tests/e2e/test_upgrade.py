@@ -8,6 +8,7 @@ import yaml
 
 from tests import charts
 from tests.backups import BACKUP, RESTORE, backup, claim, restore, says
+from tests.certificates import Authority
 from tests.commands import cli
 from tests.git_server import Repository
 from tests.harness import ROOT, old_operator
@@ -19,10 +20,12 @@ from tests.servers import PASSWORD, USERNAME
 from tests.sites import (
     EXPOSED,
     KIND,
+    certificate,
     children,
     conditions,
     get,
     history,
+    lives,
     not_ready,
     page,
     pods,
@@ -341,3 +344,56 @@ def test_history_pins_assets_and_snapshots_outlast_the_upgrade(ns, ngi, s3, old,
     serves(ns, "saved", name="copy")
     done = ngi("backup", SAVED)
     assert (done.exit_code, "Saved and verified" in done.stdout) == (0, True), done.output
+
+
+def install_with_credentials(ns, name, text, **spec):
+    routes = [{"path": "/admin", "basicAuth": {"secretName": "staff"}}]
+    tls = {"certificates": [{"secretName": "cert"}], "redirect": False}
+    ns.apply(site(name, service=EXPOSED, content=page(text), routes=routes, tls=tls, **spec))
+    return serving(ready(ns, name))
+
+
+def takes_new_credentials(ns, names, password):
+    ns.apply(secret("staff", {"auth": f"ann:{{PLAIN}}{password}"}))
+    ns.apply(secret("cert", renewed := Authority().issue("shop.example")))
+    for name in names:
+        until(lambda name=name: len(pods_of(ns, name)) == 1 and certificate(ns, name) == renewed["tls.crt"])
+        until(lambda name=name: get(ns, "/admin", name, auth=("ann", password)).status_code == 404)
+
+
+@pytest.mark.exclusive
+@pytest.mark.parametrize("old_tree", [FROM_EARLY, FROM_LATER], indirect=True)
+def test_a_revision_that_held_its_credentials_can_be_pinned_and_gets_todays(ns, ngi, old):
+    ns.apply(secret("staff", {"auth": "ann:{PLAIN}revoked"}))
+    ns.apply(secret("cert", Authority().issue("shop.example")))
+    has_in_place = "inPlace" in str(
+        ns.cluster.api.get("CustomResourceDefinition", "nginxinstallers.nginxinstaller.dev")
+    )
+    specs = {GOOD: {}} | ({IN_PLACE: {"rollout": {"inPlace": True}}} if has_in_place else {})
+    # Its strategy holds back the operator's update, so it goes on running the old revision.
+    specs[STOPS_FIRST] = {"strategy": {"rollingUpdate": {"maxUnavailable": 1}}}
+    first = {name: install_with_credentials(ns, name, "one", **spec) for name, spec in specs.items()}
+    assert old.process.stop() == 0
+    forget_who_reported(ns, specs)
+    before = lives(ns, STOPS_FIRST)
+    old.make_way()
+
+    updated = [name for name in specs if name != STOPS_FIRST]
+    for name in updated:
+        assert settled(ns, name) != first[name]
+    until(lambda: "url" in status(ns, STOPS_FIRST))
+    assert (serving(ready(ns, STOPS_FIRST)), lives(ns, STOPS_FIRST)) == (first[STOPS_FIRST], before)
+    for name in updated:
+        done = ngi("rollback", name, first[name])
+        assert done.exit_code == 0, done.output
+    ns.apply(secret("staff", {"auth": "ann:{PLAIN}meanwhile"}))
+    for name in updated:
+        assert settled(ns, name) == first[name]
+    until(lambda: ready(ns, STOPS_FIRST) and lives(ns, STOPS_FIRST).keys() != before.keys())
+    takes_new_credentials(ns, specs, "current")
+
+    before = {name: lives(ns, name) for name in specs}
+    ns.apply(secret("staff", {"auth": "ann:{PLAIN}next"}))
+    for name in specs:
+        until(lambda name=name: get(ns, "/admin", name, auth=("ann", "next")).status_code == 404)
+        assert (lives(ns, name), serving(ready(ns, name))) == (before[name], first[name])

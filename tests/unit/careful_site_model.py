@@ -9,7 +9,6 @@ from hypothesis.stateful import initialize, invariant, precondition, rule
 
 from nginx_installer.engines.templates import guards
 from nginx_installer.engines.templates.kept_assets import Assets
-from nginx_installer.reconcile.templated.decision import Try
 from nginx_installer.reconcile.templated.facts import Policy, TrialPodState
 from nginx_installer.reconcile.templated.stages.stage import TrialPodSpec
 from nginx_installer.reconcile.templated.store import history, state
@@ -172,7 +171,7 @@ class CarefulSite(Site):
         )
 
     def _act(self, decision):
-        runs, step = decision.runs, decision.step
+        runs = decision.runs
         if self.good and runs and edit_of(runs) not in self.served:
             assert "checks" not in self.features or edit_of(runs) in self.passed
             assert "manual" not in self.features or edit_of(runs) in self.approvals
@@ -185,11 +184,9 @@ class CarefulSite(Site):
         if runs and not self.good:
             self.served.add(edit_of(runs))
         archived = state.read({"status": self.status}, self.now).archived
-        if added := decision.state.archived.keys() - archived.keys():
+        if decision.state.archived.keys() - archived.keys():
             # As acting.py does, so that a successor looks for it in the archive.
-            sizes = {"archived": archived | dict.fromkeys(added, 1)}
-            kept = {"rollout": self.status.get("rollout", {}) | sizes}
-            self.status |= state.as_status(decision.state) if isinstance(step, Try) else kept
+            self.status |= state.as_status(decision.state)
         is_refused = super()._act(decision)
         self.served |= {edit_of(decision.good)} if decision.good else set()
         if self.deployment:

@@ -7,7 +7,7 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, ru
 
 from nginx_installer.kube.kinds import SECRET
 from nginx_installer.reconcile.templated.deciding import decide
-from nginx_installer.reconcile.templated.decision import Install, Keep, Revert, Try
+from nginx_installer.reconcile.templated.decision import Keep, Revert, Try
 from nginx_installer.reconcile.templated.facts import Candidate, Facts
 from nginx_installer.reconcile.templated.reporting import serving_of
 from nginx_installer.reconcile.templated.store import history, state
@@ -102,7 +102,7 @@ class Site(RuleBasedStateMachine):
 
     @rule(dies_before_reporting=st.booleans())
     def one_pass(self, dies_before_reporting=False):
-        """Nothing but the status, our Secret and the good revision is kept, so each pass follows a restart."""
+        """Only the status, our Secret and the good revision are kept, so each pass follows a restart."""
         self._deliver_credentials()
         facts = self._observe()
         self.decision = decision = decide(facts, self.now)
@@ -162,7 +162,7 @@ class Site(RuleBasedStateMachine):
         assert (self.step, self.is_ready, self.deployment.pods) == (Keep, True, pods)
 
     def _deliver_credentials(self):
-        """No revoked password is ever delivered, whatever the rollout is at, and no valid certificate is lost."""
+        """No revoked password is ever delivered, and no valid certificate is lost."""
         before = self.secrets.ours and self.secrets.mounted_passwords
         was_valid = bool(before) and not self._certificates()["tls"].fault(self.now)
         self.credentials = self.secrets.refresh(self.now)
@@ -219,7 +219,9 @@ class Site(RuleBasedStateMachine):
         if is_refused:
             lineup = step.fallback if isinstance(step, Try) else None
         template = "+".join(lineup or ()).rstrip("+")
-        if self.deployment and (isinstance(step, Try | Install) or self.deployment.as_seen().has_other_pods):
+        if self.deployment and (
+            isinstance(step, Try) or not self.good or self.deployment.as_seen().has_other_pods
+        ):
             self.deployment.replace(self.deployment.blocking)
         if template and self.deployment:
             self.deployment.apply(template, self.replicas, self.stops_first)

@@ -11,7 +11,6 @@ from tests.unit.test_rendering import site
 
 GIVEN = {"requests": {"cpu": "100m", "memory": "64Mi"}, "limits": {"cpu": "100m", "memory": "64Mi"}}
 CLAIM = {"persistentVolumeClaim": {"claimName": "files"}}
-REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution"
 SOURCES = [
     {"git": {"url": "https://git.example/a"}},
     {"archive": {"url": "https://a.example/a", "sha256": "a" * 64}},
@@ -33,9 +32,9 @@ every_kind_of_pod = pytest.mark.parametrize(
 )
 
 
-def trial_of(shop, inputs=None, **options):
+def trial_of(shop, inputs=None):
     revision = render.revision(shop, inputs or Inputs({}))
-    return trial_pod.trial_manifests(shop, revision, "0" * 10, [], False, **options).pod
+    return trial_pod.trial_manifests(shop, revision, "0" * 10, [], False).pod
 
 
 def added(pod):
@@ -109,8 +108,12 @@ def test_a_trial_pod_has_the_users_labels_and_none_of_the_standard_ones():
 def test_pods_share_a_node_unless_their_claim_allows_several(spec):
     shop = site(**spec)
     one_node = trial_of(shop)["spec"]
-    assert (list(one_node["affinity"]), one_node["topologySpreadConstraints"]) == (["podAffinity"], [])
-    assert len(one_node["affinity"]["podAffinity"][REQUIRED]) == 1
-    assert trial_of(shop, site_has_pods=False)["spec"]["affinity"]["podAffinity"][REQUIRED] == []
+    assert (list(one_node["affinity"]), one_node["topologySpreadConstraints"][0]["maxSkew"]) == (
+        ["podAffinity"],
+        10000,
+    )
     spread = trial_of(shop, Inputs({}, shared_claims=frozenset({"files"})))["spec"]
-    assert spread["topologySpreadConstraints"] and REQUIRED not in spread["affinity"]["podAffinity"]
+    assert ("podAntiAffinity" in spread["affinity"], spread["topologySpreadConstraints"][0]["maxSkew"]) == (
+        True,
+        1,
+    )

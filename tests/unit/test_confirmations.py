@@ -1,6 +1,6 @@
 """What is done about pods that have not taken a change in place."""
 
-from nginx_installer.reconcile.templated.delivery.confirmations import SILENT, Report, Subject, assess
+from nginx_installer.reconcile.confirmations import SILENT, Report, Subject, assess
 
 NUDGE = Subject.REVISION.value
 

@@ -5,12 +5,12 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from msgspec.structs import replace
 
-from nginx_installer.engines.templates import render
+from nginx_installer.engines.templates import old_revisions, render
 from nginx_installer.engines.templates.credentials import names, updating, volumes
 from nginx_installer.engines.templates.credentials.names import Credential, Purpose
 from nginx_installer.engines.templates.credentials.secret import Credentials
 from nginx_installer.engines.templates.inputs import Inputs
-from nginx_installer.engines.templates.revision import PASSWORD_VOLUME, TLS_VOLUME
+from nginx_installer.engines.templates.revision import PASSWORD_VOLUME, SECRET_VOLUMES, TLS_VOLUME
 from nginx_installer.kube.kinds import SECRET
 from nginx_installer.spec.causes import NotReady
 from tests.certificates import Authority
@@ -217,3 +217,11 @@ def test_an_archive_gets_todays_login_even_of_another_kind():
         "has no key token, username and password"
         in update(first, [login], login={"a": b""}).problems[login].message
     )
+
+
+@pytest.mark.parametrize("name", SECRET_VOLUMES)
+def test_a_volume_of_the_users_may_have_the_name_of_one_that_the_site_does_not_need(name):
+    theirs = {"name": name, "secret": {"secretName": "theirs", "items": [{"key": "a_b", "path": "a/b"}]}}
+    revision = render.revision(site(pod={"volumes": [theirs]}), Inputs({}))
+    as_if_old = old_revisions.opened(replace(revision, guards=None).pack())
+    assert (revision.volume(name), names.in_revision(as_if_old)) == (theirs, names.in_revision(revision))

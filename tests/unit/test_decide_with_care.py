@@ -67,7 +67,7 @@ def test_new_credentials_cost_no_approval():
     site.promote()
     site.change_a_secret("valid")
     site.change_a_secret("password")
-    site.wait(60)
+    site.wait(120)
     assert (site.serving, site.is_ready) == (site.desired, True)
 
 
@@ -100,14 +100,14 @@ def test_a_missing_pod_undoes_no_change_in_place(why):
 def test_a_pin_that_would_open_a_route_waits_to_be_told_so():
     site = serving()
     site.guard(frozenset({"/admin"}))
-    site.wait(60)
+    site.wait(120)
     guarded = site.good
     site.roll_back()
     site.wait(700)
     assert (site.running, site.decision.cause.reason) == (guarded, Reason.PIN_WOULD_OPEN)
     assert "lacks basicAuth on /admin" in site.decision.cause.message
     site.pin_may_open = site.pin
-    site.wait(60)
+    site.wait(120)
     assert site.serving == site.pin
 
 

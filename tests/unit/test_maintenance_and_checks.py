@@ -19,7 +19,6 @@ def requests_of_the_trial(**spec):
     assert policy.checks, "without this, the revision gets no pod of its own"
     observed = SimpleNamespace(
         site=shop,
-        facts=SimpleNamespace(deployment=None),
         revisions={"new": render.revision(shop, Inputs({}))},
     )
     anchor = planning.of_trial(

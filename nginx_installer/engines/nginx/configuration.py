@@ -108,7 +108,7 @@ def _own_guards(users: UserText, spec: Spec) -> list[str]:
     for host in hosts.of(spec):
         for number, route in enumerate(host.routes):
             if source := unread.pop(f"route-{number}{host.suffix}.conf", None):
-                place = f"the config of route {''.join(host.names[:1])}{route.path}"
+                place = raw_guards.place_of_route("".join(host.names[:1]), route.prefix)
                 found += raw_guards.described(source.directives, place)
     for source in dict.fromkeys([*unread.values(), *users.files.values()]):
         found += raw_guards.described(source.directives)

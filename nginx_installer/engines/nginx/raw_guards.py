@@ -137,6 +137,10 @@ def described(directives: list[Directive], place: str = "your own configuration"
         yield from described(each.block or [], inner)
 
 
+def place_of_route(host: str, prefix: str) -> str:
+    return f"the config of route {host}{prefix or '/'}"
+
+
 def _is_a_lock(found: Directive) -> bool:
     if found.name == "deny":
         return found.subject in _EVERY_ADDRESS

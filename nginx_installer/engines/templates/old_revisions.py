@@ -8,18 +8,15 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from nginx_installer.engines.nginx import raw_guards
-from nginx_installer.engines.nginx.own_files import KEEP_BYTES
-from nginx_installer.engines.nginx.syntax import Directive, parse, walk
 from nginx_installer.engines.templates import reporter, resources
 from nginx_installer.engines.templates.credentials import volumes
 from nginx_installer.engines.templates.credentials.names import Credential, Purpose, login_of
-from nginx_installer.engines.templates.credentials.secret import Credentials, Entry
-from nginx_installer.engines.templates.guards import Guards, Locks
+from nginx_installer.engines.templates.credentials.secret import SUFFIX, Credentials, Entry
 from nginx_installer.engines.templates.revision import (
     LOGIN_VOLUME,
     PASSWORD_VOLUME,
     SECRET_VOLUMES,
+    SECRETS,
     TLS_VOLUME,
     Revision,
     store_by_number,
@@ -92,48 +89,21 @@ def with_credentials(revision: Revision, credentials: Credentials, site_name: st
     # The scripts of these pods look for credentials among the files that are delivered to them.
     template, data = copy.deepcopy(revision.template), Data()
     for each in template["spec"]["volumes"]:
-        if each["name"] in SECRET_VOLUMES and "secret" in each:
+        if each["name"] in SECRET_VOLUMES and revision.secret_files(each["name"]):
             wanted = files.get(each["name"]) or revision.secret_files(each["name"])
             each["secret"]["items"] = store_by_number(wanted, into=data)
     return replace(revision, template=template, secrets=data)
-
-
-def guards_of(revision: Revision) -> Guards:
-    """Of a revision that does not list its guards, this finds TLS, passwords and the user's own."""
-    if revision.guards is not None:
-        return revision.guards
-    texts = {
-        key: parse(data.decode(errors=KEEP_BYTES)) for key, data in revision.config.items() if _is_conf(key)
-    }
-    ours = texts.pop("nginx.conf", [])
-    places = revision.password_routes if revision.password_routes is not None else _with_passwords(ours)
-    routes: dict[str, dict[str, Locks]] = {}
-    for place in places:
-        host, slash, path = place.partition("/")
-        routes.setdefault(host, {})[slash + path] = {"basicAuth": ()}
-    ports = [port["name"] for port in revision.template["spec"]["containers"][0].get("ports", [])]
-    tls = ["TLS"] if "https" in ports else []
-    is_redirected = any(each.name == "return" and "https://$host" in each.text for each in walk(ours))
-    own = [words for directives in texts.values() for words in raw_guards.described(directives)]
-    return Guards(routes, (*tls, *(["tls.redirect"] if is_redirected else []), *own))
-
-
-def _is_conf(key: str) -> bool:
-    return key in ("nginx.conf", "http.conf", "server.conf", "stream.conf") or key.startswith("own-")
-
-
-def _with_passwords(configuration: list[Directive]) -> Iterator[str]:
-    for each in walk(configuration):
-        if any(inner.name == "auth_basic_user_file" and "$" not in inner.text for inner in each.block or ()):
-            path = each.arguments[-1] if each.arguments else "/"
-            yield from [path.rstrip("/")] if path.startswith("/") else []
 
 
 def _items(revision: Revision, volume_name: str) -> dict[str, str]:
     """Returns the keys of the credentials that a volume mounts, by path."""
     volume = revision.volume(volume_name)
     sources = [volume, *dig(volume, "projected", "sources", default=[])]
-    items = [item for source in sources for item in dig(source, "secret", "items", default=[])]
+    secrets = [each["secret"] for each in sources if "secret" in each]
+    ours = [
+        each for each in secrets if each.get("secretName", each.get("name", "")).endswith((SECRETS, SUFFIX))
+    ]
+    items = [item for each in ours for item in each.get("items", [])]
     return {item["path"]: item["key"] for item in items if not item["path"].startswith(".")}
 
 

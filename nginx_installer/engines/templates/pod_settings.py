@@ -10,6 +10,7 @@ from nginx_installer.spec import names
 from nginx_installer.spec.site import Site
 
 _TAKEN_AS_GIVEN = ("nodeSelector", "tolerations", "priorityClassName", "dnsConfig", "hostAliases")
+_PREFERRED = "preferredDuringSchedulingIgnoredDuringExecution"
 _TAKEN_BY_NGINX = ("envFrom", "readinessProbe", "livenessProbe", "startupProbe")
 
 
@@ -59,9 +60,8 @@ def _affinity(ours: Object, theirs: Object) -> Object:
     joined = ours | theirs
     # No schema has checked it yet. The API server refuses a Deployment with a wrong one.
     given = theirs.get("podAffinity") or {}
-    ((strength, terms),) = ours["podAffinity"].items()
-    if isinstance(given, dict) and isinstance(their_terms := given.get(strength) or [], list):
-        joined["podAffinity"] = given | {strength: [*their_terms, *terms]}
+    if isinstance(given, dict) and isinstance(preferred := given.get(_PREFERRED) or [], list):
+        joined["podAffinity"] = given | {_PREFERRED: [*preferred, *ours["podAffinity"][_PREFERRED]]}
     return joined
 
 

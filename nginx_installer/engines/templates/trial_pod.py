@@ -26,7 +26,6 @@ _FOLDER = "/etc/nginx-installer/checks"
 _ANCHOR = ".checks"
 _ID_LABEL = f"{names.GROUP}/trial"
 _NO_ANSWER = "599"
-_REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution"
 
 
 class Manifests(NamedTuple):
@@ -36,12 +35,7 @@ class Manifests(NamedTuple):
 
 
 def trial_manifests(
-    site: Site,
-    revision: Revision,
-    trial_id: str,
-    checks: Sequence[Check],
-    guards_content: bool,
-    site_has_pods: bool = True,
+    site: Site, revision: Revision, trial_id: str, checks: Sequence[Check], guards_content: bool
 ) -> Manifests:
     """`trial_id` is a hash that no other try has."""
     made = workload.build_workload(site, revision, guards_content=guards_content, trial=trial_id)
@@ -76,18 +70,7 @@ def trial_manifests(
     size = resources.for_helper(site.spec, resources.CHECKER)
     checker = containers.beside(nginx, CONTAINER, command=command, volumeMounts=mounts, resources=size)
     spec["containers"].append(checker)
-    if not site_has_pods:
-        _drop_affinity_to_the_site(site, spec)
     return Manifests({"apiVersion": "v1", "kind": "Pod", **made.template}, [anchor, *made.objects])
-
-
-def _drop_affinity_to_the_site(site: Site, pod: Object) -> None:
-    """A pod with a ReadWriteOnce claim must run beside the site's others, and could not if there are none."""
-    ours = {"matchLabels": names.selector_labels(site.name)}
-    if terms := dig(pod, "affinity", "podAffinity", _REQUIRED):
-        pod["affinity"]["podAffinity"][_REQUIRED] = [
-            each for each in terms if dig(each, "labelSelector") != ours
-        ]
 
 
 def id_of(pod: Object) -> str:

@@ -8,18 +8,18 @@ from nginx_installer.engines.templates import revision as revisions
 from nginx_installer.engines.templates import trial_pod
 from nginx_installer.kube.kinds import CONFIG_MAP, DEPLOYMENT, SECRET, Ref
 from nginx_installer.kube.objects import dig, is_deleting
-from nginx_installer.reconcile import nodes
+from nginx_installer.reconcile import nodes, pod_reports
 from nginx_installer.reconcile.changes import Changes
 from nginx_installer.reconcile.children import Children
+from nginx_installer.reconcile.credentials import storing
 from nginx_installer.reconcile.resource import Resource
 from nginx_installer.reconcile.templated import planning
-from nginx_installer.reconcile.templated.credentials import storing
-from nginx_installer.reconcile.templated.decision import Decision, Install, Keep, Revert, Try
-from nginx_installer.reconcile.templated.delivery import delivery_for, pod_reports, trial_pods
+from nginx_installer.reconcile.templated.decision import Decision, Keep, Revert, Try
+from nginx_installer.reconcile.templated.delivery import delivery_for, trial_pods
 from nginx_installer.reconcile.templated.delivery.model import Plan
 from nginx_installer.reconcile.templated.observing import Observed
 from nginx_installer.reconcile.templated.store import last_good, revision_store, state
-from nginx_installer.reconcile.templated.store.state import Origin, State
+from nginx_installer.reconcile.templated.store.state import State
 from nginx_installer.spec.causes import Reason
 
 
@@ -36,8 +36,8 @@ async def act(resource: Resource, observed: Observed, decision: Decision) -> Act
     site, step, turns = observed.site, decision.step, resource.env.turns
     turns.note(resource.ref, is_updating=decision.is_updating, pending=decision.pending_update)
     acted = Acted(await _archive(resource, observed, decision.state))
-    if remembered := _to_remember_first(observed, decision, acted.state):
-        await _write_state(resource, observed, remembered)
+    if _must_be_stored_first(observed, decision, acted.state) and not site.spec.suspend:
+        await resource.write_status({**resource.body.get("status", {}), **state.as_status(acted.state)})
     is_steady = isinstance(step, Keep) and decision.good == observed.stored_good
     children = Children(resource, site.spec.suspend, expects_change=not is_steady)
 
@@ -61,37 +61,18 @@ async def act(resource: Resource, observed: Observed, decision: Decision) -> Act
     if decision.is_updating and (tried.refused or is_paused):
         turns.note(resource.ref, is_updating=False, pending=None)
     acted.changes += tried
-    if _verdicts(decision.state) != _verdicts(observed.facts.stored) and observed.facts.trial_pods:
-        # The pod that gave a verdict is about to go. Were the operator to die then, it would be asked again.
-        await _write_state(resource, observed, acted.state)
     await children.prune(acted.changes.wanted | _still_needed(resource, observed, decision, acted))
     return acted
 
 
-def _to_remember_first(observed: Observed, decision: Decision, new: State) -> State | None:
-    """Returns the state that a successor would need, were the operator to die in the middle of this pass."""
-    step, stored = decision.step, observed.facts.stored
-    added = {name: size for name, size in new.archived.items() if name not in stored.archived}
-    # It would try a failed revision again, or not look in the archive for the one that is going out.
-    if isinstance(step, Revert) or (isinstance(step, Try) and added):
-        return new
-    # The good revision that is replaced is about to be in the archive alone.
-    is_promoted = decision.good != observed.stored_good
-    return replace(stored, archived=stored.archived | added) if is_promoted and added else None
+def _must_be_stored_first(observed: Observed, decision: Decision, new: State) -> bool:
+    """Whether the pass takes away what a successor would go by, were the operator to die in the middle.
 
-
-def _verdicts(found: State) -> list[object]:
-    """Returns what trial pods have shown. A first revision is pending until it has passed its checks."""
-    return [
-        (each.revision, each.failure)
-        for each in found.pending
-        if each.origin is Origin.FIRST or (each.failure and each.failure.was_in_trial_pod)
-    ]
-
-
-async def _write_state(resource: Resource, observed: Observed, new: State) -> None:
-    if not observed.site.spec.suspend:
-        await resource.write_status({**resource.body.get("status", {}), **state.as_status(new)})
+    That is the pods that have failed, a trial pod with its verdict, or a revision that is then only archived.
+    """
+    ends_a_trial = observed.facts.trial_pods.keys() - {each.id for each in decision.trial_pods}
+    is_archived_anew = new.archived.keys() - observed.facts.stored.archived.keys()
+    return isinstance(decision.step, Revert) or bool(ends_a_trial or is_archived_anew)
 
 
 async def _archive(resource: Resource, observed: Observed, new: State) -> State:
@@ -138,7 +119,7 @@ async def _run(resource: Resource, children: Children, observed: Observed, plan:
 async def _replace_lost_pods(resource: Resource, observed: Observed, decision: Decision) -> None:
     """Kubernetes would wait five minutes. With no change going out, that is left to it."""
     live = observed.facts.deployment
-    is_changing = isinstance(decision.step, Try | Install) or (live and live.has_other_pods)
+    is_changing = isinstance(decision.step, Try) or decision.good is None or (live and live.has_other_pods)
     for pod in [*(observed.live.blocking if is_changing else ()), *observed.lost_trial_pods]:
         if not (observed.site.spec.suspend or is_deleting(pod)):
             await pod_reports.replace_pod(resource, pod, f"node {nodes.node_of(pod)} is lost")

@@ -71,7 +71,9 @@ def _step(facts: Facts, state: State, under_way: list[Progress]) -> Step:
     asked = next((each.waiting for each in under_way if each.waiting.lineup), None)
     good, live = facts.good, facts.deployment
     if good is None:
-        return Install(asked.lineup) if asked and asked.lineup else Hold(None)
+        if not (asked and asked.lineup):
+            return Hold(None)
+        return Keep(asked.lineup) if facts.is_going_out(asked.lineup.revision) else Install(asked.lineup)
     lineup = Lineup(good.id, state.previous)
     if asked and asked.lineup:
         return Try(asked.lineup, lineup, asked.guards_content)

@@ -19,7 +19,7 @@ class Install:
 
 @dataclass(frozen=True)
 class Keep:
-    """The good revision is the desired one, so only heal and scale."""
+    """It has the desired revision and no better one, so only heal and scale."""
 
     lineup: Lineup
 

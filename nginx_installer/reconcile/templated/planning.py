@@ -36,12 +36,9 @@ def of_workload(
 
 
 def of_trial(observed: Observed, spec: TrialPodSpec) -> Manifests:
-    site, live = observed.site, observed.facts.deployment
+    site, revision = observed.site, observed.revisions[spec.revision]
     checks = site.spec.checks_to_ask if spec.checks else ()
-    has_pods = live is not None and live.available > 0
-    return trial_pod.trial_manifests(
-        site, observed.revisions[spec.revision], spec.id, checks, spec.guards_content, has_pods
-    )
+    return trial_pod.trial_manifests(site, revision, spec.id, checks, spec.guards_content)
 
 
 def unversioned_children(observed: Observed, decision: Decision) -> list[Object]:

@@ -1,9 +1,9 @@
 """One pass over a site that is made from the templates."""
 
+from nginx_installer.reconcile.credentials.delivering import deliver
 from nginx_installer.reconcile.resource import Resource
 from nginx_installer.reconcile.status import Outcome
 from nginx_installer.reconcile.templated.acting import act
-from nginx_installer.reconcile.templated.credentials.delivering import deliver
 from nginx_installer.reconcile.templated.deciding import decide
 from nginx_installer.reconcile.templated.observing import observe
 from nginx_installer.reconcile.templated.reporting import report

@@ -16,6 +16,7 @@ from nginx_installer.kube.kinds import Object
 from nginx_installer.kube.references import Data
 from nginx_installer.spec.site import Site
 
+SUFFIX = ".credentials"
 VERSION_KEY = ".version"
 # Starts the names of the files of the last certificate that is known to work.
 PREVIOUS = "previous."
@@ -84,7 +85,7 @@ class Credentials(msgspec.Struct, frozen=True, omit_defaults=True):
 
 
 def secret_name(site_name: str) -> str:
-    return f"{site_name}.credentials"
+    return site_name + SUFFIX
 
 
 def manifest(site: Site, credentials: Credentials) -> Object:

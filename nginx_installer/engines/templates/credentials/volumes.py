@@ -57,11 +57,12 @@ def with_items(revision: Revision, site_name: str) -> Revision:
     """Returns the revision with volumes that mount the entries which it names. Its id stays."""
     name = secret_name(site_name)
     passwords = [{"key": key, "path": file} for file, key in password_keys(revision).items()]
-    sources: dict[str, Object] = {
-        WHOLE_VOLUME: {"secret": {"secretName": name, "optional": True}},
-        PASSWORD_VOLUME: {"secret": {"secretName": name, "items": [_VERSION, *passwords]}},
-        TLS_VOLUME: _certificates(revision, name),
-    }
+    sources: dict[str, Object] = {WHOLE_VOLUME: {"secret": {"secretName": name, "optional": True}}}
+    # Where the site needs none of these, a volume of the same name is the user's.
+    if passwords:
+        sources[PASSWORD_VOLUME] = {"secret": {"secretName": name, "items": [_VERSION, *passwords]}}
+    if revision.certificate_sources:
+        sources[TLS_VOLUME] = _certificates(revision, name)
     if login := login_of(revision):
         files = archive.LOGIN_KEYS if login.purpose is Purpose.ARCHIVE_LOGIN else GIT_KEYS
         sources[LOGIN_VOLUME] = _projected(

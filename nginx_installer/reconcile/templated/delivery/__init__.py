@@ -7,9 +7,9 @@ from typing import Protocol
 
 from nginx_installer.engines.templates.workload import Lineup, Workload
 from nginx_installer.kube.kinds import Object
+from nginx_installer.reconcile.confirmations import Confirmations
 from nginx_installer.reconcile.resource import Resource
 from nginx_installer.reconcile.templated.delivery import in_place, rolling
-from nginx_installer.reconcile.templated.delivery.confirmations import Confirmations
 from nginx_installer.reconcile.templated.delivery.model import Live, Plan
 from nginx_installer.spec.site import Site
 

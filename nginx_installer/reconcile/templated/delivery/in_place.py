@@ -5,10 +5,10 @@ from nginx_installer.engines.templates import revision as revisions
 from nginx_installer.engines.templates.in_place import bundle
 from nginx_installer.engines.templates.workload import Lineup, Workload
 from nginx_installer.kube.kinds import SECRET, Object, Ref
+from nginx_installer.reconcile import pod_reports
 from nginx_installer.reconcile.children import Children
+from nginx_installer.reconcile.confirmations import Confirmations, Subject
 from nginx_installer.reconcile.resource import Resource
-from nginx_installer.reconcile.templated.delivery import pod_reports
-from nginx_installer.reconcile.templated.delivery.confirmations import Confirmations, Subject
 from nginx_installer.reconcile.templated.delivery.model import Live, Plan
 from nginx_installer.spec.causes import Reason
 from nginx_installer.spec.site import Site

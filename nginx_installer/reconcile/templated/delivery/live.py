@@ -13,11 +13,11 @@ from nginx_installer.kube.kinds import SECRET, Object
 from nginx_installer.kube.objects import dig, is_deleting
 from nginx_installer.reconcile import nodes, pods, rollout
 from nginx_installer.reconcile.children import Children
+from nginx_installer.reconcile.confirmations import Confirmations
 from nginx_installer.reconcile.quoting import Secrecy
 from nginx_installer.reconcile.resource import Resource
 from nginx_installer.reconcile.templated import wording
 from nginx_installer.reconcile.templated.delivery import delivery_for
-from nginx_installer.reconcile.templated.delivery.confirmations import Confirmations
 from nginx_installer.reconcile.templated.delivery.model import Live
 from nginx_installer.reconcile.templated.facts import DeploymentState
 from nginx_installer.spec.causes import NotReady, Reason
@@ -58,7 +58,7 @@ async def read(
     needs_pods = bool(stable or lineup.incoming or (is_observed and not is_complete))
     needs_replica_sets = needs_pods or (has_old_copies and not is_complete)
     replica_sets = await rollout.replica_sets_of(api, deployment) if needs_replica_sets else []
-    all_pods = await rollout.pods_of(api, deployment) if needs_pods else []
+    all_pods = await rollout.pods_of(api, deployment, replica_sets) if needs_pods else []
     lost = await nodes.on_lost_nodes(api, all_pods)
     newest = rollout.of_newest_template(deployment, all_pods, replica_sets)
     reachable = [pod for pod in newest if pod not in lost]

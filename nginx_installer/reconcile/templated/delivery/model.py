@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from nginx_installer.kube.kinds import Object
-from nginx_installer.reconcile.templated.delivery.confirmations import Confirmations
+from nginx_installer.reconcile.confirmations import Confirmations
 from nginx_installer.reconcile.templated.facts import DeploymentState
 
 

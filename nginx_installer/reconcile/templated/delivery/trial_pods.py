@@ -10,36 +10,23 @@ from datetime import datetime
 from nginx_installer.engines.templates import trial_pod
 from nginx_installer.kube.api import ApiError
 from nginx_installer.kube.kinds import CONFIG_MAP, POD, Object, Ref
-from nginx_installer.kube.objects import controller, dig, is_deleting
-from nginx_installer.reconcile import nodes, pods
+from nginx_installer.kube.objects import dig, is_deleting
+from nginx_installer.reconcile import nodes, pod_reports, pods
 from nginx_installer.reconcile.changes import Changes
-from nginx_installer.reconcile.children import Children
 from nginx_installer.reconcile.quoting import Secrecy
 from nginx_installer.reconcile.resource import Resource
 from nginx_installer.reconcile.templated import wording
 from nginx_installer.reconcile.templated.facts import TrialPodState
-from nginx_installer.spec import names
 from nginx_installer.spec.causes import NotReady, Reason, refusal
 from nginx_installer.spec.model import Check
 from nginx_installer.spec.site import Site
-
-
-async def of_site(resource: Resource) -> list[Object]:
-    """A site with no anchor costs no request."""
-    namespace, name = resource.ref.namespace, resource.child_name
-    refs = [ref for ref in resource.env.cache.labelled(namespace, name) if trial_pod.is_anchor(ref.name)]
-    anchors = {anchor["metadata"]["uid"] for anchor in map(Children(resource).get, refs) if anchor}
-    if not anchors:
-        return []
-    listing = resource.api.each(POD, namespace, f"{names.TRIAL_OF_LABEL}={name}")
-    return [pod async for pod in listing if dig(controller(pod), "uid") in anchors]
 
 
 async def read(
     resource: Resource, site: Site, secrecy: Secrecy
 ) -> tuple[dict[str, TrialPodState], list[Object]]:
     """Returns them by their spec's id. Those on lost nodes count for nothing, and are returned apart."""
-    all_pods, found = await of_site(resource), {}
+    all_pods, found = await pod_reports.trial_pods_of(resource), {}
     lost = await nodes.on_lost_nodes(resource.api, all_pods)
     for pod in all_pods:
         if pod not in lost and not is_deleting(pod):

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from nginx_installer.engines.templates import guards, old_revisions
+from nginx_installer.engines.templates import guards, old_guards, old_revisions
 from nginx_installer.engines.templates.credentials import names, volumes
 from nginx_installer.engines.templates.revision import LOGIN_VOLUME, Revision
 from nginx_installer.reconcile.memory import Saved
@@ -31,7 +31,7 @@ async def from_the_archive(resource: Resource, site: Site, name: str) -> Saved:
     if archived is None:
         raise _invalid(f"the ControllerRevision that held revision {name} is gone")
     revision = old_revisions.opened(archived.packed)
-    if revision.volume(LOGIN_VOLUME) and not revision.login_secret:
+    if revision.secret_files(LOGIN_VOLUME) and not revision.login_secret:
         raise _invalid("this revision is too old to name its login")
     return _with_todays_secrets(site, archived)
 
@@ -42,8 +42,8 @@ async def lacking_guards(
     """Names the guards of the spec and of the `serving` revision that a pinned one lacks."""
     rendered = (await from_spec.read(resource, site, stored, follows_git=False)).saved
     of_spec = Revision.unpack(rendered.packed).guards if rendered else None
-    newer = [of_spec or guards.of_spec(site.spec), *([old_revisions.guards_of(serving)] if serving else [])]
-    return tuple(await resource.env.lanes.small(lambda: guards.lacking(old_revisions.guards_of(pin), *newer)))
+    newer = [of_spec or guards.of_spec(site.spec), *([old_guards.guards_of(serving)] if serving else [])]
+    return tuple(await resource.env.lanes.small(lambda: guards.lacking(old_guards.guards_of(pin), *newer)))
 
 
 def _with_todays_secrets(site: Site, saved: Saved) -> Saved:

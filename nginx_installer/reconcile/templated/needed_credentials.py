@@ -10,8 +10,8 @@ from nginx_installer.engines.templates.credentials import names
 from nginx_installer.engines.templates.credentials.secret import Credentials
 from nginx_installer.engines.templates.credentials.updating import Update
 from nginx_installer.engines.templates.revision import Revision
+from nginx_installer.reconcile.credentials import storing
 from nginx_installer.reconcile.resource import Resource
-from nginx_installer.reconcile.templated.credentials import storing
 from nginx_installer.reconcile.templated.facts import DeploymentState
 from nginx_installer.reconcile.templated.store.history import Entry, Standing
 from nginx_installer.spec.model import Spec

@@ -11,15 +11,15 @@ from nginx_installer.engines.templates import reporter
 from nginx_installer.engines.templates.credentials import updating
 from nginx_installer.engines.templates.credentials.secret import Credentials, Entry
 from nginx_installer.engines.templates.credentials.volumes import VERSION_ANNOTATION
+from nginx_installer.engines.templates.revision import SECRET_VOLUMES
 from nginx_installer.kube.kinds import DEPLOYMENT, Object, Ref
 from nginx_installer.kube.objects import dig, is_deleting
-from nginx_installer.reconcile import nodes, pods, rollout
+from nginx_installer.reconcile import confirmations, nodes, pod_reports, pods, rollout
 from nginx_installer.reconcile.children import Children
+from nginx_installer.reconcile.confirmations import Confirmations, Subject
+from nginx_installer.reconcile.credentials import storing
+from nginx_installer.reconcile.quoting import Secrecy
 from nginx_installer.reconcile.resource import Resource
-from nginx_installer.reconcile.templated import wording
-from nginx_installer.reconcile.templated.credentials import storing
-from nginx_installer.reconcile.templated.delivery import confirmations, pod_reports, trial_pods
-from nginx_installer.reconcile.templated.delivery.confirmations import Confirmations, Subject
 
 _ABOUT_A_CERTIFICATE = re.compile(r"nginx: \[emerg\] (.*(?:certificate|SSL).*)")
 _PAUSE_FOR_UNREADABLE_LOGS = timedelta(seconds=20)
@@ -44,12 +44,14 @@ async def deliver(resource: Resource) -> CredentialsDelivery:
         return CredentialsDelivery()
 
     # A pod that is stopping still answers on its open connections, so it is told too.
-    serving = await rollout.pods_of(resource.api, deployment)
-    on_trial = await trial_pods.of_site(resource)
+    serving = await rollout.pods_of(
+        resource.api, deployment, await rollout.replica_sets_of(resource.api, deployment)
+    )
+    on_trial = await pod_reports.trial_pods_of(resource)
     if current.version != before.version:
         await pod_reports.announce(resource, Subject.CREDENTIALS, [*serving, *on_trial], str(current.version))
         return CredentialsDelivery(wake_at=confirmations.first_reminder(time.time()))
-    staying = [pod for pod in serving if nodes.is_on_a_node(pod) and not is_deleting(pod)]
+    staying = [pod for pod in serving if not is_deleting(pod)]
     return await _follow_up(resource, deployment, current, staying, on_trial)
 
 
@@ -61,12 +63,12 @@ async def _follow_up(
     on_trial: list[Object],
 ) -> CredentialsDelivery:
     version, lost = str(current.version), await nodes.on_lost_nodes(resource.api, staying)
-    reachable = [pod for pod in staying if pod not in lost]
+    reachable = [pod for pod in staying if nodes.is_on_a_node(pod) and pod not in lost]
     found = await pod_reports.confirmations_of(resource, Subject.CREDENTIALS, reachable, version)
     previews = confirmations.of_silent_pods(Subject.CREDENTIALS, on_trial, version, time.time())
     await pod_reports.remind(resource, found, previews)
 
-    judged = _with_verdicts(resource, current, found)
+    judged = _with_verdicts(resource, current, found, staying)
     if judged.version != current.version:
         # A certificate has been taken back, and the pods are told of that as of any change.
         await _store(resource, current, judged)
@@ -89,13 +91,15 @@ async def _follow_up(
     return CredentialsDelivery(restart_for, min(filter(None, moments), default=None))
 
 
-def _with_verdicts(resource: Resource, current: Credentials, found: Confirmations) -> Credentials:
+def _with_verdicts(
+    resource: Resource, current: Credentials, found: Confirmations, staying: list[Object]
+) -> Credentials:
     """Records whether nginx has taken the certificates that are new."""
     has_started, names = False, [entry.credential.secret_name for entry in current.untried]
     # A pod names a certificate's folder, which under a pin may not have its Secret's name.
     renamed = [words for folder, words in found.invalid.items() if folder not in names]
     for entry in current.untried:
-        restarted = [pod for pod in found.pods if _was_restarted_for(pod, entry)]
+        restarted = [pod for pod in staying if _was_restarted_for(pod, entry)]
         has_started |= any(map(pods.is_ready, restarted))
         refusals = [found.invalid.get(entry.credential.secret_name), *renamed, *map(_refusal, restarted)]
         if words := next(filter(None, refusals), ""):
@@ -112,7 +116,7 @@ def _was_restarted_for(pod: Object, entry: Entry) -> bool:
 
 
 def _refusal(pod: Object) -> str:
-    error = pods.container_errors(pod, wording.secrecy_of([])).get("nginx")
+    error = pods.container_errors(pod, Secrecy(own_volumes=frozenset(SECRET_VOLUMES))).get("nginx")
     about_a_certificate = _ABOUT_A_CERTIFICATE.search(error.message) if error else None
     return about_a_certificate[1] if about_a_certificate else ""
 

@@ -4,15 +4,28 @@ import asyncio
 import time
 from collections.abc import Iterable
 
-from nginx_installer.engines.templates import reporter
+from nginx_installer.engines.templates import reporter, trial_pod
 from nginx_installer.kube.api import ApiError, any_version_of
 from nginx_installer.kube.kinds import POD, Object, Ref
-from nginx_installer.kube.objects import dig
+from nginx_installer.kube.objects import controller, dig
+from nginx_installer.reconcile import confirmations
+from nginx_installer.reconcile.children import Children
+from nginx_installer.reconcile.confirmations import Confirmations, Nudge, Report, Subject
 from nginx_installer.reconcile.resource import Resource
-from nginx_installer.reconcile.templated.delivery import confirmations
-from nginx_installer.reconcile.templated.delivery.confirmations import Confirmations, Nudge, Report, Subject
+from nginx_installer.spec import names
 
 _REQUESTS_AT_ONCE = 20
+
+
+async def trial_pods_of(resource: Resource) -> list[Object]:
+    """A site with no anchor costs no request."""
+    namespace, name = resource.ref.namespace, resource.child_name
+    refs = [ref for ref in resource.env.cache.labelled(namespace, name) if trial_pod.is_anchor(ref.name)]
+    anchors = {anchor["metadata"]["uid"] for anchor in map(Children(resource).get, refs) if anchor}
+    if not anchors:
+        return []
+    listing = resource.api.each(POD, namespace, f"{names.TRIAL_OF_LABEL}={name}")
+    return [pod async for pod in listing if dig(controller(pod), "uid") in anchors]
 
 
 async def confirmations_of(
