@@ -1313,7 +1313,7 @@ spec:
                       description: The desired revision's trial, while the spec can't be rendered.
                       <<: *trial
                     first:
-                      description: The checks of the first revision, which serves whatever they find, until it passes them.
+                      description: The first revision's checks, as an earlier release stored them. The operator moves them to `trials`.
                       <<: *trial
                     previous: {type: string, description: The revision whose assets the serving one keeps.}
                     lostAssets: {type: string, description: A revision whose assets can no longer be had.}

@@ -38,7 +38,7 @@ async def would_open(api: Api, body: Object, revision: str) -> tuple[str, ...]:
         return ()
     try:
         site = parse(body)
-        archived = await pin.from_the_archive(resource, site, revision)
+        archived = await pin.from_the_archive(resource, revision)
         good = await last_good.fetch(resource, site, serving)
         stored = state.read(body, resource.now)
         opened = old_revisions.opened(archived.packed)

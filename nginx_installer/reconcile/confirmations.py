@@ -20,6 +20,7 @@ _FIRST_PAUSE_SECONDS = 0.4
 _NUDGES, _NUDGES_WHILE_BUSY = 5, 9
 # A pod that can't be heard may be on a node that is cut off. It keeps some nudges for its return.
 _NUDGES_UNHEARD = 3
+_PAUSE_WITHOUT_NUDGES_SECONDS = 5
 
 
 class Subject(Enum):
@@ -81,6 +82,7 @@ class Confirmations:
     laggards: list[tuple[Object, str]] = field(default_factory=list)
     # nginx's words about each certificate that it refuses, by its folder.
     invalid: dict[str, str] = field(default_factory=dict)
+    silent: int = 0  # pods that never report on the subject
     unreadable: str = ""  # why a pod's log is
     reload_obstacle: str | None = None  # None while no pod has said
 
@@ -96,6 +98,11 @@ class Confirmations:
     def needs_new_pods(self) -> bool:
         """Whether no pod takes it. A rollout then replaces them all, and keeps the site up meanwhile."""
         return bool(self.laggards) and len(self.laggards) == len(self.pods)
+
+    def do_without_nudges(self, now: float) -> None:
+        """A policy forbids them, so the kubelets take their time. Only a pod that reports is waited for."""
+        expects_a_report = len(self.confirmed) + self.silent < len(self.pods)
+        self.due = [now + _PAUSE_WITHOUT_NUDGES_SECONDS] if expects_a_report else []
 
     def to_delete(self, wanted: int) -> tuple[Object, str] | None:
         """Returns one laggard, when the site can do without it."""
@@ -117,7 +124,7 @@ def assess(
     subject: Subject, pods: Sequence[Object], reports: Mapping[str, Report], version: str, now: float
 ) -> Confirmations:
     """`reports` are by the pods' UIDs."""
-    result = Confirmations(subject, version, pods)
+    result = Confirmations(subject, version, pods, silent=[*reports.values()].count(SILENT))
     for pod in pods:
         report, nudge = reports.get(pod["metadata"]["uid"], Report()), Nudge.last(pod, subject, version)
         state, is_unheard = report.state if report.version == version else "", report in (UNREADABLE, SILENT)

@@ -62,7 +62,8 @@ async def announce(resource: Resource, subject: Subject, pods: Iterable[Object],
 
 async def remind(resource: Resource, *all_found: Confirmations) -> None:
     for found in all_found:
-        await _nudge(resource, found.subject, found.to_nudge)
+        if not await _nudge(resource, found.subject, found.to_nudge):
+            found.do_without_nudges(time.time())
 
 
 async def replace_a_laggard(resource: Resource, found: Confirmations, wanted: int) -> None:
@@ -75,22 +76,22 @@ async def replace_pod(resource: Resource, pod: Object, why: str) -> None:
     resource.record("PodReplaced", f"{Ref.of(POD, pod)} is replaced, as {why}", warning=True)
 
 
-async def _nudge(resource: Resource, subject: Subject, nudges: list[tuple[Object, Nudge]]) -> None:
+async def _nudge(resource: Resource, subject: Subject, nudges: list[tuple[Object, Nudge]]) -> bool:
+    """Returns False if a policy forbids it. The kubelets then look by themselves within minutes."""
     limit = asyncio.Semaphore(_REQUESTS_AT_ONCE)
 
     async def annotate(pod: Object, nudge: Nudge) -> None:
         patch = {"metadata": {"annotations": {subject.value: str(nudge)}}}
-        try:
-            async with limit:
-                await resource.api.merge(Ref.of(POD, pod), patch, any_version_of(pod))
-        except ApiError as error:
-            # The pod has gone, or a policy forbids this. Its kubelet then looks by itself within minutes.
-            if not (error.refused or error.code in (404, 409)):
-                raise
+        async with limit:
+            await resource.api.merge(Ref.of(POD, pod), patch, any_version_of(pod))
 
-    for result in await asyncio.gather(*(annotate(*each) for each in nudges), return_exceptions=True):
-        if result:
-            raise result
+    is_allowed = True
+    for error in await asyncio.gather(*(annotate(*each) for each in nudges), return_exceptions=True):
+        if isinstance(error, ApiError) and error.refused:
+            is_allowed = False
+        elif error and not (isinstance(error, ApiError) and error.code in (404, 409)):
+            raise error
+    return is_allowed
 
 
 def _running_reporter(pod: Object) -> str:

@@ -77,19 +77,20 @@ class Reconciler:
             if outcome is not None and not self._can_wait(resource, outcome):
                 await self._report(resource, outcome)
         except (Gone, Crowded):
-            return Requeue(with_back_off=True)
+            return Requeue(with_back_off=True, at=resource.wake_at)
         except ApiError as error:
             # A lost race with another writer is ordinary.
             if error.code not in (404, 409):
                 log.warning("Will try again: %s", error)
-            return Requeue(with_back_off=True, not_before=error.retry_after)
+            return Requeue(with_back_off=True, not_before=error.retry_after, at=resource.wake_at)
         finally:
             await resource.send_events()
         # Pods, quotas and other people's objects are not watched, so a cause is looked at again.
         waiting = outcome and outcome.cause and outcome.cause.reason is not Reason.SUSPENDED
         lacks_crd = outcome and outcome.degradation and outcome.degradation.reason is Reason.MISSING_CRD
         is_polling = any(map(self._env.references.needs_polling, resource.references))
-        return Requeue(bool(waiting or lacks_crd or is_polling), at=outcome.wake_at if outcome else None)
+        resource.wake_by(outcome.wake_at if outcome else None)
+        return Requeue(bool(waiting or lacks_crd or is_polling), at=resource.wake_at)
 
     def _can_wait(self, resource: Resource, outcome: Outcome) -> bool:
         """While installs queue up, a new resource's status is not written just to say that it has begun."""

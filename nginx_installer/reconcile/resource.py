@@ -41,6 +41,8 @@ class Resource:
         self.follows_git = False
         # One time for the whole pass, in the whole seconds that status can hold.
         self.now = datetime.now(UTC).replace(microsecond=0)
+        # When the next pass is due at the latest, however this one ends.
+        self.wake_at: datetime | None = None
         self._read: dict[tuple[Ref, frozenset[str] | None], Data | None] = {}
         self._seen_alive = False
         self._events: list[tuple[str, str, bool]] = []
@@ -74,6 +76,9 @@ class Resource:
         if (ref, digested) not in self._read:
             self._read[ref, digested] = await self.env.references.read(ref, self.ref, digested)
         return self._read[ref, digested]
+
+    def wake_by(self, *moments: datetime | None) -> None:
+        self.wake_at = min(filter(None, [self.wake_at, *moments]), default=None)
 
     async def confirm_alive(self, again: bool = False) -> None:
         """A cascading delete can reach us through a child first. Undoing that would be wrong."""

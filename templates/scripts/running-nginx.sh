@@ -5,8 +5,8 @@ live=/etc/nginx-installer/live
 work=/etc/nginx-installer/work
 [ ! -d $live ] || work=/etc/nginx/.in-place
 # The volume with the version of the credentials. A pod with passwords alone needs no second one.
-credentials=/etc/nginx-installer/credentials
-[ -d $credentials ] || credentials=/etc/nginx/auth
+credentials=/etc/nginx-installer/credentials passwords=/etc/nginx/auth
+[ -d $credentials ] || credentials=$passwords
 max_old_configurations=10
 
 # report revision|credentials VERSION STATE [WHY] tells the operator, through the log of reports.sh.
@@ -17,6 +17,12 @@ report() {
     echo "$*" >"$work/$subject-report"
     echo "$(cat "$work/revision-report")|$(cat "$work/credentials-report")" >"$work/last-report"
     [ ! -p "$work/reports" ] || cat "$work/last-report" 1<>"$work/reports"
+}
+
+# Sets `delivered`. The kubelet refreshes the certificates' volume and the passwords' one by one.
+read_version() {
+    [ -e "$credentials/.version" ] && read -r delivered <"$credentials/.version" || return 1
+    [ ! -e "$passwords/.version" ] || { read -r other <"$passwords/.version" && [ "$other" = "$delivered" ]; }
 }
 
 # point LINK TARGET swaps a link in one step.

@@ -43,7 +43,7 @@ while true; do
     if [ -d "$live" ] && [ ! -e "$live/..data/version-$revision" ]; then
         if revision=$(sh "$scripts/in-place-switch.sh" "$master"); then taken=''; else sleep 0.5; fi
     fi
-    if [ -e "$credentials/.version" ] && read -r delivered <"$credentials/.version"; then
+    if read_version; then
         if [ "$delivered" != "$taken" ] || [ $pauses_to_retry -eq 1 ]; then
             take_credentials "$delivered" && pauses_to_retry=0 || pauses_to_retry=30
             taken=$delivered

@@ -161,3 +161,20 @@ def test_pods_of_from_image_restart_for_a_certificate_and_go_back_if_nginx_refus
     holds(ns, CERTIFICATE, renewed["tls.crt"])
     until(lambda: start_pods(ns))
     until(lambda: "certificate_cert_previous.tls.crt" not in credentials(ns))
+
+
+def test_a_pinned_site_takes_the_secret_that_the_spec_names_and_keeps_its_pods(ns, operator):
+    def pinned(name):
+        return site(routes=[{"path": "/", "basicAuth": {"secretName": name}}], rollout={"pin": good})
+
+    ns.apply(secret("staff", {"auth": "ann:{PLAIN}one"}))
+    good = roll_out(ns, routes=GUARDED)
+    generation = ns.get("Deployment", "shop")["metadata"]["generation"]
+    ns.apply(pinned("other"))
+    degraded(ns, "MissingReference", "Secret other does not exist")
+    assert credentials(ns)[PASSWORDS] == "ann:{PLAIN}one"
+    ns.apply(secret("other", {"auth": "ann:{PLAIN}two"}))
+    holds(ns, PASSWORDS, "ann:{PLAIN}two")
+    ns.apply(pinned("staff"))
+    holds(ns, PASSWORDS, "ann:{PLAIN}one")
+    assert ns.get("Deployment", "shop")["metadata"]["generation"] == generation

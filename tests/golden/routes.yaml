@@ -603,8 +603,8 @@ data:
     live=/etc/nginx-installer/live
     work=/etc/nginx-installer/work
     [ ! -d $live ] || work=/etc/nginx/.in-place
-    credentials=/etc/nginx-installer/credentials
-    [ -d $credentials ] || credentials=/etc/nginx/auth
+    credentials=/etc/nginx-installer/credentials passwords=/etc/nginx/auth
+    [ -d $credentials ] || credentials=$passwords
     max_old_configurations=10
     report() {
         subject=$1
@@ -613,6 +613,10 @@ data:
         echo "$*" >"$work/$subject-report"
         echo "$(cat "$work/revision-report")|$(cat "$work/credentials-report")" >"$work/last-report"
         [ ! -p "$work/reports" ] || cat "$work/last-report" 1<>"$work/reports"
+    }
+    read_version() {
+        [ -e "$credentials/.version" ] && read -r delivered <"$credentials/.version" || return 1
+        [ ! -e "$passwords/.version" ] || { read -r other <"$passwords/.version" && [ "$other" = "$delivered" ]; }
     }
     point() {
         ln -sfn "$2" "${1%/*}/.next"
@@ -732,7 +736,7 @@ data:
         if [ -d "$live" ] && [ ! -e "$live/..data/version-$revision" ]; then
             if revision=$(sh "$scripts/in-place-switch.sh" "$master"); then taken=''; else sleep 0.5; fi
         fi
-        if [ -e "$credentials/.version" ] && read -r delivered <"$credentials/.version"; then
+        if read_version; then
             if [ "$delivered" != "$taken" ] || [ $pauses_to_retry -eq 1 ]; then
                 take_credentials "$delivered" && pauses_to_retry=0 || pauses_to_retry=30
                 taken=$delivered
@@ -749,7 +753,7 @@ metadata:
     app.kubernetes.io/managed-by: nginx-installer
     app.kubernetes.io/name: nginx
     nginxinstaller.dev/installer: shop
-  name: shop-724aa2b004
+  name: shop-ee8fbdcda3
   namespace: sites
 ---
 apiVersion: v1
@@ -763,7 +767,7 @@ metadata:
     app.kubernetes.io/managed-by: nginx-installer
     app.kubernetes.io/name: nginx
     nginxinstaller.dev/installer: shop
-  name: shop-724aa2b004.content
+  name: shop-ee8fbdcda3.content
   namespace: sites
 ---
 apiVersion: apps/v1
@@ -793,7 +797,7 @@ spec:
       annotations:
         cluster-autoscaler.kubernetes.io/safe-to-evict: 'true'
         kubectl.kubernetes.io/default-container: nginx
-        nginxinstaller.dev/revision: 724aa2b004
+        nginxinstaller.dev/revision: ee8fbdcda3
       labels:
         app.kubernetes.io/instance: shop
         app.kubernetes.io/managed-by: nginx-installer
@@ -993,7 +997,7 @@ spec:
       - emptyDir: {}
         name: nginx-log
       - configMap:
-          name: shop-724aa2b004
+          name: shop-ee8fbdcda3
         name: nginx-config
       - name: nginx-tls
         projected:
@@ -1034,7 +1038,7 @@ spec:
           items:
           - key: file-0
             path: index.html
-          name: shop-724aa2b004.content
+          name: shop-ee8fbdcda3.content
         name: content
       - emptyDir: {}
         name: nginx-installer-files

@@ -70,10 +70,10 @@ class Pod:
         update.raise_if_lacking(needed)
         self.credentials = update.credentials
 
-    def mount_secrets(self, *objects):
-        """Does what the operator and the kubelet do when these change."""
+    def mount_secrets(self, *objects, only=None):
+        """Does what the operator and the kubelet do when these change, for all volumes or `only` one."""
         self._update_credentials(objects)
-        self._mount_volumes({"shop.credentials": self.credentials.as_data()})
+        self._mount_volumes({"shop.credentials": self.credentials.as_data()}, only)
 
     def take_secrets(self, *objects):
         """Returns what the running pod reports of them."""
@@ -126,11 +126,11 @@ class Pod:
         self._work.mkdir(parents=True)
         self._mount_volumes(stored)
 
-    def _mount_volumes(self, stored):
+    def _mount_volumes(self, stored, only=None):
         """Mounts, or refreshes, the volumes of those objects that `stored` has the data of."""
         pod = self.revision.template["spec"]
         volumes = {volume["name"]: volume for volume in pod["volumes"]}
-        for mount in pod["containers"][0]["volumeMounts"]:
+        for mount in (each for each in pod["containers"][0]["volumeMounts"] if only in (None, each["name"])):
             files, target = files_in(volumes[mount["name"]], stored), self.path(mount["mountPath"])
             if files is not None and "subPath" in mount:
                 self._write(target, files[mount["subPath"]])

@@ -2,9 +2,11 @@
 
 import base64
 import ssl
+import subprocess
 
 import pytest
 
+from nginx_installer.engines.templates.revision import PASSWORD_VOLUME, TLS_VOLUME
 from tests.certificates import Authority
 from tests.harness import tools
 from tests.nginx.changing_pod import ChangingPod
@@ -47,6 +49,17 @@ def test_a_password_is_revoked_in_the_running_pod(tmp_path, kind):
         assert status_with(pod, "old") == 200
         assert pod.take_secrets(staff("new")) == "serving"
         assert (status_with(pod, "old"), status_with(pod, "new")) == (401, 200)
+
+
+def test_a_pod_confirms_no_version_that_only_its_certificates_have(tmp_path):
+    certificate, spec = secret("a", issued()), GUARDED | {"tls": {"certificates": [{"secretName": "a"}]}}
+    pod = Pod(tmp_path, spec, [certificate, staff("old")])
+    script = f". {pod.path('/etc/nginx/installer/running-nginx.sh')}; read_version && echo $delivered"
+    seen = []
+    for volume in (TLS_VOLUME, PASSWORD_VOLUME):
+        pod.mount_secrets(certificate, staff("new"), only=volume)
+        seen.append(subprocess.run(["sh", "-c", script], capture_output=True, text=True, check=False).stdout)
+    assert seen == ["", f"{pod.credentials.version}\n"]
 
 
 def test_a_change_in_place_can_name_a_secret_that_the_pod_started_without(tmp_path):

@@ -106,7 +106,7 @@ class Deployment:
             is_observed=self.is_observed,
             cause=cause,
             lost=lost,
-            is_paused=bool(lost and not reachable),
+            is_blocked=bool(lost and not reachable),
             previous=lineup.previous,
             incoming=lineup.incoming,
             stable_template=STABLE_TEMPLATE if self.changes_in_place else "",

@@ -75,3 +75,10 @@ def test_one_line_reports_on_both_subjects():
     assert Report.parse(line, Subject.REVISION) == ("b-2", "serving", "")
     found = assess(Subject.CREDENTIALS, [pod("a")], {"a": Report.parse(line, Subject.CREDENTIALS)}, "7", 0)
     assert (found.invalid, found.needs_new_pods) == ({"cert": 'cannot load "a|b"'}, False)
+
+
+def test_where_nudges_are_forbidden_only_a_pod_that_reports_is_waited_for():
+    for report, due in [(SILENT, []), (Report("b-1", "serving"), [105])]:
+        found = assess(Subject.CREDENTIALS, [pod("a")], {"a": report}, "b-2", now=100)
+        found.do_without_nudges(now=100)
+        assert found.due == due

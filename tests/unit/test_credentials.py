@@ -6,7 +6,7 @@ import pytest
 from msgspec.structs import replace
 
 from nginx_installer.engines.templates import old_revisions, render
-from nginx_installer.engines.templates.credentials import names, updating, volumes
+from nginx_installer.engines.templates.credentials import names, successors, updating, volumes
 from nginx_installer.engines.templates.credentials.names import Credential, Purpose
 from nginx_installer.engines.templates.credentials.secret import Credentials
 from nginx_installer.engines.templates.inputs import Inputs
@@ -35,6 +35,10 @@ def update(before, needed, now=NOW, serving="one", **secrets):
     """Through our Secret's data, as after a restart."""
     stored = Credentials.from_data(before.as_data())
     return updating.updated(stored, dict.fromkeys(needed, "spec.x"), sources(**secrets), now, serving)
+
+
+def following(pin, today, before=None):
+    return replace(before or Credentials(), successors=tuple(successors.in_spec(today.spec, pin).items()))
 
 
 def guarded(secrets):
@@ -182,30 +186,46 @@ def test_pods_restart_only_for_what_they_read_as_they_start(spec, restarts_for):
 def test_a_pinned_password_follows_its_route_to_another_secret(today, expected, names_its_routes):
     revision = render.revision(guarded({"/admin": "old"}), Inputs({}))
     revision = revision if names_its_routes else replace(revision, password_routes=None)
-    pinned = volumes.with_items(names.following_the_spec(revision, guarded(today).spec), "shop")
     secrets = {name: {"auth": name.encode()} for name in ("old", "new", "other")}
-    held = update(Credentials(), names.in_revision(pinned), **secrets).credentials
-    assert files_in(pinned.volume(PASSWORD_VOLUME), {"shop.credentials": held.as_data()})["old"] == expected
-    assert pinned.id == revision.id
+    held = update(following(revision, guarded(today)), names.in_revision(revision), **secrets).credentials
+    assert files_in(revision.volume(PASSWORD_VOLUME), {"shop.credentials": held.as_data()})["old"] == expected
+    assert list(successors.lacking(guarded(today).spec, revision)) == []
 
 
-@pytest.mark.parametrize("today", [{"/admin": "new", "/docs": "old"}, {"/admin": "old", "/docs": "new"}])
-def test_one_secret_that_has_become_two_is_refused(today):
-    revision = render.revision(guarded({"/admin": "old", "/docs": "old"}), Inputs({}))
-    with pytest.raises(NotReady, match="now takes from new and old"):
-        names.following_the_spec(revision, guarded(today).spec)
-
-
-def test_a_pinned_certificate_follows_the_spec_to_another_secret():
-    before, today = (site(tls={"certificates": [{"secretName": name}]}) for name in ("cert-1", "cert-2"))
-    pinned = volumes.with_items(
-        names.following_the_spec(render.revision(before, Inputs({})), today.spec), "shop"
+@pytest.mark.parametrize(
+    ("today", "others"),
+    [
+        ({"/admin": "new", "/docs": "old"}, "new"),
+        ({"/admin": "a", "/docs": "b"}, "a and b"),
+        ({"/admin": "new", "/docs": "new", "/more": "old"}, "new"),
+    ],
+)
+def test_passwords_with_no_one_successor_are_a_guard_that_the_pin_lacks(today, others):
+    revision, spec = (
+        render.revision(guarded({"/admin": "old", "/docs": "old"}), Inputs({})),
+        guarded(today).spec,
     )
-    held = update(Credentials(), names.in_revision(pinned), **{"cert-2": (new := issued())}).credentials
-    assert (
-        files_in(pinned.volume(TLS_VOLUME), {"shop.credentials": held.as_data()})["cert-1/tls.key"]
-        == new["tls.key"]
-    )
+    assert successors.in_spec(spec, revision) == {}
+    assert list(successors.lacking(spec, revision)) == [f"basicAuth with Secret {others} in place of old"]
+
+
+@pytest.mark.parametrize(
+    ("successor", "words"),
+    [
+        (issued, None),
+        (lambda: None, "Secret cert-2 does not exist"),
+        (lambda: issued(starts_in=timedelta(days=-40)), "Secret cert-2 expired at"),
+        (lambda: issued(rsa_bits=1024), "Secret cert-2 has an RSA key"),
+    ],
+)
+def test_a_pinned_certificate_follows_the_spec_to_another_secret_that_is_usable(successor, words):
+    revision = render.revision(site(tls=TLS), Inputs({}))
+    today = site(tls={"certificates": [{"secretName": "cert-2"}]})
+    first = update(Credentials(), [CERT], cert=(old := issued())).credentials
+    second = update(following(revision, today, first), [CERT], cert=old, **{"cert-2": (new := successor())})
+    mounted = files_in(revision.volume(TLS_VOLUME), {"shop.credentials": second.credentials.as_data()})
+    assert mounted["cert/tls.key"] == (old if words else new)["tls.key"]
+    assert words in second.problems[CERT].message if words else not second.problems
 
 
 def test_an_archive_gets_todays_login_even_of_another_kind():

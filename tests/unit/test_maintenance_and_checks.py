@@ -22,7 +22,7 @@ def requests_of_the_trial(**spec):
         revisions={"new": render.revision(shop, Inputs({}))},
     )
     anchor = planning.of_trial(
-        observed, TrialPodSpec("new", "new", policy.checks, 0, guards_content=True)
+        observed, TrialPodSpec("new", "new", policy.checks, 0, refuses_flaws=True)
     ).objects[0]
     return [key for key in anchor["data"] if key.endswith(".request")]
 

@@ -4,13 +4,16 @@ from datetime import UTC, datetime
 
 import pytest
 import yaml
+from msgspec.structs import replace
 
 from nginx_installer.engines.templates import guards, old_guards, old_revisions, render
 from nginx_installer.engines.templates.credentials import names, updating
 from nginx_installer.engines.templates.credentials.secret import Credentials
+from nginx_installer.engines.templates.in_place.bundle import version_of
 from nginx_installer.engines.templates.in_place.stable_pod_template import stable_template_of
 from nginx_installer.engines.templates.inputs import Inputs
 from nginx_installer.engines.templates.revision import PASSWORD_VOLUME, Revision
+from nginx_installer.engines.templates.workload import build_workload
 from nginx_installer.kube.kinds import SECRET
 from tests.harness import ROOT
 from tests.kubelet_volumes import files_in
@@ -21,9 +24,9 @@ SPECS = yaml.safe_load((FOLDER / "sites.yaml").read_text())
 every_revision = pytest.mark.parametrize("file", sorted(FOLDER.glob("*.[0-9]*")), ids=lambda file: file.name)
 
 
-def holding(revision, password):
+def holding(revision, password, salt="salt"):
     sources = Inputs({(SECRET, "staff"): password and {"auth": password}})
-    own = Credentials(tuple(old_revisions.own_entries(revision)))
+    own = Credentials(tuple(old_revisions.own_entries(revision)), salt=salt)
     needed = dict.fromkeys(names.in_revision(revision), "spec")
     return updating.updated(own, needed, sources, datetime.now(UTC)).credentials
 
@@ -55,6 +58,24 @@ def test_it_gets_todays_password_under_its_own_id(file, is_archived):
     )
     assert b"ann:{PLAIN}old" not in new.secrets.values()
     assert old_revisions.with_credentials(new, credentials, "shop") is new
+
+
+@every_revision
+def test_a_password_file_from_windows_counts_as_the_same(file):
+    revision, saved = old_revisions.opened(file.read_bytes()), b"ann:{PLAIN}old\r\n"
+    revision = replace(
+        revision, secrets={k: saved if v.startswith(b"ann:") else v for k, v in revision.secrets.items()}
+    )
+    assert old_revisions.with_credentials(revision, holding(revision, saved), "shop") is revision
+
+
+def test_what_its_pods_are_annotated_with_is_no_plain_hash_of_todays_passwords():
+    def version(salt):
+        old = old_revisions.opened((FOLDER / "in-place.9c87354").read_bytes())
+        new = old_revisions.with_credentials(old, holding(old, b"ann:{PLAIN}new", salt), "shop")
+        return version_of(build_workload(site(), new).objects[-1])
+
+    assert version("one") == version("one") != version("two")
 
 
 def test_pods_that_change_in_place_keep_their_template():

@@ -2556,7 +2556,7 @@ spec:
                             type: integer
                             format: int64
                             description: The version of the credentials that it failed with.
-                    description: The checks of the first revision, which serves whatever they find, until it passes them.
+                    description: The first revision's checks, as an earlier release stored them. The operator moves them to `trials`.
                   previous:
                     type: string
                     description: The revision whose assets the serving one keeps.

@@ -8,13 +8,14 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from nginx_installer.engines.templates import reporter, resources
+from nginx_installer.engines.templates import password_files, reporter, resources
 from nginx_installer.engines.templates.credentials import volumes
 from nginx_installer.engines.templates.credentials.names import Credential, Purpose, login_of
 from nginx_installer.engines.templates.credentials.secret import SUFFIX, Credentials, Entry
 from nginx_installer.engines.templates.revision import (
     LOGIN_VOLUME,
     PASSWORD_VOLUME,
+    SALT,
     SECRET_VOLUMES,
     SECRETS,
     TLS_VOLUME,
@@ -67,18 +68,15 @@ def with_credentials(revision: Revision, credentials: Credentials, site_name: st
     """Returns a revision whose pods get today's credentials, if its own copies are others."""
     if not revision.secrets:
         return revision
-    entries = credentials.by_credential
-    files: dict[str, Data] = {}
+    entries, files, is_current = credentials.by_credential, dict[str, Data](), True
     for credential, volume, prefix in _places(revision):
-        today = (
-            entries[credential].files
-            if credential in entries
-            else _held(revision, credential, volume, prefix)
-        )
+        held = _held(revision, credential, volume, prefix)
+        today = entries[credential].files if credential in entries else held
+        is_current &= today == held
         is_password = credential.purpose is Purpose.PASSWORDS
         paths = {prefix if is_password else prefix + name: data for name, data in today.items()}
         files[volume] = files.get(volume, {}) | paths
-    if all(today == revision.secret_files(volume) for volume, today in files.items()):
+    if is_current:
         return revision
     if not revision.in_place:
         mounting_ours = volumes.with_items(revision, site_name)
@@ -87,7 +85,7 @@ def with_credentials(revision: Revision, credentials: Credentials, site_name: st
             mounting_ours if mounting_ours.secret_files(LOGIN_VOLUME) else replace(mounting_ours, secrets={})
         )
     # The scripts of these pods look for credentials among the files that are delivered to them.
-    template, data = copy.deepcopy(revision.template), Data()
+    template, data = copy.deepcopy(revision.template), {SALT: credentials.salt.encode()}
     for each in template["spec"]["volumes"]:
         if each["name"] in SECRET_VOLUMES and revision.secret_files(each["name"]):
             wanted = files.get(each["name"]) or revision.secret_files(each["name"])
@@ -120,5 +118,5 @@ def _places(revision: Revision) -> Iterator[tuple[Credential, str, str]]:
 def _held(revision: Revision, credential: Credential, volume: str, prefix: str) -> Data:
     files = revision.secret_files(volume)
     if credential.purpose is Purpose.PASSWORDS:
-        return {"auth": files.get(prefix, b"")}
+        return {"auth": password_files.cleaned(files.get(prefix, b""))}
     return {path.removeprefix(prefix): data for path, data in files.items() if path.startswith(prefix)}

@@ -1,6 +1,6 @@
 """A revision: all that decides what a pod serves. Pods mount immutable copies that are named after it.
 
-It only names the Secrets that it needs. credentials.py has what those contain.
+It only names the Secrets that it needs. credentials/ deals with what those contain.
 """
 
 import base64
@@ -27,6 +27,9 @@ CONFIG, CONTENT, SECRETS, MARKER = "<config>", "<content>", "<secrets>", "<marke
 _SUFFIXES = {CONFIG: "", CONTENT: ".content", SECRETS: "", MARKER: ".trial"}
 SECRET_VOLUMES = TLS_VOLUME, PASSWORD_VOLUME, LOGIN_VOLUME = "nginx-tls", "nginx-auth", "git-login"
 
+# The key that `Revision.secrets` gains when old_revisions.py replaces the credentials there.
+SALT = "salt"
+
 
 class Revision(msgspec.Struct, frozen=True):
     """Stored as the last good revision, so a field is only ever added, and with a default."""
@@ -45,7 +48,7 @@ class Revision(msgspec.Struct, frozen=True):
     assets: tuple[str, ...] = ()  # from the top of the content
     # The names of the password files, by host and route. None in a revision from before this field.
     password_routes: dict[str, str] | None = msgspec.field(default=None, name="guards")
-    # The Secret of each password file. It has the file's name, unless a pin has followed the spec to another.
+    # The Secret of each password file. The two names differ only in a revision of an earlier release.
     password_secrets: dict[str, str] = {}
     in_place: bool = False
     swaps_content: bool = False

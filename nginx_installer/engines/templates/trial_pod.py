@@ -35,10 +35,10 @@ class Manifests(NamedTuple):
 
 
 def trial_manifests(
-    site: Site, revision: Revision, trial_id: str, checks: Sequence[Check], guards_content: bool
+    site: Site, revision: Revision, trial_id: str, checks: Sequence[Check], refuses_flaws: bool
 ) -> Manifests:
     """`trial_id` is a hash that no other try has."""
-    made = workload.build_workload(site, revision, guards_content=guards_content, trial=trial_id)
+    made = workload.build_workload(site, revision, refuses_flaws=refuses_flaws, trial=trial_id)
     metadata, spec = made.template["metadata"], made.template["spec"]
     nginx = spec["containers"][0]
     scheme, port = _where_to_ask(site, nginx)

@@ -51,7 +51,7 @@ def build_workload(
     site: Site,
     revision: Revision,
     lenders: Mapping[str, Revision] | None = None,
-    guards_content: bool = False,
+    refuses_flaws: bool = False,
     versions: Mapping[str, str] | None = None,
     trial: str = "",
 ) -> Workload:
@@ -64,7 +64,7 @@ def build_workload(
         made = _in_place(site, revision, lenders or {}, versions or {}, trial)
     else:
         made = _with_copies(site, revision, lenders or {}, trial or revision.id)
-    if guards_content and check.is_in(revision.template):
+    if refuses_flaws and check.is_in(revision.template):
         made.objects.insert(0, revisions.marker(site, made.owner))
     return made
 

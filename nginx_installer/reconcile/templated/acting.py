@@ -1,4 +1,4 @@
-"""Every write of a pass. It returns what was applied, and what was refused."""
+"""Carries out a decision. It returns what was applied, and what was refused."""
 
 from dataclasses import dataclass, field
 
@@ -57,8 +57,8 @@ async def act(resource: Resource, observed: Observed, decision: Decision) -> Act
         acted.changes += await children.apply_each(unversioned)
     await _replace_lost_pods(resource, observed, decision)
     tried += await _run_trial_pods(resource, children, observed, decision)
-    is_paused = observed.facts.deployment and observed.facts.deployment.is_paused
-    if decision.is_updating and (tried.refused or is_paused):
+    is_blocked = observed.facts.deployment and observed.facts.deployment.is_blocked
+    if decision.is_updating and (tried.refused or is_blocked):
         turns.note(resource.ref, is_updating=False, pending=None)
     acted.changes += tried
     await children.prune(acted.changes.wanted | _still_needed(resource, observed, decision, acted))
@@ -93,7 +93,7 @@ async def _store(resource: Resource, children: Children, observed: Observed, goo
 async def _try(
     resource: Resource, children: Children, observed: Observed, step: Try, of_credentials: Changes
 ) -> tuple[Plan, Changes]:
-    plan = planning.of_workload(observed, step.lineup, step.guards_content, is_new=True)
+    plan = planning.of_workload(observed, step.lineup, step.refuses_flaws, is_new=True)
     fallback, changes = planning.of_workload(observed, step.fallback), of_credentials
     if not changes.refused:
         changes += await _run(resource, children, observed, plan)
@@ -104,8 +104,10 @@ async def _try(
         # No pod has failed, so the revision has not: it is asked for again in each pass.
         return fallback, changes + await _run(resource, children, observed, fallback)
     if fallback.owner != plan.owner:
-        delivery = delivery_for(bool(fallback.version))
-        changes += await children.apply_each(delivery.for_old_pods(observed.site, fallback, observed.live))
+        needed = delivery_for(bool(fallback.version)).for_old_pods(observed.site, fallback, observed.live)
+        # The pods of an earlier release get new credentials among their files.
+        has_new_credentials = revisions.SALT in observed.revisions[step.fallback.revision].secrets
+        changes += await children.apply_each(fallback.mounted if has_new_credentials else needed)
     return plan, changes
 
 

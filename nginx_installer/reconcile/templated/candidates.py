@@ -30,13 +30,15 @@ def candidates_of(
         old = revisions[good.id] if good and good.id != name else None
         needed = set(in_revision(revision))
         # Where a retry is an outage, a routine renewal of the good revision's certificate must start none.
-        mending = needed - set(in_revision(old)) if old and not spec.strategy.keeps_every_pod else needed
+        worth_a_retry = (
+            needed - set(in_revision(old)) if old and not spec.strategy.keeps_every_pod else needed
+        )
         startup = [stable[name], differences.configuration_of(revision), revision.commit]
         candidates[name] = Candidate(
             name,
             revision.flaw,
             credentials.certificates(needed),
-            max((entry.version for entry in credentials.only(mending).entries), default=0),
+            max((entry.version for entry in credentials.only(worth_a_retry).entries), default=0),
             changed=differences.between(old, revision) if old else (),
             commit=revision.commit,
             is_maintenance=revision.is_maintenance,

@@ -28,7 +28,7 @@ def decide(facts: Facts, now: datetime) -> Decision:
         elif rollout.revision is not facts.good:
             return decide(_after_promotion(facts, state, rollout.revision), now)
 
-    state = pending.only(state, [each.pending for each in under_way])
+    state = pending.with_pending(state, [each.pending for each in under_way])
     step = _step(facts, state, under_way)
     history, state = history_update.updated(facts, state, step, under_way, now)
     causes = [each.waiting.cause for each in under_way if _holds_up_ready(each)]
@@ -76,7 +76,7 @@ def _step(facts: Facts, state: State, under_way: list[Progress]) -> Step:
         return Keep(asked.lineup) if facts.is_going_out(asked.lineup.revision) else Install(asked.lineup)
     lineup = Lineup(good.id, state.previous)
     if asked and asked.lineup:
-        return Try(asked.lineup, lineup, asked.guards_content)
+        return Try(asked.lineup, lineup, asked.refuses_flaws)
     if facts.desired_id == good.id:
         return Keep(lineup)
     return Revert(lineup) if live and (live.revision != good.id or live.incoming) else Hold(lineup)

@@ -45,7 +45,7 @@ class Try:
     lineup: Lineup
     fallback: Lineup
     # Whether the pods are to fail on content that is certainly wrong.
-    guards_content: bool
+    refuses_flaws: bool
 
 
 # What the Deployment is to do.

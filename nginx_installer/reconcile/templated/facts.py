@@ -42,7 +42,7 @@ class DeploymentState:
     is_observed: bool  # Its status describes its present spec.
     cause: NotReady | None  # None once it is complete, but for pods on lost nodes
     lost: int = 0  # pods on lost nodes
-    is_paused: bool = False  # by a user, or until a lost node's pods are gone
+    is_blocked: bool = False  # A user has paused it, or all its newest pods are on lost nodes.
     deadline_seconds: int = 600
     flaw: str = ""  # that its pods found in their content
     # The revisions whose assets it has too.

@@ -1,4 +1,4 @@
-"""Every read of a pass. It writes nothing to the cluster, so `diff` runs it too."""
+"""Reads what `decide` goes by. It writes nothing to the cluster, so `diff` runs it too."""
 
 import contextlib
 from collections.abc import Mapping, Sequence
@@ -16,7 +16,6 @@ from nginx_installer.engines.templates.workload import Lineup
 from nginx_installer.kube.kinds import DEPLOYMENT, SERVICE, Object, Ref
 from nginx_installer.reconcile import service_addresses
 from nginx_installer.reconcile.children import Children
-from nginx_installer.reconcile.credentials.delivering import CredentialsDelivery
 from nginx_installer.reconcile.memory import Saved
 from nginx_installer.reconcile.resource import Resource
 from nginx_installer.reconcile.service_addresses import Address
@@ -44,7 +43,8 @@ class Observed:
     # What our Secret is to have, and what is wrong with the user's.
     credentials: Credentials
     credentials_update: Update
-    credentials_delivery: CredentialsDelivery
+    # Their version, if only new pods will take it.
+    restart_for: str
     live: Live
     lost_trial_pods: Sequence[Object]
     service: Address | None
@@ -56,32 +56,31 @@ class Observed:
     is_adopting: bool
 
 
-async def observe(resource: Resource, site: Site, delivery: CredentialsDelivery | None = None) -> Observed:
+async def observe(resource: Resource, site: Site, restart_for: str = "") -> Observed:
     stored, entries = state.read(resource.body, resource.now), history.read(resource.body)
     if is_adopting := bool(not entries and last_good.stored_id(resource, site)):
         sizes, entries = await adopting.left_behind(resource, site)
         stored = replace(stored, archived=sizes)
     desired, good = await _desired_and_good(resource, site, stored, entries)
     deployment = Children(resource).get(Ref(DEPLOYMENT, site.namespace, site.name))
-    lineup = live.lineup_of(resource, deployment) or _guess(deployment, stored, good, desired.saved)
+    lineup = live.lineup_of(resource, deployment) or _lineup_by_template(
+        deployment, stored, good, desired.saved
+    )
     superseded = await _superseded(resource, site, stored, deployment, lineup, [good, desired.saved])
 
     saved = {each.id: each for each in (superseded, good, desired.saved) if each}
     revisions = {name: old_revisions.opened(each.packed) for name, each in saved.items()}
-    update = await needed_credentials.for_revisions(resource, site.spec, revisions.values())
+    update = await needed_credentials.for_revisions(resource, site.spec, revisions)
     for name, revision in revisions.items():
-        if (
-            current := old_revisions.with_credentials(revision, update.credentials, site.name)
-        ) is not revision:
+        current = old_revisions.with_credentials(revision, update.credentials, site.name)
+        if current is not revision:
             revisions[name], saved[name] = current, Saved(name, current.pack())
     try:
         update.raise_if_lacking(in_revision(revisions[desired.saved.id]) if desired.saved else ())
     except NotReady as cause:
         desired = desired._replace(result=cause.without_traceback())
     running = await live.read(resource, site, deployment, lineup, revisions)
-    credentials = needed_credentials.without_unused(
-        update, revisions.values(), running.state, entries, resource.now
-    )
+    credentials = needed_credentials.without_unused(resource, update.credentials, revisions, running.state)
 
     donor = lineup.previous if good and lineup.revision == good.id else stored.previous
     if donor and donor not in saved and (archived := await revision_store.read(resource, donor)):
@@ -127,7 +126,7 @@ async def observe(resource: Resource, site: Site, delivery: CredentialsDelivery 
         saved,
         credentials,
         update,
-        delivery or CredentialsDelivery(),
+        restart_for,
         running,
         lost_trial_pods,
         _service(resource, site),
@@ -154,7 +153,7 @@ async def _desired_and_good(
     if good is None and served in stored.archived and not (desired.saved and desired.saved.id == served):
         # The last good revision has been deleted. This stands in, so that no unchecked one is installed.
         with contextlib.suppress(NotReady):
-            good = await pin.from_the_archive(resource, site, served)
+            good = await pin.from_the_archive(resource, served)
     return desired, good
 
 
@@ -176,9 +175,11 @@ async def _superseded(
     return await last_good.from_the_cluster(resource, site, deployment)
 
 
-def _guess(deployment: Object | None, stored: State, good: Saved | None, desired: Saved | None) -> Lineup:
+def _lineup_by_template(
+    deployment: Object | None, stored: State, good: Saved | None, desired: Saved | None
+) -> Lineup:
     """Says what pods that change in place are at, when the Secret that would tell has been deleted."""
-    stable = live.stable_template_of(deployment) if deployment else ""
+    stable = live.stable_template_id(deployment) if deployment else ""
     for each in filter(None, (good, desired) if stable else ()):
         revision = old_revisions.opened(each.packed)
         if revision.in_place and stable_template_of(revision).id == stable:

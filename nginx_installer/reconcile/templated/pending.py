@@ -33,7 +33,7 @@ def brought_up_to_date(facts: Facts, now: datetime) -> State:
     )
 
 
-def only(state: State, pending: Sequence[PendingRevision]) -> State:
+def with_pending(state: State, pending: Sequence[PendingRevision]) -> State:
     """Returns the state with these pending revisions. The clock runs only for one that replaces another."""
     is_timed = any(each.origin is not Origin.FIRST for each in pending)
     return replace(state, pending=tuple(pending), clock=state.clock if is_timed else None)
@@ -107,7 +107,7 @@ def _is_good_failing(facts: Facts, clock: Clock | None, now: datetime) -> bool:
 
 def _clock(facts: Facts, now: datetime) -> Clock | None:
     live, clock = facts.deployment, facts.stored.clock
-    if not live or not live.revision or live.cause is None or live.is_paused or facts.is_suspended:
+    if not live or not live.revision or live.cause is None or live.is_blocked or facts.is_suspended:
         return None
     timed = f"{live.revision}+{live.incoming}" if live.incoming else live.revision
     if clock is None or clock.revision != timed:

@@ -19,18 +19,18 @@ _RESTARTED_FOR = f"{names.GROUP}/restarted-for"
 
 
 def of_workload(
-    observed: Observed, lineup: Lineup, guards_content: bool = False, is_new: bool = False
+    observed: Observed, lineup: Lineup, refuses_flaws: bool = False, is_new: bool = False
 ) -> Plan:
     site, live, revision = observed.site, observed.live, observed.revisions[lineup.revision]
     slots = zip(kept_assets.SLOTS, (lineup.previous, lineup.incoming), strict=True)
     lenders = {slot: observed.revisions[name] for slot, name in slots if name}
-    workload = build_workload(site, revision, lenders, guards_content, live.versions)
+    workload = build_workload(site, revision, lenders, refuses_flaws, live.versions)
     plan = delivery_for(revision.in_place).plan(site, workload, live, is_new)
     annotations = plan.deployment["spec"]["template"]["metadata"]["annotations"]
     annotations |= volumes.restart_annotations(revision, observed.credentials)
     # The last value stays, since taking it away would restart the pods once more.
     last_restart = dig(live.deployment, "spec", "template", "metadata", "annotations", _RESTARTED_FOR)
-    if restart := plan.restart_for or observed.credentials_delivery.restart_for or last_restart:
+    if restart := plan.restart_for or observed.restart_for or last_restart:
         annotations[_RESTARTED_FOR] = restart
     return plan
 
@@ -38,7 +38,7 @@ def of_workload(
 def of_trial(observed: Observed, spec: TrialPodSpec) -> Manifests:
     site, revision = observed.site, observed.revisions[spec.revision]
     checks = site.spec.checks_to_ask if spec.checks else ()
-    return trial_pod.trial_manifests(site, revision, spec.id, checks, spec.guards_content)
+    return trial_pod.trial_manifests(site, revision, spec.id, checks, spec.refuses_flaws)
 
 
 def unversioned_children(observed: Observed, decision: Decision) -> list[Object]:

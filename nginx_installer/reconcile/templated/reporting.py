@@ -63,14 +63,13 @@ def report(resource: Resource, observed: Observed, decision: Decision, acted: Ac
     ]
     details = _revision_details(observed, serving) | history.as_status(decision.history)
     details |= {"previewUrl": addresses.of([preview])["url"]} if preview else {}
-    moments = [decision.wake_at, observed.credentials_delivery.wake_at, *update.moments]
     return Outcome(
         max(causes, key=_weight, default=None),
         live,
         details | state.as_status(acted.state) | service_addresses.as_status(resource.body, changes),
         degradations.joined(findings),
         decision.pending_update,
-        min(filter(None, [*moments, *degradations.moments(findings)]), default=None),
+        min(filter(None, [decision.wake_at, *degradations.moments(findings)]), default=None),
         facts.policy.pin and f"spec.rollout.pin names revision {facts.policy.pin}. {_RESUME}",
     )
 

@@ -12,9 +12,9 @@ from nginx_installer.spec.site import parse
 
 async def run(resource: Resource) -> Outcome:
     # First, so that nothing that is slow or wrong about the spec holds up a revoked password.
-    delivery = await deliver(resource)
+    restart_for = await deliver(resource)
     site = parse(resource.body, resource.env.user_ids_assigned)
-    observed = await observe(resource, site, delivery)  # every read
+    observed = await observe(resource, site, restart_for)  # only reads
     decision = decide(observed.facts, resource.now)  # pure
-    acted = await act(resource, observed, decision)  # every write
+    acted = await act(resource, observed, decision)  # writes
     return report(resource, observed, decision, acted)

@@ -11,8 +11,7 @@ from nginx_installer.engines.templates.revision import Revision
 from nginx_installer.engines.templates.uses import Use
 from nginx_installer.kube.objects import digest
 from nginx_installer.spec import hosts
-from nginx_installer.spec.causes import NotReady, Reason
-from nginx_installer.spec.model import Spec, covers
+from nginx_installer.spec.model import Spec
 from nginx_installer.spec.names import HASH_DIGITS
 
 # A key has at most 253 characters, and so may a Secret's name.
@@ -92,36 +91,3 @@ def passwords_by_route(spec: Spec) -> dict[str, str]:
         for route in host.routes
         if route.basic_auth
     }
-
-
-def following_the_spec(revision: Revision, spec: Spec) -> Revision:
-    """Returns an earlier revision with the Secrets that the spec has since named in place of its own.
-
-    Naming another Secret is a way to revoke a password too, and going back must not undo that.
-    """
-    today = passwords_by_route(spec)
-    passwords = {file: _successor(revision, file, today) for file in revision.password_secrets}
-    folders = revision.certificate_sources
-    named = [each.secret_name for each in spec.tls.certificates] if spec.tls else []
-    dropped, added = [each for each in folders if each not in named], sorted({*named} - {*folders})
-    # Tools that put a hash into a Secret's name keep its start, and so the order.
-    renamed = dict(zip(sorted(dropped), added, strict=True)) if len(dropped) == len(added) else {}
-    return replace(revision, password_secrets=passwords, certificate_sources=folders | renamed)
-
-
-def _successor(revision: Revision, file: str, today: dict[str, str]) -> str:
-    """Returns the Secret that has taken the place of one with passwords. `today` has the names by route."""
-    paths = [path for path, name in (revision.password_routes or {}).items() if name == file]
-    around = [[prefix for prefix in today if covers(prefix, path)] for path in paths]
-    names = {today[max(prefixes, key=len)] for prefixes in around if prefixes}
-    if not names and revision.password_secrets[file] not in today.values():
-        # The route has moved too, or the revision is too old to name its routes.
-        names = {*today.values()} - revision.password_secrets.keys()
-    if len(names) > 1:
-        raise NotReady(
-            Reason.INVALID_SPEC,
-            f"spec.rollout.pin: this revision takes from Secret {file} what the spec now takes from "
-            f"{' and '.join(sorted(names))}. Name one Secret in those routes, "
-            "so that no revoked password returns.",
-        )
-    return names.pop() if names else revision.password_secrets[file]

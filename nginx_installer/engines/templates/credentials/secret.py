@@ -48,6 +48,10 @@ class Credentials(msgspec.Struct, frozen=True, omit_defaults=True):
     version: int = 0
     # Whether every pod has this version.
     is_delivered: bool = True
+    # The entries that come from another Secret than the one that their revision names. See successors.py.
+    successors: tuple[tuple[Credential, str], ...] = ()
+    # Random. old_revisions.py mixes it into the one hash of passwords that the `view` role can see.
+    salt: str = ""
 
     @property
     def by_credential(self) -> dict[Credential, Entry]:
@@ -59,12 +63,20 @@ class Credentials(msgspec.Struct, frozen=True, omit_defaults=True):
         return [entry for entry in self.entries if entry.previous]
 
     def only(self, needed: Collection[Credential]) -> "Credentials":
-        return replace(self, entries=tuple(entry for entry in self.entries if entry.credential in needed))
+        return replace(
+            self,
+            entries=tuple(entry for entry in self.entries if entry.credential in needed),
+            successors=tuple(pair for pair in self.successors if pair[0] in needed),
+        )
+
+    def source_of(self, credential: Credential) -> Credential:
+        """Returns the user's Secret that an entry is filled from."""
+        return replace(credential, secret_name=dict(self.successors).get(credential, credential.secret_name))
 
     def certificates(self, needed: Collection[Credential]) -> dict[str, Validity]:
         """Returns the dates of the certificates among these, by the name of their Secret."""
         return {
-            entry.credential.secret_name: certificates.validity(entry.files["tls.crt"])
+            self.source_of(entry.credential).secret_name: certificates.validity(entry.files["tls.crt"])
             for entry in self.only(needed).entries
             if entry.credential.purpose is Purpose.CERTIFICATE
         }

@@ -1,6 +1,6 @@
 """Decides what of the user's Secrets goes into ours. One that is gone or unusable changes nothing."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 from itertools import islice
@@ -57,21 +57,19 @@ def updated(
 
     A certificate that nginx has refused is tried again once another revision is `serving`.
     """
-    entries, result = (
-        before.by_credential,
-        Update(before, unusable_passwords=[*_unusable_lines(fields, sources)]),
-    )
+    entries = before.by_credential
+    result = Update(before, unusable_passwords=[*_unusable_lines(map(before.source_of, fields), sources)])
     version = _next_version(before, now)
     for credential, blamed in fields.items():
-        old = entries.get(credential)
+        old, source = entries.get(credential), before.source_of(credential)
         try:
-            files = _files_of(credential, sources, blamed)
+            files = _files_of(source, sources, blamed)
             if old and files == old.files:
                 continue
             new = Entry(credential, files, version)
             if credential.purpose is Purpose.CERTIFICATE:
-                new = _certificate(new, old, blamed, now, serving, result.moments)
-            _check_room(entries | {credential: new}, credential, blamed)
+                new = _certificate(new, old, source.secret_name, blamed, now, serving, result.moments)
+            _check_room(entries | {credential: new}, source, blamed)
         except NotReady as problem:
             result.problems[credential] = problem.without_traceback()
             continue
@@ -92,11 +90,13 @@ def refused(before: Credentials, entry: Entry, words: str, now: datetime, servin
     assert entry.previous
     restored = replace(entry.previous, refused=digest([entry.files, serving]), refusal=words)
     entries = before.by_credential | {entry.credential: restored}
-    return Credentials(tuple(entries.values()), _next_version(before, now), is_delivered=False)
+    return replace(
+        before, entries=tuple(entries.values()), version=_next_version(before, now), is_delivered=False
+    )
 
 
-def _unusable_lines(needed: Collection[Credential], sources: Inputs) -> Iterator[str]:
-    for name in (each.secret_name for each in needed if each.purpose is Purpose.PASSWORDS):
+def _unusable_lines(needed: Iterable[Credential], sources: Inputs) -> Iterator[str]:
+    for name in dict.fromkeys(each.secret_name for each in needed if each.purpose is Purpose.PASSWORDS):
         file = (sources.found.get((SECRET, name)) or {}).get("auth")
         if file is not None and (faults := list(islice(password_files.faults(file), _MOST_FAULTS))):
             yield f"In the key auth of Secret {name}, {'; '.join(faults)}."
@@ -135,10 +135,16 @@ def _git_login(credential: Credential, sources: Inputs, blamed: str) -> Data:
 
 
 def _certificate(
-    new: Entry, old: Entry | None, blamed: str, now: datetime, serving: str, moments: list[datetime]
+    new: Entry,
+    old: Entry | None,
+    name: str,
+    blamed: str,
+    now: datetime,
+    serving: str,
+    moments: list[datetime],
 ) -> Entry:
     """Returns the entry with the one to fall back on. Raises if it is worse than the one in use."""
-    name, chain = new.credential.secret_name, new.files["tls.crt"]
+    chain = new.files["tls.crt"]
     try:
         certificates.check_pair(chain, new.files["tls.key"])
     except certificates.Unusable as problem:

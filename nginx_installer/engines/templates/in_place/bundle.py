@@ -30,6 +30,8 @@ class Bundle:
     manifest: dict[str, str] = field(default_factory=dict)
     # These keep their names and stay in the head, as other containers mount them.
     named: Data = field(default_factory=dict)
+    # Pods are annotated with the version, so one that depends on passwords must not be open to guesses.
+    salt: bytes = b""
     _by_hash: Data = field(default_factory=dict)
 
     def add(self, files: Data) -> str:
@@ -48,7 +50,8 @@ class Bundle:
 
     def secrets(self, site: Site, owner: str, annotations: dict[str, str], before: str) -> list[Object]:
         """Returns them in the order in which they must be written. `before` is the head's present version."""
-        version = _next_version(before, digest([self.manifest, self.named, annotations])[: names.HASH_DIGITS])
+        hashed = digest([self.manifest, self.named, annotations, *filter(None, [self.salt])])
+        version = _next_version(before, hashed[: names.HASH_DIGITS])
         variables = {**self.manifest, "version": version}
         manifest = "".join(f"{name}={shlex.quote(value)}\n" for name, value in variables.items())
         head, *others = self._split()

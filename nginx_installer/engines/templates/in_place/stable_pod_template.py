@@ -13,6 +13,7 @@ from nginx_installer.engines.templates.reporter import ETC_MOUNT, HOME, SCRIPTS_
 from nginx_installer.engines.templates.revision import (
     LOGIN_VOLUME,
     PASSWORD_VOLUME,
+    SALT,
     TLS_VOLUME,
     Revision,
 )
@@ -75,7 +76,7 @@ def stable_template_of(revision: Revision) -> StableTemplate:
 
 def bundle_of(revision: Revision) -> Bundle:
     """Returns the files that `stable_template_of` takes out of the template."""
-    bundle = Bundle()
+    bundle = Bundle(salt=revision.secrets.get(SALT, b""))
     mounts = revision.template["spec"]["containers"][0]["volumeMounts"]
     setup: Data = {}
     passwords: Data = {}

@@ -27,8 +27,8 @@ from nginx_installer.spec.site import Site
 _MOST_REPLACED_BESIDE_THE_WANTED = 3
 
 
-def stable_template_of(deployment: Object) -> str:
-    """Returns its hash if the Deployment's pods take changes in place."""
+def stable_template_id(deployment: Object) -> str:
+    """Empty unless the Deployment's pods take changes in place."""
     annotations = dig(deployment, "spec", "template", "metadata", "annotations", default={})
     return str(annotations.get(STABLE_TEMPLATE_ANNOTATION, ""))
 
@@ -37,7 +37,7 @@ def lineup_of(resource: Resource, deployment: Object | None) -> Lineup | None:
     """Returns None if there is no Deployment, or if the Secret that names its pods' revision is gone."""
     if deployment is None:
         return None
-    return delivery_for(bool(stable_template_of(deployment))).lineup_of(resource, deployment)
+    return delivery_for(bool(stable_template_id(deployment))).lineup_of(resource, deployment)
 
 
 async def read(
@@ -49,7 +49,7 @@ async def read(
     if deployment is None:
         return Live(versions=versions)
 
-    api, have, stable = resource.api, rollout.counts(deployment), stable_template_of(deployment)
+    api, have, stable = resource.api, rollout.counts(deployment), stable_template_id(deployment)
     is_complete, is_observed = rollout.is_complete(deployment), rollout.is_observed(deployment)
     has_old_copies = {revisions.id_in_name(site, ref.name) for ref in labelled} - {
         revisions.id_of(deployment),
@@ -73,7 +73,7 @@ async def read(
         is_observed=is_observed,
         cause=None,
         lost=sum(not is_deleting(pod) for pod in lost),
-        is_paused=bool(deployment["spec"].get("paused") or (lost and not reachable)),
+        is_blocked=bool(deployment["spec"].get("paused") or (lost and not reachable)),
         deadline_seconds=deployment["spec"]["progressDeadlineSeconds"],
         previous=lineup.previous,
         incoming=lineup.incoming,

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from nginx_installer.engines.templates import guards, old_guards, old_revisions
-from nginx_installer.engines.templates.credentials import names, volumes
+from nginx_installer.engines.templates.credentials import successors
 from nginx_installer.engines.templates.revision import LOGIN_VOLUME, Revision
 from nginx_installer.reconcile.memory import Saved
 from nginx_installer.reconcile.resource import Resource
@@ -18,22 +18,22 @@ from nginx_installer.spec.site import Site
 async def pinned(resource: Resource, site: Site, history: Sequence[Entry], good: Saved | None) -> Saved:
     pin = site.spec.rollout.pin or ""
     if good and good.id == pin:
-        return _with_todays_secrets(site, good)
+        return good
     have_served = [each.revision for each in history if each.served_from]
     if pin not in have_served:
         choice = f"These have: {', '.join(have_served)}" if have_served else "None has yet"
         raise _invalid(f"no revision {pin} in the history has served. {choice}.")
-    return await from_the_archive(resource, site, pin)
+    return await from_the_archive(resource, pin)
 
 
-async def from_the_archive(resource: Resource, site: Site, name: str) -> Saved:
+async def from_the_archive(resource: Resource, name: str) -> Saved:
     archived = await revision_store.read(resource, name)
     if archived is None:
         raise _invalid(f"the ControllerRevision that held revision {name} is gone")
     revision = old_revisions.opened(archived.packed)
     if revision.secret_files(LOGIN_VOLUME) and not revision.login_secret:
         raise _invalid("this revision is too old to name its login")
-    return _with_todays_secrets(site, archived)
+    return archived
 
 
 async def lacking_guards(
@@ -43,15 +43,8 @@ async def lacking_guards(
     rendered = (await from_spec.read(resource, site, stored, follows_git=False)).saved
     of_spec = Revision.unpack(rendered.packed).guards if rendered else None
     newer = [of_spec or guards.of_spec(site.spec), *([old_guards.guards_of(serving)] if serving else [])]
-    return tuple(await resource.env.lanes.small(lambda: guards.lacking(old_guards.guards_of(pin), *newer)))
-
-
-def _with_todays_secrets(site: Site, saved: Saved) -> Saved:
-    old = old_revisions.opened(saved.packed)
-    new = names.following_the_spec(old, site.spec)
-    if new == old:
-        return saved
-    return Saved(saved.id, (new if new.secrets else volumes.with_items(new, site.name)).pack())
+    lacking = await resource.env.lanes.small(lambda: guards.lacking(old_guards.guards_of(pin), *newer))
+    return (*lacking, *successors.lacking(site.spec, pin))
 
 
 def _invalid(words: str) -> NotReady:

@@ -1,6 +1,8 @@
 """How a change goes out: `stages` lists what a revision has to pass, and each stage has a module here.
 
 A stage keeps no state. Each pass asks them in order, and the first that has not passed is the present one.
+A revision that has passed them all becomes the good one. One that fails waits in `BackOff`, and deciding.py
+gives the Deployment the good one again.
 """
 
 import dataclasses
@@ -35,7 +37,7 @@ def stages(rollout: Rollout) -> list[Stage]:
 
     # Only a user's edit can make content worse, and only where it was right.
     is_edit = origin in (Origin.CHANGE, Origin.SUPERSEDED) and not policy.pin
-    guards_content = is_edit and not rollout.state.content_flaw
+    refuses_flaws = is_edit and not rollout.state.content_flaw
     # What the Deployment already has is past the stages before that.
     is_new = not facts.is_going_out(rollout.revision.id)
     # Going back must not wait for a backend or for a person.
@@ -44,15 +46,15 @@ def stages(rollout: Rollout) -> list[Stage]:
     needs_trial_pod = is_judged and bool(policy.checks or needs_approval or needs_startup_check(rollout))
 
     every_stage: list[tuple[Stage, bool]] = [
-        (Validate(guards_content), True),
+        (Validate(refuses_flaws), True),
         (KeepGuards(), origin is Origin.PIN),
         (BackOff(may_retry=origin is not Origin.SUPERSEDED), True),
         (AwaitTurn(), origin is Origin.UPDATE),
-        (Check(policy.checks, guards_content, is_previewed=needs_approval), needs_trial_pod),
+        (Check(policy.checks, refuses_flaws, is_previewed=needs_approval), needs_trial_pod),
         (Approve(), needs_approval),
         (AwaitPods(), is_new),
         (LeadAssets(), can_lead(rollout)),
-        (Serve(guards_content), True),
+        (Serve(refuses_flaws), True),
     ]
     return [stage for stage, applies in every_stage if applies]
 

@@ -20,14 +20,15 @@ _PATIENCE = timedelta(minutes=10)
 @dataclass(frozen=True)
 class Check:
     checks: str  # their digest, or empty if the pod only has to start
-    guards_content: bool = False
+    refuses_flaws: bool = False
     is_previewed: bool = False
 
     def assess(self, rollout: Rollout) -> Verdict:
         revision = rollout.revision
-        # A pod that only has to start speaks for later edits of the content too, or they would outrun it.
+        # Whether a pod starts does not depend on inline content. So its verdict holds for later edits,
+        # which would otherwise each replace the pod before it has one.
         subject = revision.id if self.checks or self.is_previewed else revision.startup
-        spec = TrialPodSpec(revision.id, subject, self.checks, rollout.failures, self.guards_content)
+        spec = TrialPodSpec(revision.id, subject, self.checks, rollout.failures, self.refuses_flaws)
         words = f"Revision {revision.id} is being tried in a pod of its own"
         if (pod := rollout.facts.trial_pods.get(spec.id)) is None:
             return Waiting(rollout.last_failure or NotReady(Reason.PROGRESSING, words), trial_pod=spec)

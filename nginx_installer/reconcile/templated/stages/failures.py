@@ -14,12 +14,12 @@ _NO_POD = {Reason.WAITING_FOR_NODE, Reason.UNSCHEDULABLE, Reason.QUOTA_EXCEEDED,
 
 
 def while_deploying(
-    rollout: Rollout, lineup: Lineup, guards_content: bool = False, when_done: NotReady | None = None
+    rollout: Rollout, lineup: Lineup, refuses_flaws: bool = False, when_done: NotReady | None = None
 ) -> Failed | Waiting:
     """Asks for a lineup, unless its pods have failed. `when_done` is the cause once they are complete."""
     facts, live, clock = rollout.facts, rollout.facts.deployment, rollout.state.clock
     cause = live.cause if live and facts.is_going_out(rollout.revision.id) else None
-    waiting = Waiting(rollout.last_failure or (None if cause else when_done), lineup, guards_content)
+    waiting = Waiting(rollout.last_failure or (None if cause else when_done), lineup, refuses_flaws)
     if not (live and cause and clock and live.is_observed):
         return waiting
     if cause.reason in _NO_POD and facts.keeps_the_pods(live.stable_template):

@@ -9,7 +9,7 @@ from nginx_installer.reconcile.templated.stages.stage import Passed, Rollout, Ve
 
 @dataclass(frozen=True)
 class Serve:
-    guards_content: bool = False
+    refuses_flaws: bool = False
 
     def assess(self, rollout: Rollout) -> Verdict:
         facts, live = rollout.facts, rollout.facts.deployment
@@ -19,4 +19,4 @@ class Serve:
         if facts.good is None:
             # There is nothing to go back to, so it is never given up.
             return Waiting(None, lineup)
-        return failures.while_deploying(rollout, lineup, self.guards_content)
+        return failures.while_deploying(rollout, lineup, self.refuses_flaws)

@@ -45,11 +45,11 @@ class TrialPodSpec(NamedTuple):
     subject: str
     checks: str  # Empty if it only has to start.
     failures: int
-    guards_content: bool
+    refuses_flaws: bool
 
     @property
     def id(self) -> str:
-        return digest([self.subject, self.checks, self.failures, self.guards_content])[:HASH_DIGITS]
+        return digest([self.subject, self.checks, self.failures, self.refuses_flaws])[:HASH_DIGITS]
 
 
 class Passed(NamedTuple):
@@ -66,7 +66,7 @@ class Waiting(NamedTuple):
     cause: NotReady | None
     # What must exist meanwhile. With no lineup, the Deployment runs the good revision.
     lineup: Lineup | None = None
-    guards_content: bool = False
+    refuses_flaws: bool = False
     trial_pod: TrialPodSpec | None = None
     # What the history lists it as, if at all.
     standing: Standing | None = Standing.TRYING

@@ -9,11 +9,11 @@ from nginx_installer.spec.causes import NotReady, Reason
 
 @dataclass(frozen=True)
 class Validate:
-    guards_content: bool
+    refuses_flaws: bool
 
     def assess(self, rollout: Rollout) -> Verdict:
         new, good, now = rollout.revision, rollout.facts.good, rollout.now
-        if new.flaw and self.guards_content:
+        if new.flaw and self.refuses_flaws:
             return Waiting(NotReady(Reason.INVALID_SPEC, new.flaw), standing=Standing.FAILED)
         # Both revisions get the same certificate from a Secret that both name.
         served = good.certificates if good else {}
