@@ -17,7 +17,7 @@ from nginx_installer.spec.site import parse
 
 async def choose(api: Api, body: Object, asked_for: str | None) -> str:
     entries = history.read(body)
-    have_served = [each.revision for each in entries if each.served_from]
+    have_served = history.have_served(entries)
     choice = f"These can be pinned: {', '.join(have_served) or 'none'}"
     if asked_for in have_served:
         return asked_for

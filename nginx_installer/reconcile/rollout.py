@@ -40,6 +40,11 @@ def counts(workload: Object) -> dict[str, int]:
     return {"wanted": wanted, **{name: status.get(field, 0) for name, field in fields}}
 
 
+def may_have_old_pods(deployment: Object) -> bool:
+    have = counts(deployment)
+    return have["replicas"] > have["updatedReplicas"] or not is_observed(deployment)
+
+
 def is_complete(workload: Object) -> bool:
     have = counts(workload)
     strategy = workload["spec"].get("updateStrategy", {})

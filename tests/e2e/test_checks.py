@@ -21,7 +21,6 @@ from tests.sites import (
     replaced,
     secret,
     serves,
-    serving,
     site,
     trial_pods,
 )
@@ -110,8 +109,8 @@ def test_a_revision_waits_behind_a_preview_until_it_is_approved(ns, ngi):
         routes = [{"path": "/admin", "basicAuth": {"secretName": "staff"}}]
         ns.apply(site(service=EXPOSED, content=page(text), routes=routes, rollout={"promotion": "Manual"}))
 
-    def preview(path):
-        url = ns.get(KIND, "shop")["status"].get("previewUrl", "") + path
+    def preview(path, login=""):
+        url = ns.get(KIND, "shop")["status"].get("previewUrl", "").replace("//", f"//{login}") + path
         fetch = f"timeout 5 wget -qO- {url} 2>&1"
         return ns.kubectl("exec", "deployment/shop", "--", "sh", "-c", fetch, check=False).stdout
 
@@ -128,7 +127,8 @@ def test_a_revision_waits_behind_a_preview_until_it_is_approved(ns, ngi):
 
         ns.apply(secret("staff", {"auth": "ann:{PLAIN}new"}))
         until(lambda: get(ns, "/admin", auth=("ann", "new")).status_code == 404)
-        until(lambda: serving(not_ready(ns, "AwaitingPromotion")) != waiting["revision"]["serving"])
+        until(lambda: "404" in preview("/admin", login="ann:new@"))
+        assert not_ready(ns, "AwaitingPromotion")["status"]["revision"] == waiting["revision"]
     assert load.bodies.keys() == {"one"}
 
     with no_request_lost(ns.cluster.node_ip, port):

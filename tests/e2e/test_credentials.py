@@ -44,8 +44,9 @@ def authority(ns):
 
 def revoke(ns):
     ns.apply(secret("staff", {"auth": "ann:{PLAIN}new"}))
-    until(lambda: get(ns, "/admin", auth=("ann", "old")).status_code == 401)
-    assert get(ns, "/admin", auth=("ann", "new")).status_code == 404
+    until(lambda: get(ns, "/admin", auth=("ann", "new")).status_code == 404)
+    delivered(ns)
+    assert {get(ns, "/admin", auth=("ann", "old")).status_code for _ in range(10)} == {401}
 
 
 def renew(ns, authority):

@@ -89,9 +89,12 @@ def test_resume_after_a_rollback_needs_no_repository_for_the_commit_that_serves(
         first = serving(expose(ns, content={"git": git}, rollout={"inPlace": True}))
         repository.commit({"index.html": "two"})
         second = changed(ns, first)
+        # The pod may still have the commit before the last.
+        repository.commit({"index.html": "three"})
+        third = changed(ns, second)
     before, (pod,) = lives(ns), pods(ns)
-    ngi("rollback", "shop")
+    ngi("rollback", "shop", first)
     # The pod tidies up after each fetch, also after one that has failed.
     until(lambda: "fatal" in ns.kubectl("logs", pod["metadata"]["name"], "--container=git-follow").stdout)
     ngi("resume", "shop")
-    assert (serving(ready(ns, timeout=60)), get(ns).text, lives(ns)) == (second, "two", before)
+    assert (serving(ready(ns, timeout=60)), get(ns).text, lives(ns)) == (third, "three", before)

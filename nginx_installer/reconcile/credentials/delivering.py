@@ -70,11 +70,10 @@ async def _follow_up(
     is_delivered = found.is_settled and previews.is_settled and not (lost or found.unreadable)
     await _store(resource, current, replace(judged, is_delivered=is_delivered))
 
-    have = rollout.counts(deployment)
-    if have["replicas"] > have["updatedReplicas"] or not rollout.is_observed(deployment):
+    if rollout.may_have_old_pods(deployment):
         # The pods are being replaced anyway.
         return ""
-    await pod_reports.replace_a_laggard(resource, found, have["wanted"] - len(lost))
+    await pod_reports.replace_a_laggard(resource, found, rollout.counts(deployment)["wanted"] - len(lost))
     if not found.needs_new_pods:
         return ""
     resource.record("RolledInstead", f"The new credentials go out in new pods, as {found.laggards[0][1]}")

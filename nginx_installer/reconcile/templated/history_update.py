@@ -46,11 +46,8 @@ def why_it_rolls(facts: Facts, new: Candidate) -> str:
 
 
 def _of_pending(facts: Facts, progress: Progress, standing: Standing, now: datetime) -> Entry:
-    new, failure, cause = (
-        facts.known[progress.pending.revision],
-        progress.pending.failure,
-        progress.waiting.cause,
-    )
+    new = facts.known[progress.pending.revision]
+    failure, cause = progress.pending.failure, progress.waiting.cause
     if standing is Standing.FAILED and cause:
         return _entry(new, standing, now, cause.message)
     if standing is Standing.TRYING and failure:

@@ -16,10 +16,11 @@ from nginx_installer.engines.templates.workload import Lineup
 from nginx_installer.kube.kinds import DEPLOYMENT, SERVICE, Object, Ref
 from nginx_installer.reconcile import service_addresses
 from nginx_installer.reconcile.children import Children
+from nginx_installer.reconcile.credentials import selecting
 from nginx_installer.reconcile.memory import Saved
 from nginx_installer.reconcile.resource import Resource
 from nginx_installer.reconcile.service_addresses import Address
-from nginx_installer.reconcile.templated import candidates, needed_credentials, wording
+from nginx_installer.reconcile.templated import candidates, wording
 from nginx_installer.reconcile.templated.delivery import live, trial_pods
 from nginx_installer.reconcile.templated.delivery.model import Live
 from nginx_installer.reconcile.templated.desired import from_spec, pin
@@ -70,7 +71,7 @@ async def observe(resource: Resource, site: Site, restart_for: str = "") -> Obse
 
     saved = {each.id: each for each in (superseded, good, desired.saved) if each}
     revisions = {name: old_revisions.opened(each.packed) for name, each in saved.items()}
-    update = await needed_credentials.for_revisions(resource, site.spec, revisions)
+    update = await selecting.for_revisions(resource, site.spec, revisions)
     for name, revision in revisions.items():
         current = old_revisions.with_credentials(revision, update.credentials, site.name)
         if current is not revision:
@@ -80,7 +81,7 @@ async def observe(resource: Resource, site: Site, restart_for: str = "") -> Obse
     except NotReady as cause:
         desired = desired._replace(result=cause.without_traceback())
     running = await live.read(resource, site, deployment, lineup, revisions)
-    credentials = needed_credentials.without_unused(resource, update.credentials, revisions, running.state)
+    credentials = selecting.without_unused(resource, update.credentials, revisions, deployment)
 
     donor = lineup.previous if good and lineup.revision == good.id else stored.previous
     if donor and donor not in saved and (archived := await revision_store.read(resource, donor)):

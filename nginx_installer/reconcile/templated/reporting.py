@@ -2,13 +2,12 @@
 
 from collections.abc import Iterator
 
-from nginx_installer import metrics
 from nginx_installer.engines.templates import revision as revisions
 from nginx_installer.engines.templates import trial_pod
-from nginx_installer.engines.templates.credentials.names import in_revision
 from nginx_installer.kube.kinds import DEPLOYMENT, SERVICE, Object, Ref
 from nginx_installer.kube.objects import dig
 from nginx_installer.reconcile import addresses, degradations, rollout, service_addresses
+from nginx_installer.reconcile.credentials import reporting as credentials
 from nginx_installer.reconcile.resource import Resource
 from nginx_installer.reconcile.status import Outcome
 from nginx_installer.reconcile.templated import planning, wording
@@ -32,18 +31,15 @@ def report(resource: Resource, observed: Observed, decision: Decision, acted: Ac
     progress = _progress(observed, acted, deployment)
     # What can't be applied comes first: it may be why the pods are not ready.
     refusals = [wording.of_refusal(cause, site.spec) for cause in changes.refused.values()]
+    desired = observed.revisions.get(facts.desired_id or "")
     # A Secret that the spec names is part of what it asks for. Under a pin, the site is only Degraded.
-    unusable = _unusable_secrets(observed, None if facts.policy.pin else facts.desired_id)
+    unusable = credentials.unusable_secrets(update, None if facts.policy.pin else desired)
     causes = [*refusals, *filter(None, (decision.cause, progress)), *unusable]
     is_applied = acted.plan is not None and revisions.id_of(deployment) == acted.plan.owner
     serving = serving_of(decision, is_settled=progress is None and is_applied)
 
     _record_events(resource, observed, decision)
-    served = facts.known.get(serving or "")
-    certificates = served.certificates if served else {}
-    metrics.set_expiries(
-        site.namespace, resource.ref.name, {name: each.end for name, each in certificates.items()}
-    )
+    served = observed.revisions.get(serving or "")
 
     by_ref = {**changes.live, **({ref: deployment} if deployment else {})}
     preview = by_ref.pop(Ref(SERVICE, site.namespace, trial_pod.preview_name(site)), None)
@@ -52,11 +48,9 @@ def report(resource: Resource, observed: Observed, decision: Decision, acted: Ac
         *_ignored_while_pinned(observed, serving),
         *degradations.of_children(changes.unserved, live, resource.now),
         *degradations.of_content(decision.state.content_flaw or (served.flaw if served else "")),
-        *degradations.of_certificates(certificates, resource.now),
-        *_unusable_secrets(observed, serving),
+        *credentials.report(resource, update, served),
         *degradations.of_backends(site.spec, observed.desired.inputs),
         *degradations.of_client_addresses(site.spec, planning.running(observed, decision)),
-        *(NotReady(Reason.PASSWORD_LINE_UNUSABLE, words) for words in update.unusable_passwords),
         *degradations.of_lost_pods([*observed.live.lost, *observed.lost_trial_pods]),
         *commits.degradations(decision.state.commit if not facts.policy.pin else None),
         *_failed_first_checks(decision),
@@ -86,21 +80,10 @@ def _weight(cause: NotReady) -> tuple[bool, bool]:
 def _record_events(resource: Resource, observed: Observed, decision: Decision) -> None:
     # Once for each revision, and not again after a restart or a change of scale.
     if observed.facts.desired_id != dig(resource.body, "status", "revision", "desired"):
-        passwords = [
-            (Reason.PASSWORD_LINE_UNUSABLE, words) for words in observed.credentials_update.unusable_passwords
-        ]
-        for reason, words in [*observed.desired.warnings, *passwords][:_MAX_WARNINGS]:
+        for reason, words in observed.desired.warnings[:_MAX_WARNINGS]:
             resource.record(reason, words, warning=True)
     if (lost := decision.state.lost_assets) not in ("", observed.facts.stored.lost_assets):
         resource.record("AssetsLost", f"The assets of revision {lost} can't be had", warning=True)
-
-
-def _unusable_secrets(observed: Observed, revision: str | None) -> Iterator[NotReady]:
-    problems, held = observed.credentials_update.problems, observed.credentials.by_credential
-    for credential in dict.fromkeys(in_revision(observed.revisions[revision])) if revision else ():
-        if problem := problems.get(credential):
-            kept = ". The pods keep what it had when it was last usable." if credential in held else ""
-            yield NotReady(problem.reason, problem.message + kept)
 
 
 def _ignored_while_pinned(observed: Observed, serving: str | None) -> Iterator[NotReady]:

@@ -25,10 +25,8 @@ async def confirmations_of(resource: Resource, deployment: Object, pods: list[Ob
 
 
 def plan(site: Site, workload: Workload, live: Live, is_new: bool) -> Plan:
-    version, has_the_pods = (
-        bundle.version_of(workload.objects[-1]),
-        revisions.id_of(live.deployment) == workload.owner,
-    )
+    version = bundle.version_of(workload.objects[-1])
+    has_the_pods = revisions.id_of(live.deployment) == workload.owner
     restarts = has_the_pods and _needs_new_pods(live, version)
     keeps_the_pods = has_the_pods and not restarts
     return Plan(

@@ -51,10 +51,8 @@ async def read(
 
     api, have, stable = resource.api, rollout.counts(deployment), stable_template_id(deployment)
     is_complete, is_observed = rollout.is_complete(deployment), rollout.is_observed(deployment)
-    has_old_copies = {revisions.id_in_name(site, ref.name) for ref in labelled} - {
-        revisions.id_of(deployment),
-        None,
-    }
+    owners = {revisions.id_in_name(site, ref.name) for ref in labelled}
+    has_old_copies = owners - {revisions.id_of(deployment), None}
     needs_pods = bool(stable or lineup.incoming or (is_observed and not is_complete))
     needs_replica_sets = needs_pods or (has_old_copies and not is_complete)
     replica_sets = await rollout.replica_sets_of(api, deployment) if needs_replica_sets else []
@@ -121,11 +119,8 @@ async def _with_cause(
     if lost and state.is_observed and state.wanted:
         if not reachable:
             return dataclasses.replace(state, cause=NotReady(Reason.WAITING_FOR_NODE, nodes.in_words(lost)))
-        if (
-            have["replicas"] == have["updatedReplicas"] == state.wanted
-            and state.available
-            and not state.is_short
-        ):
+        is_updated = have["replicas"] == have["updatedReplicas"] == state.wanted
+        if is_updated and state.available and not state.is_short:
             return state
     cause = await rollout.diagnose(resource.api, deployment, secrecy, to_blame=reachable)
     failing = [name for pod in reachable for name in pods.container_errors(pod, secrecy)]

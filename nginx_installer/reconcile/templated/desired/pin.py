@@ -8,18 +8,18 @@ from nginx_installer.engines.templates.revision import LOGIN_VOLUME, Revision
 from nginx_installer.reconcile.memory import Saved
 from nginx_installer.reconcile.resource import Resource
 from nginx_installer.reconcile.templated.desired import from_spec
-from nginx_installer.reconcile.templated.store import revision_store
+from nginx_installer.reconcile.templated.store import history, revision_store
 from nginx_installer.reconcile.templated.store.history import Entry
 from nginx_installer.reconcile.templated.store.state import State
 from nginx_installer.spec.causes import NotReady, Reason
 from nginx_installer.spec.site import Site
 
 
-async def pinned(resource: Resource, site: Site, history: Sequence[Entry], good: Saved | None) -> Saved:
+async def pinned(resource: Resource, site: Site, entries: Sequence[Entry], good: Saved | None) -> Saved:
     pin = site.spec.rollout.pin or ""
     if good and good.id == pin:
         return good
-    have_served = [each.revision for each in history if each.served_from]
+    have_served = history.have_served(entries)
     if pin not in have_served:
         choice = f"These have: {', '.join(have_served)}" if have_served else "None has yet"
         raise _invalid(f"no revision {pin} in the history has served. {choice}.")

@@ -62,11 +62,10 @@ def updated(entries: Sequence[Entry], current: Sequence[Entry], now: datetime) -
     """`current` has the serving revision and the pending ones. Whatever starts anew moves to the top."""
     described = {each.revision for each in current}
     result = [each if each.revision in described else _retired(each, now) for each in entries]
-    result = [
-        each
-        for each in result
-        if each.served_from or each.state is Standing.FAILED or each.revision in described
-    ]
+    listed = described | {
+        each.revision for each in result if each.served_from or each.state is Standing.FAILED
+    }
+    result = [each for each in result if each.revision in listed]
     for new in current:
         new = replace(new, message=shortened(new.message, _MAX_MESSAGE))
         old = next((each for each in result if each.revision == new.revision), None)
@@ -90,15 +89,17 @@ def trimmed(
     earlier.sort(key=lambda each: each.revision not in archived)
     pinnable = set()
     for each in [each for each in earlier if each.revision in sizes][:limit]:
-        if (
-            sum((archived | {each.revision: sizes[each.revision]}).values()) <= MAX_BYTES
-            or each.revision in archived
-        ):
+        size_with_it = sum((archived | {each.revision: sizes[each.revision]}).values())
+        if size_with_it <= MAX_BYTES or each.revision in archived:
             archived[each.revision] = sizes[each.revision]
             pinnable.add(each.revision)
     failed = [each.revision for each in entries if each.state is Standing.FAILED and not each.served_from]
     kept = current | pinnable | set(failed[:_MAX_FAILED])
     return Trimmed(tuple(each for each in entries if each.revision in kept), archived)
+
+
+def have_served(entries: Sequence[Entry]) -> list[str]:
+    return [each.revision for each in entries if each.served_from]
 
 
 def serving(entries: Sequence[Entry]) -> str:

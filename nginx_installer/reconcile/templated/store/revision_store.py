@@ -37,14 +37,9 @@ async def read(resource: Resource, revision: str) -> Saved | None:
     with contextlib.suppress(zlib.error, msgspec.DecodeError, ValueError):
         while len(packed) % _PART_BYTES == 0:
             part = await resource.api.get(_part(resource, revision, len(packed) // _PART_BYTES))
-            more = (
-                base64.b64decode(dig(part, "data", "packed", default=""))
-                if part and _is_ours(resource, part)
-                else b""
-            )
-            if not more:
+            if not (part and _is_ours(resource, part) and dig(part, "data", "packed")):
                 break
-            packed += more
+            packed += base64.b64decode(part["data"]["packed"])
         # zlib has a checksum.
         if Revision.unpack(packed).id == revision:
             resource.memory.archived[revision] = Saved(revision, packed)
@@ -120,24 +115,17 @@ async def _delete_all_but(resource: Resource, wanted: Collection[str]) -> set[st
 async def _store(resource: Resource, saved: Saved, present: set[str]) -> set[str]:
     """The first part is written last, so a revision that has it is whole."""
     packed = await resource.env.lanes.small(old_revisions.without_credentials, saved.packed)
+    labels = {
+        "app.kubernetes.io/managed-by": names.FIELD_MANAGER,
+        names.HISTORY_OF_LABEL: resource.child_name,
+    }
     written, stamp = set(), {TIME: datetime.now(UTC).isoformat()}
     for number, start in reversed(list(enumerate(range(0, len(packed), _PART_BYTES)))):
         ref = _part(resource, saved.id, number)
-        labels = {
-            "app.kubernetes.io/managed-by": names.FIELD_MANAGER,
-            names.HISTORY_OF_LABEL: resource.child_name,
-        }
-        part = {
-            "metadata": {
-                "name": ref.name,
-                "namespace": ref.namespace,
-                "labels": labels,
-                "annotations": stamp,
-            },
-            "revision": number,
-            "data": {"packed": base64.b64encode(packed[start : start + _PART_BYTES]).decode()},
-        }
+        metadata = {"name": ref.name, "namespace": ref.namespace, "labels": labels, "annotations": stamp}
+        data = {"packed": base64.b64encode(packed[start : start + _PART_BYTES]).decode()}
         if ref.name not in present:
+            part = {"metadata": metadata, "revision": number, "data": data}
             await create(resource, ByReference(resource).mark(part))
         written.add(ref.name)
     return written

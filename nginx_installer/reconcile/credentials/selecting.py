@@ -10,9 +10,10 @@ from nginx_installer.engines.templates.credentials import names, successors
 from nginx_installer.engines.templates.credentials.secret import Credentials
 from nginx_installer.engines.templates.credentials.updating import Update
 from nginx_installer.engines.templates.revision import Revision
+from nginx_installer.kube.kinds import Object
+from nginx_installer.reconcile import rollout
 from nginx_installer.reconcile.credentials import storing
 from nginx_installer.reconcile.resource import Resource
-from nginx_installer.reconcile.templated.facts import DeploymentState
 from nginx_installer.reconcile.templated.store import history
 from nginx_installer.reconcile.templated.store.history import Standing
 from nginx_installer.spec.model import Spec
@@ -39,14 +40,14 @@ async def for_revisions(resource: Resource, spec: Spec, revisions: Mapping[str, 
 
 
 def without_unused(
-    resource: Resource, held: Credentials, revisions: Mapping[str, Revision], live: DeploymentState | None
+    resource: Resource, held: Credentials, revisions: Mapping[str, Revision], deployment: Object | None
 ) -> Credentials:
     """Drops the entries that no pod can still need."""
     needed = held.only({each for revision in revisions.values() for each in names.in_revision(revision)})
-    if live is None:
+    if deployment is None:
         # Every pod is yet to start, and so to find this version.
         return replace(needed, is_delivered=True)
-    if needed == held or live.has_other_pods or not live.is_observed:
+    if needed == held or rollout.may_have_old_pods(deployment):
         return held
     entries = history.read(resource.body)
     since = next((each.served_from for each in entries if each.state is Standing.SERVING), None)
