@@ -7,6 +7,8 @@ import yaml
 
 from nginx_installer.bundled import CRD
 from nginx_installer.engines.templates import render
+from nginx_installer.engines.templates.credentials import names
+from nginx_installer.engines.templates.credentials.volumes import VERSION_ANNOTATION
 from nginx_installer.engines.templates.inputs import Inputs
 from nginx_installer.kube.kinds import CONFIG_MAP, SECRET
 from nginx_installer.kube.references import data_of
@@ -107,17 +109,20 @@ def settled(ns, spec):
     def has_no_more_to_do():
         status = ns.get(KIND, "shop")["status"]
         assert status["observedGeneration"] == generation
-        assert status["conditions"][0]["reason"] in (
-            "RolledOut",
-            "WaitingForNode",
-        )
+        assert status["conditions"][0]["reason"] in ("RolledOut", "WaitingForNode")
         if fewest := spec.get("autoscaling", {}).get("minReplicas"):
             assert ns.get("Deployment", "shop")["spec"]["replicas"] == fewest
         assert "MissingCRD" not in str(status)
         return True
 
     until(has_no_more_to_do)
-    return snapshot(ns, kinds=KINDS)
+    found = snapshot(ns, kinds=KINDS)
+    # The versions of credentials are times. Their entries stay for as long as an old pod may need them.
+    found["Deployment shop"]["spec"]["template"]["metadata"]["annotations"].pop(VERSION_ANNOTATION, None)
+    if ours := found.get("Secret shop.credentials"):
+        keys = tuple(each.key("") for each in names.in_spec(parse(ns.get(KIND, "shop")).spec))
+        ours["data"] = {key: value for key, value in ours["data"].items() if key.startswith(keys)}
+    return found
 
 
 def remove(ns):

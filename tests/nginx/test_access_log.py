@@ -160,7 +160,7 @@ def test_the_log_names_the_revision_that_served_while_content_changes_in_place(t
 
 def test_an_old_nginx_leaves_new_content_to_new_pods_and_goes_on_naming_its_own(tmp_path):
     with ChangingPod(
-        tmp_path, {"accessLog": JSON, "content": page("one")}, tools.old_nginx()
+        tmp_path, {"accessLog": JSON, "content": page("one")}, program=tools.old_nginx()
     ).running() as pod:
         first = pod.revision
         assert pod.change(accessLog=JSON, content=page("two")).startswith("refused an nginx before 1.27.4")
