@@ -20,7 +20,7 @@ from tests.sites import KIND, page, pods, ready, secret, serving, site, trial_po
 
 ROUNDS = 3
 POLL_SECONDS = 0.02
-IDLE_SECONDS = 30
+IDLE_SECONDS, SETTLING_SECONDS = 30, 5
 # What a visitor can tell of a site: its page, a header, its certificate, and the answer to one password.
 Answer = tuple[bytes, str | None, bytes, int]
 
@@ -137,7 +137,10 @@ def _ask(address: str) -> Answer | None:
 def _idle_cost(ns: Namespace) -> tuple[float, float]:
     """Millicores and MiB for each pod. Memory is its processes' share of pages, and its files in memory."""
     uids = [uid(pod) for pod in pods(ns)]
-    processes = list(_processes_of(uids))
+    # Scripts that are still finishing the last change would be gone before the second reading.
+    starting = set(_processes_of(uids))
+    time.sleep(SETTLING_SECONDS)
+    processes = starting & set(_processes_of(uids))
     before = sum(map(cpu_seconds, processes))
     time.sleep(IDLE_SECONDS)
     millicores = (sum(map(cpu_seconds, processes)) - before) * 1000 / IDLE_SECONDS

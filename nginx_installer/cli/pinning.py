@@ -42,9 +42,8 @@ async def would_open(api: Api, body: Object, revision: str) -> tuple[str, ...]:
         good = await last_good.fetch(resource, site, serving)
         stored = state.read(body, resource.now)
         opened = old_revisions.opened(archived.packed)
-        return await pin.lacking_guards(
-            resource, site, stored, opened, good and old_revisions.opened(good.packed)
-        )
+        in_use = good and old_revisions.opened(good.packed)
+        return (await pin.compare(resource, site, stored, opened, in_use)).lacking_guards
     except NotReady as cause:
         raise Mistake(f"Nothing is changed, as the pin would stall. {cause}") from None
     except ApiError as error:

@@ -20,7 +20,7 @@ _FIRST_PAUSE_SECONDS = 0.4
 _NUDGES, _NUDGES_WHILE_BUSY = 5, 9
 # A pod that can't be heard may be on a node that is cut off. It keeps some nudges for its return.
 _NUDGES_UNHEARD = 3
-_PAUSE_WITHOUT_NUDGES_SECONDS = 5
+_PAUSE_WITHOUT_NUDGES_SECONDS = 20
 
 
 class Subject(Enum):
@@ -83,7 +83,7 @@ class Confirmations:
     # nginx's words about each certificate that it refuses, by its folder.
     invalid: dict[str, str] = field(default_factory=dict)
     silent: int = 0  # pods that never report on the subject
-    unreadable: str = ""  # why a pod's log is
+    unreadable: str = ""  # why a pod's log can't be read
     reload_obstacle: str | None = None  # None while no pod has said
 
     @property

@@ -474,6 +474,10 @@ class Spec(Part, frozen=True):
         return () if self.maintenance else self.rollout.checks
 
     @property
+    def certificate_secrets(self) -> list[str]:
+        return [each.secret_name for each in self.tls.certificates] if self.tls else []
+
+    @property
     def all_routes(self) -> list[Route]:
         """Those of the top level and of every host."""
         return [*self.routes, *(route for host in self.hosts for route in host.routes)]

@@ -172,9 +172,10 @@ def test_a_pinned_site_takes_the_secret_that_the_spec_names_and_keeps_its_pods(n
     generation = ns.get("Deployment", "shop")["metadata"]["generation"]
     ns.apply(pinned("other"))
     degraded(ns, "MissingReference", "Secret other does not exist")
-    assert credentials(ns)[PASSWORDS] == "ann:{PLAIN}one"
+    ns.apply(secret("staff", {"auth": "bob:{PLAIN}one"}))
+    holds(ns, PASSWORDS, "bob:{PLAIN}one")
     ns.apply(secret("other", {"auth": "ann:{PLAIN}two"}))
     holds(ns, PASSWORDS, "ann:{PLAIN}two")
     ns.apply(pinned("staff"))
-    holds(ns, PASSWORDS, "ann:{PLAIN}one")
+    holds(ns, PASSWORDS, "bob:{PLAIN}one")
     assert ns.get("Deployment", "shop")["metadata"]["generation"] == generation

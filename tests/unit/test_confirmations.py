@@ -78,7 +78,7 @@ def test_one_line_reports_on_both_subjects():
 
 
 def test_where_nudges_are_forbidden_only_a_pod_that_reports_is_waited_for():
-    for report, due in [(SILENT, []), (Report("b-1", "serving"), [105])]:
+    for report, due in [(SILENT, []), (Report("b-1", "serving"), [120])]:
         found = assess(Subject.CREDENTIALS, [pod("a")], {"a": report}, "b-2", now=100)
         found.do_without_nudges(now=100)
         assert found.due == due

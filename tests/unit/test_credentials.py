@@ -5,12 +5,12 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from msgspec.structs import replace
 
-from nginx_installer.engines.templates import old_revisions, render
-from nginx_installer.engines.templates.credentials import names, successors, updating, volumes
+from nginx_installer.engines.templates import guards, old_revisions, render
+from nginx_installer.engines.templates.credentials import names, renaming, updating, volumes
 from nginx_installer.engines.templates.credentials.names import Credential, Purpose
 from nginx_installer.engines.templates.credentials.secret import Credentials
 from nginx_installer.engines.templates.inputs import Inputs
-from nginx_installer.engines.templates.revision import PASSWORD_VOLUME, SECRET_VOLUMES, TLS_VOLUME
+from nginx_installer.engines.templates.revision import SECRET_VOLUMES, TLS_VOLUME
 from nginx_installer.kube.kinds import SECRET
 from nginx_installer.spec.causes import NotReady
 from tests.certificates import Authority
@@ -23,8 +23,8 @@ TLS = {"certificates": [{"secretName": "cert"}]}
 FROM_A_SECRET = {"env": [{"name": "A", "valueFrom": {"secretKeyRef": {"name": "token", "key": "a"}}}]}
 
 
-def issued(**options):
-    return {key: text.encode() for key, text in Authority().issue("a", **options).items()}
+def issued(host="a", **options):
+    return {key: text.encode() for key, text in Authority().issue(host, **options).items()}
 
 
 def sources(**secrets):
@@ -35,10 +35,6 @@ def update(before, needed, now=NOW, serving="one", **secrets):
     """Through our Secret's data, as after a restart."""
     stored = Credentials.from_data(before.as_data())
     return updating.updated(stored, dict.fromkeys(needed, "spec.x"), sources(**secrets), now, serving)
-
-
-def following(pin, today, before=None):
-    return replace(before or Credentials(), successors=tuple(successors.in_spec(today.spec, pin).items()))
 
 
 def guarded(secrets):
@@ -172,59 +168,74 @@ def test_pods_restart_only_for_what_they_read_as_they_start(spec, restarts_for):
         assert (before != after) == (name in restarts_for)
 
 
-@pytest.mark.parametrize("names_its_routes", [True, False])
 @pytest.mark.parametrize(
-    ("today", "expected"),
+    ("pinned", "serving", "today", "taken", "lacking"),
     [
-        ({"/admin": "new"}, b"new"),
-        ({"/": "new"}, b"new"),
-        ({"/moved": "new"}, b"new"),
-        ({"/admin": "old", "/more": "other"}, b"old"),
-        ({}, b"old"),
+        ({"/a": "old"}, None, {"/a": "new"}, "new", []),
+        ({"/a": "old"}, None, {"/a": "old"}, "old", []),
+        ({"/a": "old"}, None, {}, "old", []),
+        ({"/a": "old"}, None, {"/": "new"}, "new", ["basicAuth on /"]),
+        ({"/a": "old"}, None, {"/b": "new"}, "old", ["basicAuth on /b"]),
+        ({"/a": "old"}, None, {"/a": "new", "/b": "old"}, "new", ["basicAuth on /b"]),
+        ({"/a": "old"}, {"/a": "new"}, {}, "new", []),
+        ({"/a": "old"}, {"/a": "between"}, {"/a": "new"}, "new", []),
+        ({"/": "old"}, None, {"/": "old", "/a": "new"}, "old", ["basicAuth with Secret new on /a"]),
+        (
+            {"/a": "old", "/b": "old"},
+            None,
+            {"/a": "new", "/b": "old"},
+            "old",
+            ["basicAuth with Secret new on /a"],
+        ),
+        (
+            {"/a": "old"},
+            {"/a": "new", "/b": "old"},
+            {"/a": "new", "/b": "third"},
+            "old",
+            ["basicAuth on /b", "basicAuth with Secret new on /a"],
+        ),
     ],
 )
-def test_a_pinned_password_follows_its_route_to_another_secret(today, expected, names_its_routes):
-    revision = render.revision(guarded({"/admin": "old"}), Inputs({}))
-    revision = revision if names_its_routes else replace(revision, password_routes=None)
-    secrets = {name: {"auth": name.encode()} for name in ("old", "new", "other")}
-    held = update(following(revision, guarded(today)), names.in_revision(revision), **secrets).credentials
-    assert files_in(revision.volume(PASSWORD_VOLUME), {"shop.credentials": held.as_data()})["old"] == expected
-    assert list(successors.lacking(guarded(today).spec, revision)) == []
+def test_a_pinned_password_follows_its_routes_to_another_secret_or_is_lacking(
+    pinned, serving, today, taken, lacking
+):
+    compared = [guards.of_spec(guarded(each).spec) for each in (pinned, today, serving) if each is not None]
+    assert guards.password_secrets_today(*compared).get("old", "old") == taken
+    assert guards.lacking(*compared) == lacking
 
 
 @pytest.mark.parametrize(
-    ("today", "others"),
+    ("today", "taken"),
     [
-        ({"/admin": "new", "/docs": "old"}, "new"),
-        ({"/admin": "a", "/docs": "b"}, "a and b"),
-        ({"/admin": "new", "/docs": "new", "/more": "old"}, "new"),
+        (["new-www", "z-api"], ["new-www", "z-api"]),
+        (["api", "new-www"], ["new-www", "api"]),
+        (["api", "www"], ["www", "api"]),
+        (["one"], [None, None]),
     ],
 )
-def test_passwords_with_no_one_successor_are_a_guard_that_the_pin_lacks(today, others):
-    revision, spec = (
-        render.revision(guarded({"/admin": "old", "/docs": "old"}), Inputs({})),
-        guarded(today).spec,
+def test_pinned_certificates_are_paired_with_todays_in_order(today, taken):
+    pin = render.revision(
+        site(tls={"certificates": [{"secretName": "www"}, {"secretName": "api", "hosts": ["api.test"]}]}),
+        Inputs({}),
     )
-    assert successors.in_spec(spec, revision) == {}
-    assert list(successors.lacking(spec, revision)) == [f"basicAuth with Secret {others} in place of old"]
+    found = renaming.secrets_today(pin, {}, today)
+    assert [found.get(each) for each in names.in_revision(pin)] == taken
 
 
 @pytest.mark.parametrize(
-    ("successor", "words"),
+    ("other", "words"),
     [
         (issued, None),
-        (lambda: None, "Secret cert-2 does not exist"),
-        (lambda: issued(starts_in=timedelta(days=-40)), "Secret cert-2 expired at"),
-        (lambda: issued(rsa_bits=1024), "Secret cert-2 has an RSA key"),
+        (lambda: None, "Secret other does not exist"),
+        (lambda: issued(starts_in=timedelta(days=-40)), "Secret other expired at"),
+        (lambda: issued(rsa_bits=1024), "Secret other has an RSA key"),
+        (lambda: issued("blog"), "none of the pinned revision's host names"),
     ],
 )
-def test_a_pinned_certificate_follows_the_spec_to_another_secret_that_is_usable(successor, words):
-    revision = render.revision(site(tls=TLS), Inputs({}))
-    today = site(tls={"certificates": [{"secretName": "cert-2"}]})
+def test_a_pinned_certificate_is_replaced_only_by_one_that_is_as_good(other, words):
     first = update(Credentials(), [CERT], cert=(old := issued())).credentials
-    second = update(following(revision, today, first), [CERT], cert=old, **{"cert-2": (new := successor())})
-    mounted = files_in(revision.volume(TLS_VOLUME), {"shop.credentials": second.credentials.as_data()})
-    assert mounted["cert/tls.key"] == (old if words else new)["tls.key"]
+    second = update(replace(first, renamed=((CERT, "other"),)), [CERT], cert=old, other=(new := other()))
+    assert second.credentials.by_credential[CERT].files == (old if words else new)
     assert words in second.problems[CERT].message if words else not second.problems
 
 

@@ -2,8 +2,7 @@
 
 import pytest
 
-from nginx_installer.engines.templates import kept_assets, render
-from nginx_installer.engines.templates.credentials import successors
+from nginx_installer.engines.templates import guards, kept_assets, render
 from nginx_installer.engines.templates.inputs import Inputs
 from nginx_installer.kube.kinds import SECRET, SERVICE
 from nginx_installer.spec.causes import NotReady
@@ -190,5 +189,5 @@ def test_a_pin_takes_the_passwords_of_the_same_host():
         return site(routes=routes[0], hosts=[DOCS | {"routes": routes[1]}])
 
     old = render.revision(with_passwords("a", "b"), INPUTS)
-    found = successors.in_spec(with_passwords("a", "c").spec, old)
-    assert {each.secret_name: name for each, name in found.items()} == {"b": "c"}
+    today = guards.of_spec(with_passwords("a", "c").spec)
+    assert guards.password_secrets_today(old.guards, today) == {"a": "a", "b": "c"}

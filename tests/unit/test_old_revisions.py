@@ -91,3 +91,4 @@ def test_it_has_the_guards_of_its_spec_and_no_others(file):
     todays = render.revision(site(**SPECS[file.stem]), Inputs({})).guards
     assert (guards.lacking(found, todays), guards.lacking(todays, found)) == ([], [])
     assert guards.lacking(guards.Guards(), found)
+    assert guards.password_secrets_today(found, todays) == {"staff": "staff"}

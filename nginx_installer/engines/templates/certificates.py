@@ -32,6 +32,14 @@ def validity(chain: bytes) -> Validity:
     return Validity(certificate.not_valid_before_utc, certificate.not_valid_after_utc)
 
 
+def host_names(chain: bytes) -> set[str]:
+    from cryptography import x509
+
+    extensions = [each.value for each in x509.load_pem_x509_certificate(chain).extensions]
+    listed = [each for each in extensions if isinstance(each, x509.SubjectAlternativeName)]
+    return {str(name.value) for each in listed for name in each}
+
+
 def weakness(chain: bytes) -> str:
     """Says why browsers and OpenSSL refuse a certificate's key. Empty if they don't."""
     from cryptography import x509

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from ipaddress import ip_network
+from itertools import product
 
 import msgspec
 
@@ -11,7 +12,7 @@ from nginx_installer.spec.model import Route, Spec
 _PUBLIC = "public"
 # Starts the path of an exact route.
 _EXACT = "="
-# Each of a route's locks by its field, with the networks of `allowFrom`.
+# Each of a route's locks by its field, with the networks of `allowFrom` or the Secret of `basicAuth`.
 Locks = dict[str, tuple[str, ...]]
 
 
@@ -49,26 +50,60 @@ def of_spec(spec: Spec, own: Iterable[str] = ()) -> Guards:
     return Guards(routes, (*tls, *redirect, *own))
 
 
-def lacking(pinned: Guards, *newer: Guards) -> list[str]:
-    """Names each guard that one of the `newer` has, and that a pinned revision does not."""
-    return list(dict.fromkeys(words for each in newer for words in _lacking(pinned, each)))
+def lacking(pinned: Guards, of_spec: Guards, serving: Guards | None = None) -> list[str]:
+    """Names each guard that the spec or the serving revision has, and that a pinned revision does not."""
+    newer = [of_spec, serving] if serving else [of_spec]
+    found = [words for each in newer for words in _lacking(pinned, each)]
+    renamed = password_secrets_today(pinned, of_spec, serving)
+    for place, name, today in _passwords(pinned, newer):
+        if renamed.get(name, name) != today:
+            found.append(f"basicAuth with Secret {today} on {place}")
+    return list(dict.fromkeys(found))
+
+
+def password_secrets_today(pinned: Guards, of_spec: Guards, serving: Guards | None = None) -> dict[str, str]:
+    """Maps each Secret of a pinned revision to the one that guards all its routes today, if there is one."""
+    newer = [of_spec, serving] if serving else [of_spec]
+    today: dict[str, set[str]] = {}
+    for _, name, other in _passwords(pinned, newer):
+        today.setdefault(name, set()).add(other)
+    # Two revisions that name one Secret share its entry in ours, so it must suit the serving one too.
+    for _, name, other in _passwords(serving, newer) if serving else ():
+        today.get(name, set()).add(other)
+    return {name: others.pop() for name, others in today.items() if len(others) == 1}
 
 
 def _lacking(pinned: Guards, newer: Guards) -> Iterator[str]:
-    both = [*newer.routes.items(), *pinned.routes.items()]
-    paths = sorted({path for _, table in both for path in table})
-    for host in dict.fromkeys(name for name, _ in both):
-        for path in paths:
-            had = pinned.holding_for(host, path)
-            for lock, networks in newer.holding_for(host, path).items():
-                if lock not in had or not _are_within(had[lock], networks):
-                    yield f"{lock} on {host}{path.removeprefix(_EXACT) or '/'}"
+    for host, path in _places(newer, pinned):
+        had = pinned.holding_for(host, path)
+        for lock, networks in newer.holding_for(host, path).items():
+            if lock not in had or (lock == "allowFrom" and not _are_within(had[lock], networks)):
+                yield f"{lock} on {_in_words(host, path)}"
     yield from (each for each in newer.others if each not in pinned.others)
 
 
+def _passwords(older: Guards, newer: list[Guards]) -> Iterator[tuple[str, str, str]]:
+    """Yields each place that has passwords, their Secret, and that of the first of `newer` with any there."""
+    for host, path in _places(*newer, older):
+        had, *have = (each.holding_for(host, path).get("basicAuth") for each in (older, *newer))
+        if had and (today := next(filter(None, have), None)):
+            yield _in_words(host, path), had[0], today[0]
+
+
+def _places(*all_guards: Guards) -> Iterator[tuple[str, str]]:
+    """Yields every host with every path at which a lock begins or ends."""
+    tables = [item for each in all_guards for item in each.routes.items()]
+    paths = sorted({path for _, table in tables for path in table})
+    return product(dict.fromkeys(host for host, _ in tables), paths)
+
+
+def _in_words(host: str, path: str) -> str:
+    return host + (path.removeprefix(_EXACT) or "/")
+
+
 def _locks_of(route: Route) -> Locks:
-    given = {"basicAuth": route.basic_auth, "forwardAuth": route.forward_auth, _PUBLIC: route.public}
-    locks: Locks = {field: () for field, value in given.items() if value}
+    locks: Locks = {"basicAuth": (route.basic_auth.secret_name,)} if route.basic_auth else {}
+    locks |= {name: () for name, on in (("forwardAuth", route.forward_auth), (_PUBLIC, route.public)) if on}
     return locks | ({"allowFrom": route.allow_from} if route.allow_from else {})
 
 

@@ -38,7 +38,8 @@ def guards_of(revision: Revision) -> Guards:
         # The first server is the top level's, whatever names it has.
         names = [""] if not routes else names
         table: dict[str, Locks] = {
-            path: {"basicAuth": ()} for path in _with_passwords(revision, server, names)
+            path: {"basicAuth": (revision.password_secrets.get(file, file),)}
+            for path, file in _password_files(revision, server, names).items()
         }
         for path, locks in _in_maps(server, variables):
             table[path] = table.get(path, {}) | locks
@@ -54,15 +55,17 @@ def _is_text(key: str) -> bool:
     )
 
 
-def _with_passwords(revision: Revision, server: Directive, names: list[str]) -> list[str]:
-    known = [place.partition("/") for place in revision.password_routes or ()]
-    if paths := [slash + path for host, slash, path in known if host in names]:
-        return paths
+def _password_files(revision: Revision, server: Directive, names: list[str]) -> dict[str, str]:
+    """Returns their names by path."""
+    known = {place.partition("/"): file for place, file in (revision.password_routes or {}).items()}
+    if found := {slash + path: file for (host, slash, path), file in known.items() if host in names}:
+        return found
     # The oldest revisions name no routes, and have a file in each guarded location or in the server.
-    found = []
     for each in walk([server]):
-        if any(inner.name == "auth_basic_user_file" and "$" not in inner.text for inner in each.block or ()):
-            found += [""] if each is server else _path_of(each)
+        for inner in each.block or ():
+            if inner.name == "auth_basic_user_file" and "$" not in inner.text:
+                paths = [""] if each is server else _path_of(each)
+                found |= dict.fromkeys(paths, inner.subject.rpartition("/")[2])
     return found
 
 

@@ -44,7 +44,7 @@ def opened(packed: bytes) -> Revision:
         template=template,
         password_secrets={file: file for file in _items(revision, PASSWORD_VOLUME)}
         | revision.password_secrets,
-        certificate_sources={folder: folder for folder in folders} | revision.certificate_sources,
+        certificate_sources=revision.certificate_sources or {folder: folder for folder in folders},
         login_secret=revision.login_secret or next(iter(logins), ""),
     )
 

@@ -87,7 +87,6 @@ def _revision(site: Site, inputs: Inputs, steps: int) -> tuple[Revision, list[Ca
     if is_watched:
         reporter.add(template, spec, is_in_place)
     passwords = credential_names.passwords_by_route(spec)
-    certificates = [each.secret_name for each in spec.tls.certificates] if spec.tls else []
     described = Revision(
         "",
         template,
@@ -100,7 +99,7 @@ def _revision(site: Site, inputs: Inputs, steps: int) -> tuple[Revision, list[Ca
         assets=hosts.asset_folders(spec),
         password_routes=passwords,
         password_secrets={name: name for name in passwords.values()},
-        certificate_sources={name: name for name in certificates},
+        certificate_sources={name: name for name in spec.certificate_secrets},
         guards=guards.of_spec(spec, config.own_guards),
         helper_resources=spec.pod.helper_resources,
         locks=config.locks,

@@ -120,6 +120,11 @@ class Revision(msgspec.Struct, frozen=True):
         return dict.fromkeys(self.password_routes, True)
 
     @property
+    def has_replaced_secrets(self) -> bool:
+        """Whether it is an earlier release's, and `secrets` has since been given other credentials."""
+        return SALT in self.secrets
+
+    @property
     def is_maintenance(self) -> bool:
         return maintenance.STOP.encode() in self.config.get("nginx.conf", b"")
 

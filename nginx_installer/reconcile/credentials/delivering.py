@@ -24,7 +24,7 @@ _PAUSE_FOR_UNREADABLE_LOGS = timedelta(seconds=20)
 
 
 async def deliver(resource: Resource) -> str:
-    """Returns the credentials' version if only new pods will take it, and otherwise nothing."""
+    """Returns the credentials' version when the pods must be restarted to get it, and otherwise nothing."""
     before = await storing.read(resource)
     if dig(resource.body, "spec", "suspend"):
         return ""
@@ -56,9 +56,9 @@ async def _follow_up(
     version, lost = str(current.version), await nodes.on_lost_nodes(resource.api, staying)
     reachable = [pod for pod in staying if nodes.is_on_a_node(pod) and pod not in lost]
     found = await pod_reports.confirmations_of(resource, Subject.CREDENTIALS, reachable, version)
-    previews = confirmations.of_silent_pods(Subject.CREDENTIALS, on_trial, version, time.time())
-    await pod_reports.remind(resource, found, previews)
-    resource.wake_by(found.wake_at, previews.wake_at)
+    of_trial_pods = confirmations.of_silent_pods(Subject.CREDENTIALS, on_trial, version, time.time())
+    await pod_reports.remind(resource, found, of_trial_pods)
+    resource.wake_by(found.wake_at, of_trial_pods.wake_at)
     if found.unreadable:
         resource.wake_by(resource.now + _PAUSE_FOR_UNREADABLE_LOGS)
 
@@ -67,7 +67,7 @@ async def _follow_up(
         # A certificate has been taken back, and the next pass tells the pods of that as of any change.
         await _store(resource, current, judged)
         return ""
-    is_delivered = found.is_settled and previews.is_settled and not (lost or found.unreadable)
+    is_delivered = found.is_settled and of_trial_pods.is_settled and not (lost or found.unreadable)
     await _store(resource, current, replace(judged, is_delivered=is_delivered))
 
     if rollout.may_have_old_pods(deployment):

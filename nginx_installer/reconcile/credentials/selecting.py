@@ -6,7 +6,8 @@ from datetime import timedelta
 from msgspec.structs import replace
 
 from nginx_installer.engines.templates import old_revisions
-from nginx_installer.engines.templates.credentials import names, successors
+from nginx_installer.engines.templates.credentials import names
+from nginx_installer.engines.templates.credentials.names import Credential
 from nginx_installer.engines.templates.credentials.secret import Credentials
 from nginx_installer.engines.templates.credentials.updating import Update
 from nginx_installer.engines.templates.revision import Revision
@@ -22,21 +23,30 @@ from nginx_installer.spec.model import Spec
 _KEPT_AFTER_A_CHANGE = timedelta(minutes=1)
 
 
-async def for_revisions(resource: Resource, spec: Spec, revisions: Mapping[str, Revision]) -> Update:
-    """Returns what our Secret has, with what these need besides."""
-    before, in_spec = await storing.read(resource), names.in_spec(spec)
-    # A successor outlasts the pin, since the pinned revision serves until another has replaced it.
-    renamed = {credential: name for credential, name in before.successors if credential not in in_spec}
-    if pin := revisions.get(spec.rollout.pin or ""):
-        renamed |= successors.in_spec(spec, pin)
-    before = replace(before, successors=tuple(renamed.items()))
+async def for_revisions(
+    resource: Resource, spec: Spec, revisions: Mapping[str, Revision], of_the_pin: Mapping[Credential, str]
+) -> Update:
+    """Returns what our Secret has, with what these need besides. `of_the_pin` has its Secrets of today."""
+    stored, in_spec = await storing.read(resource), names.in_spec(spec)
+    # A renaming outlasts the pin, since the pinned revision serves until another has replaced it.
+    earlier = {each: name for each, name in stored.renamed if spec.rollout.pin or each not in in_spec}
+    wanted = _with_renamed(stored, earlier | dict(of_the_pin))
 
-    entries, fields = before.by_credential, {}
+    entries, fields = stored.by_credential, {}
     for revision in revisions.values():
         entries = {each.credential: each for each in old_revisions.own_entries(revision)} | entries
         for each in names.in_revision(revision):
-            fields[each] = in_spec.get(before.source_of(each), f"Revision {revision.id}")
-    return await storing.refreshed(resource, replace(before, entries=tuple(entries.values())), fields)
+            fields[each] = in_spec.get(wanted.source_of(each), f"Revision {revision.id}")
+    update = await storing.refreshed(resource, replace(wanted, entries=tuple(entries.values())), fields)
+    # Until the new Secret is usable, `deliver` goes on following the one before it.
+    usable = {each: name for each, name in of_the_pin.items() if each not in update.problems}
+    update.credentials = _with_renamed(update.credentials, earlier | usable)
+    return update
+
+
+def _with_renamed(credentials: Credentials, sources: Mapping[Credential, str]) -> Credentials:
+    pairs = tuple((each, name) for each, name in sources.items() if name != each.secret_name)
+    return replace(credentials, renamed=pairs)
 
 
 def without_unused(

@@ -106,7 +106,7 @@ async def _try(
     if fallback.owner != plan.owner:
         needed = delivery_for(bool(fallback.version)).for_old_pods(observed.site, fallback, observed.live)
         # The pods of an earlier release get new credentials among their files.
-        has_new_credentials = revisions.SALT in observed.revisions[step.fallback.revision].secrets
+        has_new_credentials = observed.revisions[step.fallback.revision].has_replaced_secrets
         changes += await children.apply_each(fallback.mounted if has_new_credentials else needed)
     return plan, changes
 

@@ -44,7 +44,7 @@ class Observed:
     # What our Secret is to have, and what is wrong with the user's.
     credentials: Credentials
     credentials_update: Update
-    # Their version, if only new pods will take it.
+    # Their version when running pods can't take it. A new value restarts the pods.
     restart_for: str
     live: Live
     lost_trial_pods: Sequence[Object]
@@ -71,7 +71,12 @@ async def observe(resource: Resource, site: Site, restart_for: str = "") -> Obse
 
     saved = {each.id: each for each in (superseded, good, desired.saved) if each}
     revisions = {name: old_revisions.opened(each.packed) for name, each in saved.items()}
-    update = await selecting.for_revisions(resource, site.spec, revisions)
+    is_pin_serving = site.spec.rollout.pin == (good.id if good else history.serving(entries))
+    of_pin = pin.Comparison((), {})
+    if site.spec.rollout.pin and desired.saved:
+        serving = revisions[good.id] if good and not is_pin_serving else None
+        of_pin = await pin.compare(resource, site, stored, revisions[desired.saved.id], serving)
+    update = await selecting.for_revisions(resource, site.spec, revisions, of_pin.secrets_today)
     for name, revision in revisions.items():
         current = old_revisions.with_credentials(revision, update.credentials, site.name)
         if current is not revision:
@@ -89,11 +94,6 @@ async def observe(resource: Resource, site: Site, restart_for: str = "") -> Obse
     revision_store.forget_all_but(resource, {*saved})
     known = candidates.candidates_of(site.spec, saved, revisions, good, credentials)
 
-    lacking: tuple[str, ...] = ()
-    is_pin_serving = site.spec.rollout.pin == (good.id if good else history.serving(entries))
-    if site.spec.rollout.pin and desired.saved:
-        serving = revisions[good.id] if good and not is_pin_serving else None
-        lacking = await pin.lacking_guards(resource, site, stored, revisions[desired.saved.id], serving)
     has_new_content = bool(
         good and desired.saved and revisions[good.id].content != revisions[desired.saved.id].content
     )
@@ -113,7 +113,7 @@ async def observe(resource: Resource, site: Site, restart_for: str = "") -> Obse
         recreates_pods=site.spec.strategy.type == "Recreate",
         trial_pods=on_trial,
         history=entries,
-        pin_would_open=() if is_pin_serving else lacking,
+        pin_would_open=() if is_pin_serving else of_pin.lacking_guards,
         superseded=superseded and known[superseded.id],
         asset_donor=known.get(donor),
         # Read last, so that no other pass can take the turn before this one acts.
@@ -131,7 +131,7 @@ async def observe(resource: Resource, site: Site, restart_for: str = "") -> Obse
         running,
         lost_trial_pods,
         _service(resource, site),
-        lacking,
+        of_pin.lacking_guards,
         last_good.stored_id(resource, site),
         is_adopting,
     )

@@ -5,7 +5,7 @@ they were last usable, and every pod of the site mounts it. So no rollout delays
 back undoes none.
 
 - `names.py` says which credentials a spec or a revision needs.
-- `successors.py` finds those that the spec has renamed since a pinned revision.
+- `renaming.py` finds the Secrets that have replaced those of a pinned revision.
 - `secret.py` is our Secret.
 - `updating.py` decides what of the user's Secrets goes into it.
 - `volumes.py` mounts it.

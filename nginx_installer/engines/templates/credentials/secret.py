@@ -48,9 +48,9 @@ class Credentials(msgspec.Struct, frozen=True, omit_defaults=True):
     version: int = 0
     # Whether every pod has this version.
     is_delivered: bool = True
-    # The entries that come from another Secret than the one that their revision names. See successors.py.
-    successors: tuple[tuple[Credential, str], ...] = ()
-    # Random. old_revisions.py mixes it into the one hash of passwords that the `view` role can see.
+    # The entries that come from another Secret than the one that their revision names. See renaming.py.
+    renamed: tuple[tuple[Credential, str], ...] = ()
+    # Random, for `Bundle.salt`. Only a revision of an earlier release has passwords in its bundle.
     salt: str = ""
 
     @property
@@ -66,12 +66,12 @@ class Credentials(msgspec.Struct, frozen=True, omit_defaults=True):
         return replace(
             self,
             entries=tuple(entry for entry in self.entries if entry.credential in needed),
-            successors=tuple(pair for pair in self.successors if pair[0] in needed),
+            renamed=tuple(pair for pair in self.renamed if pair[0] in needed),
         )
 
     def source_of(self, credential: Credential) -> Credential:
         """Returns the user's Secret that an entry is filled from."""
-        return replace(credential, secret_name=dict(self.successors).get(credential, credential.secret_name))
+        return replace(credential, secret_name=dict(self.renamed).get(credential, credential.secret_name))
 
     def certificates(self, needed: Collection[Credential]) -> dict[str, Validity]:
         """Returns the dates of the certificates among these, by the name of their Secret."""

@@ -154,6 +154,9 @@ def _certificate(
     subject, in_use = f"{blamed}: the certificate in Secret {name}", old.files["tls.crt"]
     if old.refused == digest([new.files, serving]):
         raise NotReady(Reason.INVALID_REFERENCE, f"{subject} is refused by nginx: {old.refusal}")
+    hosts, hosts_in_use = certificates.host_names(chain), certificates.host_names(in_use)
+    if name != new.credential.secret_name and hosts_in_use and not hosts & hosts_in_use:
+        raise NotReady(Reason.INVALID_REFERENCE, f"{subject} is for none of the pinned revision's host names")
     if (weakness := certificates.weakness(chain)) and not certificates.weakness(in_use):
         raise NotReady(Reason.INVALID_REFERENCE, f"{subject} {weakness}")
     validity, validity_in_use = certificates.validity(chain), certificates.validity(in_use)

@@ -1,9 +1,11 @@
-"""The revision that `rollout.pin` names, and the guards that it lacks."""
+"""The revision that `rollout.pin` names, and how it differs from what the site has today."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from nginx_installer.engines.templates import guards, old_guards, old_revisions
-from nginx_installer.engines.templates.credentials import successors
+from nginx_installer.engines.templates.credentials import renaming
+from nginx_installer.engines.templates.credentials.names import Credential
 from nginx_installer.engines.templates.revision import LOGIN_VOLUME, Revision
 from nginx_installer.reconcile.memory import Saved
 from nginx_installer.reconcile.resource import Resource
@@ -13,6 +15,11 @@ from nginx_installer.reconcile.templated.store.history import Entry
 from nginx_installer.reconcile.templated.store.state import State
 from nginx_installer.spec.causes import NotReady, Reason
 from nginx_installer.spec.site import Site
+
+
+class Comparison(NamedTuple):
+    lacking_guards: tuple[str, ...]
+    secrets_today: dict[Credential, str]
 
 
 async def pinned(resource: Resource, site: Site, entries: Sequence[Entry], good: Saved | None) -> Saved:
@@ -36,15 +43,21 @@ async def from_the_archive(resource: Resource, name: str) -> Saved:
     return archived
 
 
-async def lacking_guards(
+async def compare(
     resource: Resource, site: Site, stored: State, pin: Revision, serving: Revision | None
-) -> tuple[str, ...]:
-    """Names the guards of the spec and of the `serving` revision that a pinned one lacks."""
+) -> Comparison:
+    """Compares it with the spec, and with the `serving` revision if that is another."""
     rendered = (await from_spec.read(resource, site, stored, follows_git=False)).saved
-    of_spec = Revision.unpack(rendered.packed).guards if rendered else None
-    newer = [of_spec or guards.of_spec(site.spec), *([old_guards.guards_of(serving)] if serving else [])]
-    lacking = await resource.env.lanes.small(lambda: guards.lacking(old_guards.guards_of(pin), *newer))
-    return (*lacking, *successors.lacking(site.spec, pin))
+    of_spec = (rendered and Revision.unpack(rendered.packed).guards) or guards.of_spec(site.spec)
+    # The spec's certificate may be the mistake that is being undone, so the serving one goes first.
+    certificates = [*serving.certificate_sources.values()] if serving else site.spec.certificate_secrets
+
+    def work() -> Comparison:
+        compared = old_guards.guards_of(pin), of_spec, old_guards.guards_of(serving) if serving else None
+        today = renaming.secrets_today(pin, guards.password_secrets_today(*compared), certificates)
+        return Comparison(tuple(guards.lacking(*compared)), today)
+
+    return await resource.env.lanes.small(work)
 
 
 def _invalid(words: str) -> NotReady:
