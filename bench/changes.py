@@ -16,7 +16,7 @@ from tests.certificates import Authority
 from tests.harness.cluster import Cluster
 from tests.harness.namespace import Namespace
 from tests.harness.wait import until
-from tests.sites import KIND, page, pods, ready, secret, serving, site, trial_pods, uid
+from tests.sites import KIND, delivered, page, pods, ready, secret, serving, site, trial_pods, uid
 
 ROUNDS = 3
 POLL_SECONDS = 0.02
@@ -68,12 +68,15 @@ class Shop:
             while _ask(address) == old:
                 time.sleep(POLL_SECONDS)
         seconds = time.perf_counter() - start
-        if change not in (Shop.renew, Shop.change_password):
+        if change in (Shop.renew, Shop.change_password):
+            # After a reload, nginx's old workers take connections for another tenth of a second.
+            delivered(self.ns)
+        else:
             until(lambda: serving(self.ns.get(KIND, "shop")) != revision)
             self._before = revision
         self.settle()
         if {_ask(pod["status"]["podIP"]) for pod in pods(self.ns)} & {old, None}:
-            raise RuntimeError("a pod does not serve the new revision")
+            raise RuntimeError(f"after {change.__name__}, a pod gives no answer or the old one")
         return seconds
 
     def _apply(self, **rollout: str) -> None:

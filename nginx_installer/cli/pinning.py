@@ -2,17 +2,22 @@
 
 from nginx_installer.cli.common import Mistake, warn
 from nginx_installer.engines.templates import old_revisions
+from nginx_installer.engines.templates.credentials.names import in_revision
+from nginx_installer.engines.templates.credentials.secret import Credentials, secret_name
+from nginx_installer.engines.templates.revision import Revision
 from nginx_installer.kube.api import Api, ApiError
 from nginx_installer.kube.cache import Cache
-from nginx_installer.kube.kinds import Object
+from nginx_installer.kube.kinds import SECRET, Object, Ref
 from nginx_installer.kube.objects import dig
+from nginx_installer.kube.references import data_of
+from nginx_installer.reconcile.credentials import selecting
 from nginx_installer.reconcile.environment import Environment
 from nginx_installer.reconcile.memory import Memory
 from nginx_installer.reconcile.resource import Resource
 from nginx_installer.reconcile.templated.desired import pin
 from nginx_installer.reconcile.templated.store import history, last_good, revision_store, state
 from nginx_installer.spec.causes import NotReady
-from nginx_installer.spec.site import parse
+from nginx_installer.spec.site import Site, parse
 
 
 async def choose(api: Api, body: Object, asked_for: str | None) -> str:
@@ -43,7 +48,8 @@ async def would_open(api: Api, body: Object, revision: str) -> tuple[str, ...]:
         stored = state.read(body, resource.now)
         opened = old_revisions.opened(archived.packed)
         in_use = good and old_revisions.opened(good.packed)
-        return (await pin.compare(resource, site, stored, opened, in_use)).lacking_guards
+        compared = await pin.compare(resource, site, stored, opened, in_use)
+        await _check_secrets(resource, site, opened, compared)
     except NotReady as cause:
         raise Mistake(f"Nothing is changed, as the pin would stall. {cause}") from None
     except ApiError as error:
@@ -51,6 +57,23 @@ async def would_open(api: Api, body: Object, revision: str) -> tuple[str, ...]:
             raise
         warn(f"Only the operator can check whether this opens a guarded route, so look at `status`. {error}")
         return ()
+    if site.spec.maintenance and not opened.is_maintenance:
+        warn(f"Revision {revision} lacks maintenance, so visitors will get the site again")
+    return compared.lacking_guards
+
+
+async def _check_secrets(
+    resource: Resource, site: Site, revision: Revision, compared: pin.Comparison
+) -> None:
+    """Raises NotReady for a Secret that is unusable, unless the operator still has what it contained."""
+    if not (needed := in_revision(revision)):
+        return
+    ours = await resource.api.get(Ref(SECRET, site.namespace, secret_name(site.name)))
+    resource.memory.credentials = Credentials.from_data(data_of(ours) if ours else {})
+    update = await selecting.for_revisions(
+        resource, site.spec, {revision.id: revision}, compared.secrets_today
+    )
+    update.raise_if_lacking(needed)
 
 
 async def _is_archived_in_maintenance(api: Api, body: Object, revision: str) -> bool:

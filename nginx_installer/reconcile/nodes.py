@@ -35,7 +35,10 @@ def in_words(lost: Iterable[Object]) -> str:
     by_node: dict[str, list[str]] = {}
     for pod in lost:
         by_node.setdefault(node_of(pod), []).append(pod["metadata"]["name"])
-    return ". ".join(f"Node {node} is lost, with pod {', '.join(names)}" for node, names in by_node.items())
+    sentences = (
+        f"Node {node} is lost, with pod {' and pod '.join(names)}" for node, names in by_node.items()
+    )
+    return ". ".join(sentences)
 
 
 def node_of(pod: Object) -> str:

@@ -184,6 +184,20 @@ def test_a_pin_that_would_open_a_route_stalls_until_it_may(ns, operator, ngi):
     assert not ns.get(KIND, "shop")["spec"]["rollout"].keys() & {"pin", "pinMayOpen"}
 
 
+def test_rollback_refuses_a_revision_whose_secret_is_gone_and_warns_of_ending_maintenance(ns, operator, ngi):
+    ns.apply(secret("staff", {"auth": "ann:{PLAIN}a"}))
+    guarded = roll_out(ns, routes=[{"path": "/admin", "basicAuth": {"secretName": "staff"}}])
+    roll_out(ns, maintenance={})
+    operator.kill()
+    for name in ("staff", "shop.credentials"):
+        ns.delete("Secret", name)
+    refused = ngi("rollback", "shop")
+    assert (refused.exit_code, pinned(ns), "Secret staff does not exist" in refused.output) == (2, None, True)
+    ns.apply(secret("staff", {"auth": "ann:{PLAIN}a"}))
+    assert f"Revision {guarded} lacks maintenance" in ngi("rollback", "shop").output
+    assert pinned(ns) == guarded
+
+
 def test_a_guard_or_maintenance_that_is_added_while_pinned_is_said_to_do_nothing(ns, operator):
     pin = {"pin": roll_out(ns, content=page("one"))}
     routes = [{"path": "/a", "allowFrom": ["192.0.2.0/24"]}, {"path": "/b", "config": "deny all;"}]

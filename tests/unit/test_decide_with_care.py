@@ -35,6 +35,15 @@ def test_no_page_is_out_without_its_assets_however_quickly_edits_follow(seconds_
     assert site.serving == site.desired
 
 
+def test_a_revision_that_is_refused_after_its_assets_have_gone_ahead_leaves_the_pods_alone():
+    site = serving("assets")
+    site.edit("refused")
+    site.wait(300)
+    for _ in range(30):
+        site.wait(10)
+        assert (site.deployment.as_seen().incoming, stage(site)) == (site.desired, "Serve")
+
+
 def test_a_change_that_failed_for_its_backend_goes_out_when_that_is_back():
     site = serving("checks")
     site.change_the_backend(is_down=True)

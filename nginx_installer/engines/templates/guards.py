@@ -77,8 +77,10 @@ def _lacking(pinned: Guards, newer: Guards) -> Iterator[str]:
     for host, path in _places(newer, pinned):
         had = pinned.holding_for(host, path)
         for lock, networks in newer.holding_for(host, path).items():
-            if lock not in had or (lock == "allowFrom" and not _are_within(had[lock], networks)):
+            if lock not in had:
                 yield f"{lock} on {_in_words(host, path)}"
+            elif lock == "allowFrom" and not _are_within(had[lock], networks):
+                yield f"the narrower allowFrom on {_in_words(host, path)}"
     yield from (each for each in newer.others if each not in pinned.others)
 
 

@@ -10,14 +10,14 @@ from nginx_installer.reconcile import degradations
 from nginx_installer.reconcile.resource import Resource
 from nginx_installer.spec.causes import NotReady, Reason
 
-_KEPT = ". The pods keep what it had when it was last usable."
-
 
 def unusable_secrets(update: Update, revision: Revision | None) -> Iterator[NotReady]:
     for credential in dict.fromkeys(in_revision(revision)) if revision else ():
         if problem := update.problems.get(credential):
+            name = update.credentials.source_of(credential).secret_name
+            kept = f". The pods have the last usable content of Secret {name}."
             is_held = credential in update.credentials.by_credential
-            yield NotReady(problem.reason, problem.message + (_KEPT if is_held else ""))
+            yield NotReady(problem.reason, problem.message + (kept if is_held else ""))
 
 
 def report(resource: Resource, update: Update, serving: Revision | None) -> list[degradations.Finding]:

@@ -76,7 +76,9 @@ def _step(facts: Facts, state: State, under_way: list[Progress]) -> Step:
         return Keep(asked.lineup) if facts.is_going_out(asked.lineup.revision) else Install(asked.lineup)
     lineup = Lineup(good.id, state.previous)
     if asked and asked.lineup:
-        return Try(asked.lineup, lineup, asked.refuses_flaws)
+        # Assets that have gone ahead stay, or each refusal would roll the pods twice to bring them again.
+        led = live.incoming if live and live.incoming == asked.lineup.revision else ""
+        return Try(asked.lineup, lineup._replace(incoming=led), asked.refuses_flaws)
     if facts.desired_id == good.id:
         return Keep(lineup)
     return Revert(lineup) if live and (live.revision != good.id or live.incoming) else Hold(lineup)

@@ -21,7 +21,6 @@ from nginx_installer.reconcile.templated.store.state import Origin
 from nginx_installer.spec.causes import NotReady, Reason
 
 _MAX_WARNINGS = 20
-_RESUME = "`nginx-installer resume NAME` follows the spec again."
 
 
 def report(resource: Resource, observed: Observed, decision: Decision, acted: Acted) -> Outcome:
@@ -44,8 +43,9 @@ def report(resource: Resource, observed: Observed, decision: Decision, acted: Ac
     by_ref = {**changes.live, **({ref: deployment} if deployment else {})}
     preview = by_ref.pop(Ref(SERVICE, site.namespace, trial_pod.preview_name(site)), None)
     live = list(by_ref.values())
+    resume = f"`nginx-installer resume {resource.ref.name}` follows the spec again."
     findings = [
-        *_ignored_while_pinned(observed, serving),
+        *_ignored_while_pinned(observed, serving, resume),
         *degradations.of_children(changes.unserved, live, resource.now),
         *degradations.of_content(decision.state.content_flaw or (served.flaw if served else "")),
         *credentials.report(resource, update, served),
@@ -64,7 +64,7 @@ def report(resource: Resource, observed: Observed, decision: Decision, acted: Ac
         degradations.joined(findings),
         decision.pending_update,
         min(filter(None, [decision.wake_at, *degradations.moments(findings)]), default=None),
-        facts.policy.pin and f"spec.rollout.pin names revision {facts.policy.pin}. {_RESUME}",
+        facts.policy.pin and f"spec.rollout.pin names revision {facts.policy.pin}. {resume}",
     )
 
 
@@ -86,11 +86,11 @@ def _record_events(resource: Resource, observed: Observed, decision: Decision) -
         resource.record("AssetsLost", f"The assets of revision {lost} can't be had", warning=True)
 
 
-def _ignored_while_pinned(observed: Observed, serving: str | None) -> Iterator[NotReady]:
+def _ignored_while_pinned(observed: Observed, serving: str | None, resume: str) -> Iterator[NotReady]:
     if serving and serving == observed.facts.policy.pin:
         lacks_maintenance = observed.site.spec.maintenance and not observed.revisions[serving].is_maintenance
         if ignored := [*(["maintenance"] if lacks_maintenance else []), *observed.guards_that_the_pin_lacks]:
-            words = f"The pinned {lacks(serving, ignored)}, so that part of the spec does nothing. {_RESUME}"
+            words = f"The pinned {lacks(serving, ignored)}, so that part of the spec does nothing. {resume}"
             yield NotReady(Reason.PIN_LACKS_GUARD, words)
 
 
