@@ -4,7 +4,8 @@ import base64
 import os
 import zlib
 
-from tests.api.kubelet import begin, deployed, judge, roll_out, run_until_ready
+from nginx_installer.reconcile.rollout import is_complete
+from tests.api.kubelet import begin, deployed, judge, roll_out, run_until_ready, start_pods
 from tests.harness.wait import until
 from tests.sites import (
     KIND,
@@ -182,6 +183,18 @@ def test_a_pin_that_would_open_a_route_stalls_until_it_may(ns, operator, ngi):
     degraded(ns, "PinLacksGuard", "basicAuth on /admin")
     ngi("resume", "shop")
     assert not ns.get(KIND, "shop")["spec"]["rollout"].keys() & {"pin", "pinMayOpen"}
+
+
+def test_a_pin_opens_nothing_that_was_guarded_while_no_operator_ran(ns, operator):
+    spec = {"routes": [{"path": "/admin", "allowFrom": ["192.0.2.0/24"]}]}
+    unguarded, guarded = roll_out(ns), begin(ns, **spec)
+    operator.kill()
+    until(lambda: not start_pods(ns) and is_complete(ns.get("Deployment", "shop")))
+    generation = ns.get("Deployment", "shop")["metadata"]["generation"]
+    ns.apply(site(rollout={"pin": unguarded}, **spec))
+    operator.start()
+    assert not_ready(ns, "PinWouldOpen")["status"]["revision"]["serving"] == guarded
+    assert ns.get("Deployment", "shop")["metadata"]["generation"] == generation
 
 
 def test_rollback_refuses_a_revision_whose_secret_is_gone_and_warns_of_ending_maintenance(ns, operator, ngi):

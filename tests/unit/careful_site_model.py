@@ -136,10 +136,10 @@ class CarefulSite(Site):
         live, stored = plain.deployment, plain.stored
         donor = live.previous if live and live.revision == good else stored.previous
         would_open = []
-        if self.pin and self.pin != good:
-            would_open = guards.lacking(
-                *map(guarding, [self._guarded_by(self.pin), self.guarded, self._guarded_by(good)])
-            )
+        if self.pin:
+            others = [each.id for each in (plain.good, plain.superseded) if each and each.id != self.pin]
+            compared = [self._guarded_by(self.pin), self.guarded, *map(self._guarded_by, others[:1])]
+            would_open = guards.lacking(*map(guarding, compared))
         return dataclasses.replace(
             plain,
             asset_donor=self._candidate(donor, good) if donor in (*stored.archived, *plain.known) else None,

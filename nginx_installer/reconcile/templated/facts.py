@@ -101,7 +101,7 @@ class Facts:
     recreates_pods: bool = False
     trial_pods: Mapping[str, TrialPodState] = field(default_factory=dict)  # by their spec's id
     history: tuple[Entry, ...] = ()
-    # The guards that the site has, and that a pinned revision which does not yet serve lacks.
+    # The guards that the site has, and that the pinned revision lacks.
     pin_would_open: tuple[str, ...] = ()
     # One that the Deployment has, and that the spec no longer asks for.
     superseded: Candidate | None = None

@@ -71,11 +71,11 @@ async def observe(resource: Resource, site: Site, restart_for: str = "") -> Obse
 
     saved = {each.id: each for each in (superseded, good, desired.saved) if each}
     revisions = {name: old_revisions.opened(each.packed) for name, each in saved.items()}
-    is_pin_serving = site.spec.rollout.pin == (good.id if good else history.serving(entries))
     of_pin = pin.Comparison((), {})
     if site.spec.rollout.pin and desired.saved:
-        serving = revisions[good.id] if good and not is_pin_serving else None
-        of_pin = await pin.compare(resource, site, stored, revisions[desired.saved.id], serving)
+        # Where the good revision is pinned, this very pass may find that the superseded one has replaced it.
+        others = (revisions[each.id] for each in (good, superseded) if each and each.id != desired.saved.id)
+        of_pin = await pin.compare(resource, site, stored, revisions[desired.saved.id], next(others, None))
     update = await selecting.for_revisions(resource, site.spec, revisions, of_pin.secrets_today)
     for name, revision in revisions.items():
         current = old_revisions.with_credentials(revision, update.credentials, site.name)
@@ -99,6 +99,7 @@ async def observe(resource: Resource, site: Site, restart_for: str = "") -> Obse
     )
     stored = state.with_digests(stored, desired.hashed, has_new_content)
     on_trial, lost_trial_pods = await trial_pods.read(resource, site, wording.secrecy_of(revisions.values()))
+    is_pin_reinstalled = good is None and site.spec.rollout.pin == history.serving(entries)
     facts = Facts(
         desired=desired.result if isinstance(desired.result, NotReady) else known[desired.result.id],
         good=good and known[good.id],
@@ -113,7 +114,7 @@ async def observe(resource: Resource, site: Site, restart_for: str = "") -> Obse
         recreates_pods=site.spec.strategy.type == "Recreate",
         trial_pods=on_trial,
         history=entries,
-        pin_would_open=() if is_pin_serving else of_pin.lacking_guards,
+        pin_would_open=() if is_pin_reinstalled else of_pin.lacking_guards,
         superseded=superseded and known[superseded.id],
         asset_donor=known.get(donor),
         # Read last, so that no other pass can take the turn before this one acts.
