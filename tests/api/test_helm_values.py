@@ -133,6 +133,18 @@ def test_a_kill_in_the_middle_of_helm_is_recovered(ns, operator, repo, event, st
         gone(ns)
 
 
+def test_a_new_resource_does_not_wait_for_the_uninstall_that_its_predecessor_left(ns, operator, repo):
+    install(ns, helm=repo.add(ECHO, charts.slow_hook("post-delete")))
+    ns.delete(KIND, "shop")
+    until(lambda: ns.get("Pod", "post-delete"))
+    ns.patch(KIND, "shop", {"metadata": {"finalizers": None}})
+    gone(ns)
+    assert history(ns) == ["uninstalling"]
+    ns.apply(site(replicas=0, helm={}))
+    ready(ns, timeout=60)
+    assert history(ns) == ["deployed"]
+
+
 def test_a_release_that_someone_changes_or_removes_is_put_back(ns, operator):
     install(ns, replicas=0, helm={})
     ns.helm("upgrade", "shop", "templates/chart", "--reuse-values", "--set", "service.port=81")

@@ -19,6 +19,8 @@ INPUTS_LABEL = f"{GROUP}/inputs"
 SOURCE_LABEL = f"{GROUP}/source"
 # Helm copies labels to the revisions that others make. This one then no longer matches.
 REVISION_LABEL = f"{GROUP}/helm-revision"
+# The number of the revision that we began to uninstall. Helm's record does not say who did.
+UNINSTALL_LABEL = f"{GROUP}/uninstalls-revision"
 INTERRUPTED = "Interrupted"
 _MAX_RECORD = 48 * 2**20
 
@@ -51,6 +53,10 @@ class Revision:
     @property
     def made_by_us(self) -> bool:
         return self.label(REVISION_LABEL) == self.label("version")
+
+    @property
+    def uninstalled_by_us(self) -> bool:
+        return self.label(UNINSTALL_LABEL) == self.label("version")
 
     def made_from(self, inputs: str) -> bool:
         return self.made_by_us and self.label(INPUTS_LABEL) == inputs

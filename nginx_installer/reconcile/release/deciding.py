@@ -121,6 +121,7 @@ def _if_taken(facts: Facts, now: datetime) -> Step | None:
     if not facts.history:
         return None
     latest, subject = facts.history[-1], f"Helm release {facts.site.release_name}"
+    is_recent = now.timestamp() - latest.modified_at < facts.helm.seconds
     if facts.other_owner:
         cause = NotReady(Reason.RELEASE_TAKEN, f"{subject} belongs to NginxInstaller {facts.other_owner}")
     elif latest.installer != facts.site.name and not facts.helm.adopt:
@@ -128,7 +129,7 @@ def _if_taken(facts: Facts, now: datetime) -> Step | None:
         cause = NotReady(
             Reason.RELEASE_TAKEN, f"{subject} exists and was not made by this resource. {advice}"
         )
-    elif latest.in_progress and now.timestamp() - latest.modified_at < facts.helm.seconds:
+    elif latest.in_progress and is_recent and not latest.uninstalled_by_us:
         cause = NotReady(Reason.PROGRESSING, f"{subject} is {latest.status} under someone else's Helm")
     else:
         return None

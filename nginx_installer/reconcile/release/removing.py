@@ -1,7 +1,7 @@
 """Uninstalls a release, and comes to an end even when what that needs is going or gone."""
 
 from nginx_installer.engines.helm.program import HelmError
-from nginx_installer.engines.helm.records import Revision
+from nginx_installer.engines.helm.records import UNINSTALL_LABEL, Revision
 from nginx_installer.kube.api import ApiError
 from nginx_installer.kube.kinds import CONFIG_MAP, ROLE_BINDING, SECRET, Object, Ref
 from nginx_installer.kube.objects import controller, dig, installer_label, is_deleting
@@ -57,6 +57,8 @@ async def _uninstall(confined: Release, binding: Object) -> None:
     await _bind(resource, binding, confined)
     if history:
         jobs.raise_recent_failure(resource, jobs.UNINSTALL)
+        if not (latest := history[-1]).uninstalled_by_us:
+            await confined.patch(latest, {"metadata": {"labels": {UNINSTALL_LABEL: str(latest.number)}}})
         jobs.start(resource, jobs.UNINSTALL, jobs.UNINSTALL, _run_helm(confined, history))
         raise _uninstalling(resource)
     # Pods are still stopping, or the release's record was deleted and only our label remembers it.
