@@ -79,6 +79,10 @@ spec:
                     hosts, responseHeaders, errorPages, maintenance, trustedProxies, accessLog and content.cleanUrls
                     can't be used with config.fromImage
                 - rule: >-
+                    !has(self.config) || !self.config.fromImage || !has(self.content) ||
+                    !(has(self.content.types) || self.content.allowNoIndex)
+                  message: content.types and content.allowNoIndex can't be used with config.fromImage
+                - rule: >-
                     has(self.tls) || (has(self.config) && has(self.config.httpsPort)) || !has(self.service) ||
                     (!has(self.service.httpsNodePort) && self.service.httpsPort == 443)
                   message: service.httpsPort and service.httpsNodePort need tls or config.httpsPort
@@ -511,7 +515,7 @@ spec:
                         image: {<<: *image, description: "An image with Python 3.12 or later. Defaults to Docker Hub's `library/python:3.13-slim`."}
                         resources: {<<: *resources, description: Requests and limits of the container that downloads.}
                     git:
-                      description: Files from a git repository. Without `pinCommits`, each pod follows the ref by itself.
+                      description: Files from a git repository, with its submodules and LFS files.
                       type: object
                       required: [url]
                       properties:
@@ -546,9 +550,9 @@ spec:
                         image: {<<: *image, description: "An image with git and a shell. Defaults to Docker Hub's `alpine/git:v2.49.1`."}
                         resources: {<<: *resources, description: Requests and limits of the git containers.}
                         pinCommits:
-                          description: The operator follows the ref, and each commit is a revision.
+                          description: The operator follows the ref, and each commit is a revision. With `false` and no `assets`, each pod follows the ref by itself.
                           type: boolean
-                          default: false
+                          default: true
                     assets:
                       description: Prefixes of files whose names change with their content. They are cached for a year, and the previous revision's stay available.
                       type: array
@@ -566,6 +570,21 @@ spec:
                       default: false
                     cleanUrls:
                       description: Serves `/about` from `about.html`.
+                      type: boolean
+                      default: false
+                    types:
+                      description: "Media types by extension, such as `gmi: text/gemini`. They add to the built-in ones, and win over them."
+                      type: object
+                      maxProperties: 200
+                      additionalProperties:
+                        type: string
+                        maxLength: 200
+                        pattern: '^[A-Za-z0-9][-A-Za-z0-9!#&^_.+]*/[A-Za-z0-9][-A-Za-z0-9!#&^_.+]*(; ?[-A-Za-z0-9]+=[-A-Za-z0-9_.+]+)*$'
+                      x-kubernetes-validations:
+                        - rule: "self.all(key, key.matches('^[-A-Za-z0-9_+]{1,32}$'))"
+                          message: a key is the part of a file's name after its last dot, such as gmi, of at most 32 characters
+                    allowNoIndex:
+                      description: Lets content go out that has lost its `index.html`, and does not report a missing one.
                       type: boolean
                       default: false
                   x-kubernetes-validations:
@@ -593,6 +612,10 @@ spec:
                               message: must start with '/', and have no query and no empty, '.' or '..' segment
                       exact:
                         description: Covers this path alone, with or without a last slash, and none under it.
+                        type: boolean
+                        default: false
+                      listing:
+                        description: A folder with no index shows its files. Longer routes do not inherit this.
                         type: boolean
                         default: false
                       spa:
@@ -803,6 +826,9 @@ spec:
                         message: only one of proxy, redirect and respond may be set
                       - rule: "!self.spa || !(has(self.proxy) || has(self.redirect) || has(self.respond))"
                         fieldPath: .spa
+                        message: can't be used with proxy, redirect or respond
+                      - rule: "!self.listing || !(has(self.proxy) || has(self.redirect) || has(self.respond))"
+                        fieldPath: .listing
                         message: can't be used with proxy, redirect or respond
                       - rule: "!(self.spa && self.exact)"
                         fieldPath: .spa
@@ -1338,6 +1364,8 @@ spec:
                         updatedReplicas: {type: integer, format: int32, description: The most pods that it has had.}
                         shortSince: {type: string, format: date-time, description: Since when the site lacks available pods.}
                     contentFlaw: {type: string, description: What is wrong with the serving revision's content.}
+                    contentIndexes: {type: array, items: {type: string}, description: The index files that its pods found in that content.}
+                    contentMissing: {type: string, description: What else they missed there.}
                     backendPorts:
                       description: The numbers last seen for ports of backends, by `SERVICE:PORT`.
                       type: object

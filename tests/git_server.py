@@ -1,6 +1,11 @@
-"""A real git repository, served by `git http-backend`, `git daemon` and, over SSH, `git upload-pack`."""
+"""A real git repository, served by `git http-backend`, `git daemon` and, over SSH, `git upload-pack`.
+
+Over HTTP it also has the download half of the LFS batch API.
+"""
 
 import asyncio
+import hashlib
+import json
 import os
 import shutil
 import socketserver
@@ -18,9 +23,9 @@ ENVIRONMENT = {"PATH": os.environ["PATH"], "GIT_CONFIG_NOSYSTEM": "1"}
 
 
 class Repository:
-    def __init__(self, folder, object_format="sha1"):
-        self.folder = folder / "site.git"
-        self.folder.mkdir()
+    def __init__(self, folder, object_format="sha1", name="site.git"):
+        self.folder = folder / name
+        self.folder.mkdir(parents=True)
         self.git("init", "--initial-branch=main", f"--object-format={object_format}")
         # Without it, HTTP and SSH are served in git's first protocol, whatever the client asks for.
         self.speaks_version_2 = True
@@ -31,13 +36,30 @@ class Repository:
         # While it is clear, HTTP requests hang.
         self.answering = threading.Event()
         self.answering.set()
+        # The LFS files by their hash, and the address of the server that has them, if it is another.
+        self.lfs_objects, self.lfs_storage = {}, None
 
     def git(self, *arguments):
         author = ["-c", "user.name=test", "-c", "user.email=test@example.com"]
         return run("git", *author, *arguments, cwd=self.folder, env=ENVIRONMENT).stdout.strip()
 
-    def commit(self, files, links=None):
-        """Replaces everything under public/."""
+    def in_lfs(self, data):
+        """Returns the pointer to commit in place of these bytes."""
+        oid = hashlib.sha256(data).hexdigest()
+        self.lfs_objects[oid] = data
+        return f"version https://git-lfs.github.com/spec/v1\noid sha256:{oid}\nsize {len(data)}\n"
+
+    def _lfs_batch(self, request, own_address):
+        def described(wanted):
+            if wanted["oid"] not in self.lfs_objects:
+                return wanted | {"error": {"code": 404, "message": "Object does not exist"}}
+            address = f"{self.lfs_storage or own_address}/lfs-objects/{wanted['oid']}"
+            return wanted | {"actions": {"download": {"href": address}}}
+
+        return json.dumps({"transfer": "basic", "objects": [*map(described, request["objects"])]}).encode()
+
+    def commit(self, files, links=None, submodules=None):
+        """Replaces everything under public/. `submodules` has an address and a commit by whole path."""
         public = self.folder / "public"
         shutil.rmtree(public, ignore_errors=True)
         public.mkdir()
@@ -46,7 +68,13 @@ class Repository:
             (public / name).write_text(text)
         for name, target in (links or {}).items():
             (public / name).symlink_to(target)
+        (self.folder / ".gitmodules").unlink(missing_ok=True)
+        for path, (address, _) in (submodules or {}).items():
+            for key, value in (("path", path), ("url", address)):
+                self.git("config", "--file=.gitmodules", f"submodule.of {path}.{key}", value)
         self.git("add", "--all")
+        for path, (_, commit) in (submodules or {}).items():
+            self.git("update-index", "--add", "--cacheinfo", "160000", commit, path)
         self.git("commit", "--message", "Change the site")
         return self.git("rev-parse", "HEAD")
 
@@ -63,10 +91,17 @@ class Repository:
                     self.answer(b'401 No\r\nWWW-Authenticate: Basic realm="git"', b"")
                     return
                 path, _, query = self.path.partition("?")
+                body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+                if path.endswith("/info/lfs/objects/batch"):
+                    reply = repository._lfs_batch(json.loads(body), server.url)
+                    self.answer(b"200 OK\r\nContent-Type: application/vnd.git-lfs+json", reply)
+                    return
+                if path.startswith("/lfs-objects/"):
+                    self.answer(b"200 OK", repository.lfs_objects[path.rpartition("/")[2]])
+                    return
                 request = {"REQUEST_METHOD": self.command, "PATH_INFO": path, "QUERY_STRING": query}
                 request |= {"CONTENT_TYPE": self.headers.get("Content-Type", ""), "GIT_HTTP_EXPORT_ALL": "1"}
                 request |= {"GIT_PROJECT_ROOT": root} | repository._protocol(self.headers["Git-Protocol"])
-                body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
                 reply = subprocess.check_output(
                     ["git", "http-backend"], input=body, env=ENVIRONMENT | request
                 )
@@ -78,7 +113,7 @@ class Repository:
             do_POST = do_GET
 
         with http_server(host, Handler, tls) as server:
-            yield f"{server.url}/site.git"
+            yield f"{server.url}/{self.folder.name}"
 
     @contextmanager
     def over_git(self, host):

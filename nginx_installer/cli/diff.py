@@ -13,7 +13,8 @@ from nginx_installer.cli.cluster import Lister, connect, perform
 from nginx_installer.cli.common import Mistake, warn
 from nginx_installer.engines.helm.values import Values
 from nginx_installer.engines.templates.in_place.bundle import head_name
-from nginx_installer.engines.templates.revision import CONFIG, CONTENT, SECRETS, copy_name, id_in_name, id_of
+from nginx_installer.engines.templates.placeholders import CONFIG, CONTENT, SECRETS
+from nginx_installer.engines.templates.revision import copy_name, id_in_name, id_of
 from nginx_installer.engines.templates.trial_pod import preview_name
 from nginx_installer.engines.templates.workload import Lineup
 from nginx_installer.kube import discovery

@@ -11,6 +11,7 @@ from nginx_installer.cli import preview
 from nginx_installer.cli.common import warn
 from nginx_installer.cli.preview import Preview
 from nginx_installer.engines.helm.values import Values
+from nginx_installer.engines.templates.content.expectations import NOTHING_FOUND
 from nginx_installer.engines.templates.credentials import secret
 from nginx_installer.kube import discovery
 from nginx_installer.kube.kinds import Object
@@ -78,7 +79,10 @@ def _of_templates(resource: Resource, site: Site, observed: Observed) -> Plan:
         raise desired
     cautions = [each.words for each in observed.desired.warnings]
     problems = [each.message for each in update.problems.values()]
-    for warning in filter(None, [*cautions, *update.unusable_passwords, *problems, desired.flaw]):
+    content = desired.findings or NOTHING_FOUND
+    for warning in filter(
+        None, [*cautions, *update.unusable_passwords, *problems, content.flaw, content.missing]
+    ):
         warn(f"{site.name}: {warning}")
     decision = deciding.decide(observed.facts, resource.now)
     step = decision.step

@@ -76,7 +76,7 @@ async def _objects(site: Site, referable: dict[Ref, Data], charts: Charts) -> li
         objects = await preview.manifest(charts, site, helm, wanted, read, {})
         result = preview.of_release(site, helm, wanted, objects)
     else:
-        if (git := site.spec.content.git) and git.pin_commits:
+        if site.spec.content.pins_commits:
             warn(f"{site.name}: the commit is not looked up, so this shows pods that follow the ref")
         result = await preview.of_templates(site, read)
     return [preview.masked(obj, result.values) for obj in result.own + result.of_release]

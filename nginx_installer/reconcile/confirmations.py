@@ -36,11 +36,15 @@ class Report(NamedTuple):
     version: str = ""
     state: str = ""  # serving, busy, refused, or invalid for a certificate
     why: str = ""  # it has refused, or would refuse a reload
+    content: str = ""  # what check-content.sh has found
 
     @classmethod
     def parse(cls, line: str, subject: Subject) -> "Report":
         of_revision, _, of_credentials = line.partition("|")
-        return cls(*(of_revision if subject is Subject.REVISION else of_credentials).split(" ", 2))
+        if subject is Subject.CREDENTIALS:
+            return cls(*of_credentials.split(" ", 2))
+        words, _, content = of_revision.partition("\t")
+        return cls(*words.split(" ", 2))._replace(content=content)
 
 
 # In place of a report: for a pod whose log can't be read, and for one that never reports on the subject.
@@ -85,6 +89,7 @@ class Confirmations:
     silent: int = 0  # pods that never report on the subject
     unreadable: str = ""  # why a pod's log can't be read
     reload_obstacle: str | None = None  # None while no pod has said
+    content_report: str = ""  # of a pod that has confirmed
 
     @property
     def is_settled(self) -> bool:
@@ -131,7 +136,7 @@ def assess(
         most = _NUDGES_UNHEARD if is_unheard else _NUDGES_WHILE_BUSY if state == "busy" else _NUDGES
         if state == "serving":
             result.confirmed.append(pod)
-            result.reload_obstacle = report.why
+            result.reload_obstacle, result.content_report = report.why, report.content
         elif state == "refused":
             result.laggards.append((pod, report.why))
         elif state == "invalid":

@@ -9,6 +9,7 @@ from datetime import datetime, timedelta
 from nginx_installer.engines import child_kinds
 from nginx_installer.engines.templates import inputs, service_defaults
 from nginx_installer.engines.templates.certificates import Validity
+from nginx_installer.engines.templates.content.expectations import Findings
 from nginx_installer.engines.templates.inputs import Inputs
 from nginx_installer.engines.templates.revision import Revision
 from nginx_installer.kube import service_ports
@@ -48,9 +49,9 @@ def of_children(unserved: list[Object], live: list[Object], now: datetime) -> It
             yield NotReady(Reason.AUTOSCALER_INACTIVE, f"{subject}: {scaling.get('message')}")
 
 
-def of_content(flaw: str) -> Iterator[Finding]:
-    if flaw:
-        yield NotReady(Reason.CONTENT_UNUSABLE, flaw)
+def of_content(found: Findings) -> Iterator[Finding]:
+    if words := found.flaw or found.missing:
+        yield NotReady(Reason.CONTENT_UNUSABLE, words)
 
 
 def of_certificates(served: Mapping[str, Validity], now: datetime) -> Iterator[Finding]:

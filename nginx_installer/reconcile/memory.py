@@ -91,7 +91,8 @@ class Memory:
     archived: dict[str, Saved] = field(default_factory=dict)  # only those that are in use
     credentials: Credentials | None = None  # as our Secret has them
     reports: dict[str, str] = field(default_factory=dict)  # the pods' last, by UID
-    flaw: tuple[str, str] | None = None  # that pods found in their content, after the Deployment's version
+    # The Deployment's version, and what each of its pods had found in its content by then.
+    content_reports: tuple[str, dict[str, str]] | None = None
     values: tuple[str, Values | NotReady] | None = None  # of a release, after a digest of their input
     has_unbound: bool = False  # the RoleBinding of a predecessor's uninstall, if there was one
     job: Job | None = None

@@ -36,6 +36,7 @@ class Reason(StrEnum):
     MISSING_BACKEND = "MissingBackend"
     CLIENT_ADDRESS_UNKNOWN = "ClientAddressUnknown"
     PASSWORD_LINE_UNUSABLE = "PasswordLineUnusable"
+    ARCHIVE_ADDRESS_EXPIRES = "ArchiveAddressExpires"
     CERTIFICATE_EXPIRING = "CertificateExpiring"
     CERTIFICATE_INVALID = "CertificateInvalid"
     CONTENT_UNUSABLE = "ContentUnusable"

@@ -141,7 +141,7 @@ class Git(Part, frozen=True):
     interval: str = "60s"
     image: str = "docker.io/alpine/git:v2.49.1"
     resources: Native | None = None
-    pin_commits: bool = False
+    pin_commits: bool = True
 
     @property
     def seconds(self) -> int:
@@ -158,6 +158,25 @@ class Content(Part, frozen=True):
     assets: tuple[str, ...] = ()
     archive: Archive | None = None
     clean_urls: bool = False
+    types: dict[str, str] = {}
+    allow_no_index: bool = False
+
+    @property
+    def has_source(self) -> bool:
+        sources = (
+            self.files,
+            self.config_map,
+            self.persistent_volume_claim,
+            self.image,
+            self.git,
+            self.archive,
+        )
+        return any(each is not None for each in sources)
+
+    @property
+    def pins_commits(self) -> bool:
+        """Pods that follow a ref by themselves can't have each other's assets in time."""
+        return self.git is not None and (self.git.pin_commits or bool(self.assets))
 
     @property
     def login_secret(self) -> str:
@@ -236,6 +255,7 @@ class Route(Part, frozen=True):
     public: bool = False
     cors: Cors | None = None
     exact: bool = False
+    listing: bool = False
 
     def __post_init__(self) -> None:
         _check_networks(self.allow_from, "allowFrom")

@@ -1,6 +1,8 @@
 """Decides from an archive's entries what is served, and refuses the archive if any of them is unsafe."""
 
+import io
 import os
+import unicodedata
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -31,6 +33,8 @@ def served_tree(entries: Iterable[Entry], folder: str) -> Tree:
     """`folder` is the one in the archive to serve, or empty for its top."""
     whole, top = _whole_tree(entries), _split(folder)
     if top not in whole.folders:
+        top = next((each for each in sorted(whole.folders) if _composed(each) == _composed(top)), top)
+    if top not in whole.folders:
         raise Refusal(f"the archive has no folder {quoted(folder)}. {_describe_top(whole)}", "path")
     depth = len(top)
     served = Tree(
@@ -38,11 +42,33 @@ def served_tree(entries: Iterable[Entry], folder: str) -> Tree:
         {path[depth:]: entry for path, entry in whole.leaves.items() if path[:depth] == top},
     )
     for path, entry in served.leaves.items():
+        if entry.kind is Kind.HARD_LINK:
+            served.leaves[path] = entry._replace(target=_hard_links_file(entry, top, whole))
+    _add_composed_spellings(served)
+    # Last, since a link may lead through another spelling.
+    for path, entry in served.leaves.items():
         if entry.kind is Kind.LINK:
             _check_link(path, served)
-        elif entry.kind is Kind.HARD_LINK:
-            served.leaves[path] = entry._replace(target=_hard_links_file(entry, top, whole))
     return served
+
+
+def _composed(path: Segments) -> Segments:
+    return tuple(unicodedata.normalize("NFC", segment) for segment in path)
+
+
+def _add_composed_spellings(tree: Tree) -> None:
+    """macOS may store é as e and an accent, and people type it as one character. Pages may link to either."""
+    for path in [*sorted(tree.folders), *tree.leaves]:
+        usual = (*path[:-1], *_composed(path[-1:]))
+        if usual in tree.folders or usual in tree.leaves or not _can_be_stored(usual[-1]):
+            continue
+        entry = tree.leaves.get(path)
+        if entry is None:
+            tree.leaves[usual] = Entry("/".join(usual), Kind.LINK, 0, path[-1], io.BytesIO)
+        elif entry.kind is Kind.FILE:
+            tree.leaves[usual] = entry._replace(kind=Kind.HARD_LINK, target="/".join(path))
+        else:
+            tree.leaves[usual] = entry
 
 
 def _whole_tree(entries: Iterable[Entry]) -> Tree:
@@ -64,7 +90,8 @@ def _whole_tree(entries: Iterable[Entry]) -> Tree:
 
 def _add(entry: Entry, tree: Tree) -> None:
     path = _split(entry.name)
-    if entry.name.startswith("/") or ".." in path:
+    # Dropbox writes an entry for the top, named `/`.
+    if (entry.name.startswith("/") and (path or entry.kind is not Kind.FOLDER)) or ".." in path:
         raise Refusal(f"the path {quoted(entry.name)} leaves the folder")
     if not _can_be_stored(entry.name):
         raise Refusal(f"the path {quoted(entry.name)} is too long, or has a null byte")

@@ -1,14 +1,16 @@
-# check-content.sh files|app [FOLDER_OF_AN_APP]...
+# check-content.sh JOB ROOT
 #
-# Says what is certainly wrong with the web root. engines/templates/content/check.py explains when that fails.
+# Looks for what engines/templates/content/expectations.py lists. Each line of the input is NEED, WORDS and any
+# PATHS, with tabs between them. The jobs:
+#   report    prints the findings in one line
+#   refuse    prints the words for the first line that is not met, and fails
+#   met       prints the lines that are met, less those of error pages
+#   at-start  refuses if the marker is there, and reports to the kubelet
 # shellcheck shell=sh
 set -u
-
-flaw() {
-    echo "$1" >/dev/termination-log
-    [ ! -e /nginx-installer-trial/hold ]
-    exit
-}
+job=$1 root=$2
+tab=$(printf '\t')
+marker=/nginx-installer-trial/hold list=${0%/*}/expected-content
 
 # Whether a folder has a file that nginx would serve, or a folder that hides whether it has.
 search() {
@@ -27,17 +29,82 @@ search() {
     return 1
 }
 
-root=/usr/share/nginx/html
-reader="nginx, as user $(id -u),"
-is_locked=
-[ ! -d $root ] || [ -x $root ] || flaw "spec.content is a folder that $reader may not read"
-[ ! -e $root/index.html ] || [ -r $root/index.html ] || flaw "spec.content has an index.html that $reader may not read"
-if [ -r $root ] || [ ! -d $root ] && ! search $root; then
-    [ -z "$is_locked" ] || flaw "spec.content has no file that $reader may read"
-    flaw "spec.content has no files"
+# Prints what makes the content as a whole unusable, if anything.
+flaw() {
+    reader="nginx, as user $(id -u)," is_locked=
+    if [ -d "$root" ] && [ ! -x "$root" ]; then
+        echo "spec.content is a folder that $reader may not read"
+    elif [ -e "$root/index.html" ] && [ ! -r "$root/index.html" ]; then
+        echo "spec.content has an index.html that $reader may not read"
+    elif { [ -r "$root" ] || [ ! -d "$root" ]; } && ! search "$root"; then
+        if [ -n "$is_locked" ]; then echo "spec.content has no file that $reader may read"; else echo "spec.content has no files"; fi
+    fi
+}
+
+# is_met NEED PATHS
+is_met() (
+    if [ "$1" = files ]; then
+        [ -z "$(flaw)" ]
+        exit
+    fi
+    set -f
+    IFS=$tab
+    for path in $2; do [ ! -f "$root/$path" ] || exit 0; done
+    exit 1
+)
+
+# Prints the nearest folder with an index.html that no line asks for.
+index_folder() {
+    for file in "$root"/*/index.html "$root"/*/*/index.html "$root"/*/*/*/index.html; do
+        path=${file#"$root"/}
+        case "$lines$tab" in *"$tab$path"*) continue ;; esac
+        [ -f "$file" ] || continue
+        printf %s "${path%/index.html}" | tr '\001-\037|' '?' | head -c 200
+        return
+    done
+}
+
+report() {
+    digits='' whole='' folder=''
+    while IFS=$tab read -r need _ paths; do
+        [ -n "$need" ] || continue
+        if is_met "$need" "$paths"; then digits=${digits}1 && continue; fi
+        digits=${digits}0
+        case $need in
+        files) whole=$(flaw) ;;
+        app | index) folder=${folder:-$(index_folder)} ;;
+        esac
+    done
+    printf '%s;%s;%s\n' "$digits" "$whole" "$folder"
+}
+
+refuse() {
+    while IFS=$tab read -r need words paths; do
+        if [ -z "$need" ] || is_met "$need" "$paths"; then continue; fi
+        [ "$need" != files ] || words=$(flaw)
+        folder=$(index_folder)
+        [ -z "$folder" ] || words="${words%.}. There is an index.html in $folder."
+        printf '%s\n' "$words"
+        return 1
+    done
+}
+
+met() {
+    while IFS=$tab read -r need words paths; do
+        if [ -z "$need" ] || [ "$need" = page ] || ! is_met "$need" "$paths"; then continue; fi
+        printf '%s\t%s\t%s\n' "$need" "$words" "$paths"
+    done
+}
+
+if [ "$job" = at-start ]; then
+    [ ! -e $marker ] || sh "$0" refuse "$root" <$marker >/dev/termination-log || exit
+    # A pod that takes changes in place has no list here. It reports with each revision that it takes.
+    [ ! -e "$list" ] || sh "$0" report "$root" <"$list" >/dev/termination-log
+    exit
 fi
-[ "$1" != app ] || [ -f $root/index.html ] || flaw "spec.content.spa is set, and the content has no index.html at its top"
-shift
-for folder; do
-    [ -f "$root/$folder/index.html" ] || flaw "spec.hosts: spa is set, and the content has no index.html in $folder"
-done
+lines=$(cat)
+printf '%s\n' "$lines" | case $job in
+report) report ;;
+refuse) refuse ;;
+met) met ;;
+esac

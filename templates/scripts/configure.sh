@@ -47,16 +47,25 @@ else
     echo "geo \$ngi_has_pools { default no; }"
 fi >pools.conf
 
+image_types=/dev/null
 for folder in /etc/nginx /usr/local/openresty/nginx/conf /opt/bitnami/nginx/conf /usr/local/nginx/conf; do
-    [ ! -e $folder/mime.types ] || { echo "include $folder/mime.types;"; break; }
-done >mime-types.conf
-# Without these, a browser would download a page and not show it.
-[ -s mime-types.conf ] || echo "types {
-    text/html html htm; text/css css; text/plain txt; text/xml xml; application/javascript js;
-    application/json json; application/pdf pdf; application/wasm wasm; font/woff woff; font/woff2 woff2;
-    image/avif avif; image/gif gif; image/jpeg jpeg jpg; image/png png; image/svg+xml svg; image/webp webp;
-    image/x-icon ico; audio/mpeg mp3; video/mp4 mp4; video/webm webm;
-}" >mime-types.conf
+    [ ! -e $folder/mime.types ] || { image_types=$folder/mime.types; break; }
+done
+# The image's table adds the extensions that ours lacks. nginx would warn of each that came twice.
+{
+    echo "types {"
+    cat "$installer/mime.types"
+    awk '
+        NR == FNR { sub(/;$/, ""); known[$NF]; next }
+        { sub(/#.*/, ""); sub(/types[ \t]*[{]/, ""); gsub(/[}\r]/, ""); text = text " " $0 }
+        END {
+            for (count = split(text, entries, ";"); count; count--) {
+                for (words = split(entries[count], word, " "); words > 1; words--)
+                    if (!(word[words] in known) && entries[count] !~ /["\047]/) print word[1], word[words] ";"
+            }
+        }' "$installer/mime.types" $image_types
+    echo "}"
+} >mime-types.conf
 
 for bundle in /etc/ssl/certs/ca-certificates.crt /etc/pki/tls/certs/ca-bundle.crt /etc/ssl/cert.pem; do
     [ ! -s $bundle ] || { echo "proxy_ssl_trusted_certificate $bundle;"; break; }
@@ -69,6 +78,8 @@ else
 fi >trust.conf
 
 # As the official image does: only names that are set in the environment are replaced.
+template_keys=
+[ ! -e "$installer/template-keys" ] || template_keys=$(cat "$installer/template-keys")
 for template in $template_keys; do
     # Only upper-case names are reported, since nginx's own variables look the same.
     awk -v key="$template" '{
@@ -84,3 +95,6 @@ for template in $template_keys; do
         print rest
     }' <"$installer/$template" >"$template"
 done
+
+# shellcheck source=/dev/null
+[ ! -e "$installer/configure-grpc.sh" ] || . "$installer/configure-grpc.sh"

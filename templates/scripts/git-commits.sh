@@ -8,8 +8,8 @@ set -eu
 get() {
     [ ! -e "/content/commit-$1" ] || return 0
     set_up_git
-    fetch "$1"
-    name=$(folder_of refs/site)
+    fetch "$SYNC_URL" "+$1:refs/site"
+    name=$(folder_name)
     linked "$name" || check_out "$name"
     point "commit-$1" "$name"
 }

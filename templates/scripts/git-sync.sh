@@ -1,29 +1,45 @@
-# Keeps /content/html pointing at the files of a git ref. `clone` does it once, `follow` again and again.
+# Points /content/html at the files of a git ref or commit. `clone` does it once, `follow` again and again.
 # shellcheck shell=sh
 set -eu
 # shellcheck source=/dev/null
 . /config/git-trees.sh
 
-update() {
-    fetch "$SYNC_REF"
-    wanted=$(folder_of refs/site)
-    previous=$(readlink /content/html || true)
-    [ "$previous" != "$wanted" ] || return 0
-    check_out "$wanted"
-    point html "$wanted"
-    echo "Serving commit $(git rev-parse 'refs/site^{commit}')"
+# Fails if a folder lacks what the site expects and the one being served has.
+check() {
+    [ -e /content/html ] && [ -e /config/expected-content ] || return 0
+    sh /config/check-content.sh met /content/html </config/expected-content |
+        sh /config/check-content.sh refuse "/content/$1" >&2
+}
 
-    # A request may be on its way into the previous tree.
+# Keeps the tree being served. A request may be on its way into an older one, but not after a whole interval.
+tidy() {
     for old in /content/tree-* /var/cache/nginx-installer/*/usr/share/nginx/tree-*; do
-        case ${old##*/} in "$wanted" | "$previous") ;; *) rm -rf "$old" ;; esac
+        [ "${old##*/}" = "$(readlink /content/html)" ] || rm -rf "$old"
     done
+    rm -f /content/fetched
     git gc --quiet --prune=now
 }
 
-set_up_git
+update() {
+    set_up_git
+    fetch "$SYNC_URL" "+$SYNC_REF:refs/site"
+    wanted=$(folder_name)
+    [ "$(readlink /content/html)" != "$wanted" ] || return 0
+    if [ "$(readlink /content/fetched)" != "$wanted" ]; then
+        tidy
+        check_out "$wanted"
+        point fetched "$wanted"
+    fi
+    check "$wanted"
+    point html "$wanted"
+    echo "Serving commit $(git rev-parse 'refs/site^{commit}')"
+}
+
 if [ "$1" = clone ]; then
     # After a restart of the pod, the files are still there even if the repository is not.
     [ -e /content/html ] || update
+    # Nothing more is fetched, and the repository counts towards the pod's storage.
+    [ "$SYNC_REF" != "$(git rev-parse --quiet --verify refs/site 2>/dev/null)" ] || rm -rf "$GIT_DIR"
     exit
 fi
 trap 'exit 0' TERM
@@ -40,5 +56,5 @@ while true; do
     wait $!
     # In the background, `set -e` holds inside it and the trap can still fire.
     update &
-    wait $! || echo "The fetch failed, so the last files stay" >&2
+    wait $! || echo "The ref's commit can't be served, so the last files stay" >&2
 done

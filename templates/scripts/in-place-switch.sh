@@ -148,4 +148,7 @@ fi
 for old in "$kept"/tree-*; do
     case ${old##*/} in "tree-$previous" | "tree-$incoming" | "tree-*") ;; *) rm -rf "$old" ;; esac
 done
-finish serving "$(reload_obstacle)"
+found=
+expected=/etc/nginx/installer/expected-content
+[ ! -e $expected ] || found=$(printf '\t' && sh "$scripts/check-content.sh" report $sites/html <$expected)
+finish serving "$(reload_obstacle)$found"

@@ -7,15 +7,16 @@
 # nginx does without whatever is missing, so a failure here costs speed and not the site.
 # shellcheck shell=sh disable=SC2154
 set -eu
+scripts=${0%/*}
 # shellcheck source=/dev/null
-. "${0%/*}/settings.sh"
+. "$scripts/settings.sh"
 export LC_ALL=C
 umask 022
 job=$1 folder=$2
 trees=/var/cache/nginx-installer
 plain=$trees/plain${3:-$2} gzip=$trees/gzip${3:-$2} br=$trees/br${3:-$2}
 work=$trees/work
-text='[.](html?|css|[cm]?js|json|map|svg|txt|xml|rss|atom|webmanifest|wasm|ico|[ot]tf)'
+text='[.](html?|css|[cm]?js|json|map|svg|txt|xml|rss|atom|webmanifest|wasm|ico|[ot]tf|md|csv|ics|vtt|ya?ml|xhtml|jsonld|geojson)'
 max_files=20000
 max_mib=512
 # The copies count towards a limit on ephemeral storage, past which the pod is evicted.
@@ -46,8 +47,8 @@ make_folders() {
 link_shipped_twins() {
     awk -v text="$text" -v from="$1" -v gzip="$gzip" -v br="$br" '
         NR == FNR { listed[$0]; next }
-        $0 ~ text "$" && ($0 ".gz") in listed { print from "/" $0 ".gz"; print gzip "/" $0 }
-        $0 ~ text "$" && ($0 ".br") in listed { print from "/" $0 ".br"; print br "/" $0 }
+        ($0 ".gz") in listed && $0 ~ text "$" { print from "/" $0 ".gz"; print gzip "/" $0 }
+        ($0 ".br") in listed && $0 ~ text "$" { print from "/" $0 ".br"; print br "/" $0 }
     ' "$work/files" "$work/files" | with_lines -n 2 -P 4 ln -s
 }
 
@@ -64,21 +65,36 @@ repeat_links() {
     done
 }
 
-copy() {
-    # The smallest first, so that pages and scripts are within the limits.
+# Lists the sizes and names of the files to copy. The smallest first, so that pages and scripts are within the limits.
+list_within_limits() {
     list f | with_lines stat -c '%s %n' | sort -n | awk -v files=$max_files -v mib=$max_mib '
-        NR <= files && (bytes += $1) <= mib * 1048576 { print substr($0, length($1) + 2); next }
+        NR <= files && (bytes += $1) <= mib * 1048576 { print; next }
         { left++ }
-        END { if (left) print left " files are past the limits, and are served as they are" >"/dev/stderr" }
-    ' | with_lines md5sum >"$work/hashes" || true
-    awk '{ print substr($0, 35) }' "$work/hashes" >"$work/files"
-    make_folders "$work/plain" "$gzip" "$br"
-    with_lines cp --parents -t "$work/plain" <"$work/files"
+        END { if (left) print left " files are past the limits, and are served as they are" >"/dev/stderr" }'
+}
+
+# Puts a time before each line of `list_within_limits`, and leaves out the files that can't be read.
+add_times() {
+    for half in 0 1; do
+        awk -v half=$half 'NR % 2 == half { print substr($0, length($1) + 2) }' "$1" |
+            with_lines md5sum >"$work/hashes-$half" &
+    done
+    wait
     # 30 bits of the hash make a time that is in the past, and that every file system can store.
-    awk '{
-        for (time = i = 0; i < 8; ) time = time * 16 + index("123456789abcdef", substr($1, ++i, 1))
-        printf "@%d\n%s\n", time % 1073741824, substr($0, 35)
-    }' "$work/hashes" | (cd "$work/plain" && with_lines -n 2 -P 4 touch -d)
+    awk -v sizes="$1" '
+        FILENAME == sizes { size[substr($0, length($1) + 2)] = $1; next }
+        {
+            for (time = i = 0; i < 8; ) time = time * 16 + index("123456789abcdef", substr($1, ++i, 1))
+            printf "%d %d %s\n", time % 1073741824, size[substr($0, 35)], substr($0, 35)
+        }' "$1" "$work/hashes-0" "$work/hashes-1"
+}
+
+copy() {
+    list_within_limits >"$work/sizes"
+    add_times "$work/sizes" >"$work/times"
+    cut -d ' ' -f 3- "$work/times" >"$work/files"
+    make_folders "$work/plain" "$gzip" "$br"
+    sh "$scripts/copy-with-times.sh" "$work/times" "$work/plain" "$work/tar"
     link_shipped_twins "$plain"
     mkdir -p "${plain%/*}"
     mv "$work/plain" "$plain"
@@ -87,7 +103,7 @@ copy() {
 
 # Lists the sizes and names of the files that are worth compressing.
 list_text() {
-    find . -type f -size +255c | awk -v text="$text" '$0 ~ text "$"' | with_lines stat -c '%s %n'
+    find . -type f -size +255c | grep -E "$text\$" | with_lines stat -c '%s %n'
 }
 
 compress() {

@@ -7,4 +7,4 @@ trap 'exit 0' TERM QUIT INT
 [ -p "$1/reports" ] || mkfifo "$1/reports"
 exec <>"$1/reports"
 cat "$1/last-report" 2>/dev/null || true
-while read -r line; do echo "$line"; done
+while read -r line; do printf '%s\n' "$line"; done

@@ -14,8 +14,8 @@ report() {
     subject=$1
     shift
     touch "$work/revision-report" "$work/credentials-report"
-    echo "$*" >"$work/$subject-report"
-    echo "$(cat "$work/revision-report")|$(cat "$work/credentials-report")" >"$work/last-report"
+    printf '%s\n' "$*" >"$work/$subject-report"
+    printf '%s|%s\n' "$(cat "$work/revision-report")" "$(cat "$work/credentials-report")" >"$work/last-report"
     [ ! -p "$work/reports" ] || cat "$work/last-report" 1<>"$work/reports"
 }
 

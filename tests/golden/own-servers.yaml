@@ -4,17 +4,13 @@ data:
   added.conf: |
     location / {
         include /etc/nginx/installer/prepared-files.conf;
+        charset utf-8;
+        open_file_cache_valid 5s;
+        open_file_cache_errors on;
         add_header Cache-Control $ngi_page_cache_control;
-        add_header Last-Modified $ngi_last_modified;
         add_header Content-Encoding $ngi_encoding always;
         add_header Vary $ngi_vary always;
-        error_page 416 @ngi-bad-range;
-    }
-    include /etc/nginx/installer/bad-range.conf;
-  bad-range.conf: |
-    location @ngi-bad-range {
-        add_header Vary "";
-        return 416 "${ngi_nothing}";
+        add_header Last-Modified $ngi_last_modified;
     }
   configure.sh: |
     version=$(nginx -v 2>&1 | awk -F'[/.]' '/^nginx version/ { print $2 * 1000000 + $3 * 1000 + $4 }')
@@ -52,15 +48,24 @@ data:
     else
         echo "geo \$ngi_has_pools { default no; }"
     fi >pools.conf
+    image_types=/dev/null
     for folder in /etc/nginx /usr/local/openresty/nginx/conf /opt/bitnami/nginx/conf /usr/local/nginx/conf; do
-        [ ! -e $folder/mime.types ] || { echo "include $folder/mime.types;"; break; }
-    done >mime-types.conf
-    [ -s mime-types.conf ] || echo "types {
-        text/html html htm; text/css css; text/plain txt; text/xml xml; application/javascript js;
-        application/json json; application/pdf pdf; application/wasm wasm; font/woff woff; font/woff2 woff2;
-        image/avif avif; image/gif gif; image/jpeg jpeg jpg; image/png png; image/svg+xml svg; image/webp webp;
-        image/x-icon ico; audio/mpeg mp3; video/mp4 mp4; video/webm webm;
-    }" >mime-types.conf
+        [ ! -e $folder/mime.types ] || { image_types=$folder/mime.types; break; }
+    done
+    {
+        echo "types {"
+        cat "$installer/mime.types"
+        awk '
+            NR == FNR { sub(/;$/, ""); known[$NF]; next }
+            { sub(/#.*/, ""); sub(/types[ \t]*[{]/, ""); gsub(/[}\r]/, ""); text = text " " $0 }
+            END {
+                for (count = split(text, entries, ";"); count; count--) {
+                    for (words = split(entries[count], word, " "); words > 1; words--)
+                        if (!(word[words] in known) && entries[count] !~ /["\047]/) print word[1], word[words] ";"
+                }
+            }' "$installer/mime.types" $image_types
+        echo "}"
+    } >mime-types.conf
     for bundle in /etc/ssl/certs/ca-certificates.crt /etc/pki/tls/certs/ca-bundle.crt /etc/ssl/cert.pem; do
         [ ! -s $bundle ] || { echo "proxy_ssl_trusted_certificate $bundle;"; break; }
     done >authorities.conf
@@ -69,6 +74,8 @@ data:
     else
         echo "return 502;"
     fi >trust.conf
+    template_keys=
+    [ ! -e "$installer/template-keys" ] || template_keys=$(cat "$installer/template-keys")
     for template in $template_keys; do
         awk -v key="$template" '{
             rest = $0
@@ -83,6 +90,211 @@ data:
             print rest
         }' <"$installer/$template" >"$template"
     done
+    [ ! -e "$installer/configure-grpc.sh" ] || . "$installer/configure-grpc.sh"
+  copy-with-times.sh: |
+    set -eu
+    export LC_ALL=C
+    list=$1 target=$2 work=$3
+    [ -s "$list" ] || exit 0
+    mkdir -p "$work"
+    nulls() { printf "%$1s" "" | sed 's/ /\\000/g'; }
+    header="x$(nulls 99)0000644 0000000 0000000 %s$(nulls 100)ustar  $(nulls 248)"
+    export header
+    awk -v work="$work" '
+        function filler(size) { return (512 - size % 512) % 512 }
+        function fields(size, time, type,    sum, rest) {
+            sum = 3285 + (type == "L" ? 28 : 0)
+            for (rest = size; rest; rest = int(rest / 8)) sum += rest % 8
+            for (rest = time; rest; rest = int(rest / 8)) sum += rest % 8
+            return sprintf("%011o %011o %07o %s", size, time, sum, type)
+        }
+        {
+            path = substr($0, length($1 $2) + 3)
+            print work "/" NR "\n" filler(last_size) "\n" fields(length(path) + 1, 0, "L")
+            print path "\n" filler(length(path) + 1) "\n" fields($2 + 0, $1 + 0, "0")
+            print work "/" NR "\n" path >(work "/parts")
+            last_size = $2
+        }' "$list" >"$work/arguments"
+    tr '\n' '\0' <"$work/arguments" | xargs -0 -n 120 -P 2 sh -ec 'while [ $# -gt 0 ]; do
+        printf "%$2s$header%s\\000%$5s$header" "" "$3" "$4" "" "$6" >"$1"
+        shift 6
+    done' sh
+    { tr '\n' '\0' <"$work/parts" | xargs -0 cat && head -c 1536 /dev/zero; } | tar -x -f - -C "$target"
+  mime.types: |
+    text/html html;
+    text/html htm;
+    text/html shtml;
+    text/css css;
+    text/javascript js;
+    text/javascript mjs;
+    text/javascript cjs;
+    text/plain txt;
+    text/plain text;
+    text/plain log;
+    text/plain asc;
+    text/plain pub;
+    text/plain sha256;
+    text/plain sha512;
+    text/plain md5;
+    text/plain srt;
+    text/plain diff;
+    text/plain patch;
+    text/plain ini;
+    text/plain conf;
+    text/markdown md;
+    text/markdown markdown;
+    text/mdx mdx;
+    text/csv csv;
+    text/tab-separated-values tsv;
+    text/calendar ics;
+    text/calendar ifb;
+    text/vcard vcf;
+    text/vtt vtt;
+    text/xml xml;
+    text/turtle ttl;
+    text/n3 n3;
+    text/x-rst rst;
+    text/x-bibtex bib;
+    text/x-opml opml;
+    text/mathml mml;
+    text/x-component htc;
+    text/vnd.sun.j2me.app-descriptor jad;
+    text/vnd.wap.wml wml;
+    application/json json;
+    application/json map;
+    application/json topojson;
+    application/ld+json jsonld;
+    application/geo+json geojson;
+    application/importmap+json importmap;
+    application/manifest+json webmanifest;
+    application/x-ndjson ndjson;
+    application/x-ndjson jsonl;
+    application/x-ipynb+json ipynb;
+    application/yaml yaml;
+    application/yaml yml;
+    application/toml toml;
+    application/atom+xml atom;
+    application/rss+xml rss;
+    application/rdf+xml rdf;
+    application/xhtml+xml xhtml;
+    application/xslt+xml xsl;
+    application/xslt+xml xslt;
+    application/xml xsd;
+    application/gpx+xml gpx;
+    application/ttml+xml ttml;
+    application/xspf+xml xspf;
+    application/vnd.google-earth.kml+xml kml;
+    application/vnd.google-earth.kmz kmz;
+    application/wasm wasm;
+    image/png png;
+    image/apng apng;
+    image/jpeg jpeg;
+    image/jpeg jpg;
+    image/jpeg jpe;
+    image/jpeg jfif;
+    image/gif gif;
+    image/webp webp;
+    image/avif avif;
+    image/jxl jxl;
+    image/heic heic;
+    image/heif heif;
+    image/svg+xml svg;
+    image/svg+xml svgz;
+    image/tiff tif;
+    image/tiff tiff;
+    image/bmp bmp;
+    image/x-icon ico;
+    image/x-icon cur;
+    image/ktx2 ktx2;
+    image/x-jng jng;
+    image/vnd.wap.wbmp wbmp;
+    font/woff woff;
+    font/woff2 woff2;
+    font/ttf ttf;
+    font/otf otf;
+    font/collection ttc;
+    application/vnd.ms-fontobject eot;
+    audio/mpeg mp3;
+    audio/mp4 m4a;
+    audio/mp4 m4b;
+    audio/aac aac;
+    audio/ogg ogg;
+    audio/ogg oga;
+    audio/ogg opus;
+    audio/flac flac;
+    audio/wav wav;
+    audio/webm weba;
+    audio/midi mid;
+    audio/midi midi;
+    audio/midi kar;
+    audio/x-mpegurl m3u;
+    audio/x-realaudio ra;
+    video/mp4 mp4;
+    video/mp4 m4v;
+    video/webm webm;
+    video/ogg ogv;
+    video/quicktime mov;
+    video/matroska mkv;
+    video/mpeg mpeg;
+    video/mpeg mpg;
+    video/mp2t ts;
+    video/iso.segment m4s;
+    video/3gpp 3gp;
+    video/3gpp 3gpp;
+    video/x-flv flv;
+    video/x-mng mng;
+    video/x-ms-asf asf;
+    video/x-ms-asf asx;
+    video/x-ms-wmv wmv;
+    video/x-msvideo avi;
+    application/vnd.apple.mpegurl m3u8;
+    application/dash+xml mpd;
+    model/gltf+json gltf;
+    model/gltf-binary glb;
+    model/vnd.usdz+zip usdz;
+    model/stl stl;
+    model/obj obj;
+    application/pdf pdf;
+    application/epub+zip epub;
+    application/rtf rtf;
+    application/postscript ps;
+    application/postscript eps;
+    application/postscript ai;
+    application/msword doc;
+    application/vnd.ms-excel xls;
+    application/vnd.ms-powerpoint ppt;
+    application/vnd.openxmlformats-officedocument.wordprocessingml.document docx;
+    application/vnd.openxmlformats-officedocument.spreadsheetml.sheet xlsx;
+    application/vnd.openxmlformats-officedocument.presentationml.presentation pptx;
+    application/vnd.oasis.opendocument.text odt;
+    application/vnd.oasis.opendocument.spreadsheet ods;
+    application/vnd.oasis.opendocument.presentation odp;
+    application/vnd.oasis.opendocument.graphics odg;
+    application/zip zip;
+    application/gzip gz;
+    application/gzip tgz;
+    application/zstd zst;
+    application/x-tar tar;
+    application/x-bzip2 bz2;
+    application/x-xz xz;
+    application/x-7z-compressed 7z;
+    application/x-rar-compressed rar;
+    application/java-archive jar;
+    application/java-archive war;
+    application/java-archive ear;
+    application/vnd.android.package-archive apk;
+    application/vnd.apple.pkpass pkpass;
+    application/x-apple-aspen-config mobileconfig;
+    application/x-redhat-package-manager rpm;
+    application/x-xpinstall xpi;
+    application/x-bittorrent torrent;
+    application/x-x509-ca-cert der;
+    application/x-x509-ca-cert pem;
+    application/x-x509-ca-cert crt;
+    application/pkix-cert cer;
+    application/pkix-crl crl;
+    application/x-java-jnlp-file jnlp;
+    application/x-shockwave-flash swf;
   nginx.conf: |
     daemon off;
     pid /tmp/nginx-installer/nginx.pid;
@@ -93,6 +305,8 @@ data:
     }
     include /tmp/nginx-installer/workers.conf;
     http {
+        types_hash_max_size 4096;
+        types_hash_bucket_size 128;
         client_body_temp_path /var/cache/nginx/client_body_temp;
         proxy_temp_path /var/cache/nginx/proxy_temp;
         fastcgi_temp_path /var/cache/nginx/fastcgi_temp;
@@ -100,11 +314,6 @@ data:
         scgi_temp_path /var/cache/nginx/scgi_temp;
         include /tmp/nginx-installer/keepalive_min_timeout.conf;
         include /tmp/nginx-installer/keepalive_time.conf;
-        include /tmp/nginx-installer/mime-types.conf;
-        types {
-            application/javascript mjs;
-            application/manifest+json webmanifest;
-        }
         include /tmp/nginx-installer/resolver.conf;
         log_format main "$remote_addr - $remote_user [$time_local] \"$request\" $status $body_bytes_sent \"$http_referer\" \"$http_user_agent\" \"$http_x_forwarded_for\"";
         access_log /dev/stdout main buffer=4k flush=200ms;
@@ -124,10 +333,14 @@ data:
         gzip_vary on;
         gzip_proxied any;
         gzip_min_length 256;
-        gzip_types text/plain text/css text/xml text/javascript application/javascript application/json application/manifest+json application/xml application/rss+xml application/atom+xml application/wasm image/svg+xml;
+        gzip_types text/plain text/css text/xml text/javascript application/javascript application/json application/manifest+json application/xml application/rss+xml application/atom+xml application/wasm image/svg+xml text/markdown text/csv text/calendar text/vtt application/yaml application/xhtml+xml application/ld+json application/geo+json font/ttf font/otf image/x-icon;
         ssl_protocols TLSv1.2 TLSv1.3;
         ssl_session_cache shared:installer:2m;
+        include /tmp/nginx-installer/mime-types.conf;
         include /etc/nginx/conf.d/*.conf;
+        charset_types text/calendar text/css text/csv text/javascript text/markdown text/mathml text/mdx text/n3 text/plain text/tab-separated-values text/turtle text/vcard text/vnd.sun.j2me.app-descriptor text/vnd.wap.wml text/vtt text/x-bibtex text/x-component text/x-opml text/x-rst text/xml application/javascript application/rss+xml application/yaml application/toml;
+        open_file_cache max=1000 inactive=20s;
+        open_file_cache_valid 0;
         server {
             include /tmp/nginx-installer/listen-health.conf;
             access_log off;
@@ -142,20 +355,15 @@ data:
             volatile;
             "~^\|(?:200|206|304)\|(?:text/html|.*\.html?$)" no-cache;
         }
-        map $document_root $ngi_last_modified {
-            volatile;
-            ~^/var/cache/nginx-installer/ "";
-            default $sent_http_last_modified;
+        map "$http_range|$http_accept_encoding" $ngi_br_tree {
+            "~*^\|(?:.*,)?\s*br\s*(?:,|$|;\s*q=(?:1|0\.\d*[1-9]))" /var/cache/nginx-installer/br;
+            "~^[^|]" /var/cache/nginx-installer/plain;
+            default /absent;
         }
-        map $http_accept_encoding $ngi_gzip_tree {
-            volatile;
-            "~*(?:^|,)\s*gzip\s*(?:,|$|;\s*q=(?:1|0\.\d*[1-9]))" gzip;
-            default none;
-        }
-        map $http_accept_encoding $ngi_br_tree {
-            volatile;
-            "~*(?:^|,)\s*br\s*(?:,|$|;\s*q=(?:1|0\.\d*[1-9]))" br;
-            default none;
+        map "$http_range|$http_accept_encoding" $ngi_gzip_tree {
+            "~*^\|(?:.*,)?\s*gzip\s*(?:,|$|;\s*q=(?:1|0\.\d*[1-9]))" /var/cache/nginx-installer/gzip;
+            "~^[^|]" "";
+            default /absent;
         }
         map "$sent_http_etag $document_root" $ngi_encoding {
             volatile;
@@ -166,8 +374,10 @@ data:
             "" "";
             default Accept-Encoding;
         }
-        geo $ngi_nothing {
-            default "";
+        map $document_root $ngi_last_modified {
+            volatile;
+            ~^/var/cache/nginx-installer/ "";
+            default $sent_http_last_modified;
         }
     }
   own-0-a.conf: server { include /etc/nginx/installer/added.conf;  listen 80; }
@@ -175,14 +385,15 @@ data:
     include /tmp/nginx-installer/own-0-a.conf;
   prepare-files.sh: |
     set -eu
-    . "${0%/*}/settings.sh"
+    scripts=${0%/*}
+    . "$scripts/settings.sh"
     export LC_ALL=C
     umask 022
     job=$1 folder=$2
     trees=/var/cache/nginx-installer
     plain=$trees/plain${3:-$2} gzip=$trees/gzip${3:-$2} br=$trees/br${3:-$2}
     work=$trees/work
-    text='[.](html?|css|[cm]?js|json|map|svg|txt|xml|rss|atom|webmanifest|wasm|ico|[ot]tf)'
+    text='[.](html?|css|[cm]?js|json|map|svg|txt|xml|rss|atom|webmanifest|wasm|ico|[ot]tf|md|csv|ics|vtt|ya?ml|xhtml|jsonld|geojson)'
     max_files=20000
     max_mib=512
     [ "${STORAGE_LIMIT_MIB:-0}" -eq 0 ] || [ "$STORAGE_LIMIT_MIB" -ge 2048 ] || max_mib=$((STORAGE_LIMIT_MIB / 4))
@@ -206,8 +417,8 @@ data:
     link_shipped_twins() {
         awk -v text="$text" -v from="$1" -v gzip="$gzip" -v br="$br" '
             NR == FNR { listed[$0]; next }
-            $0 ~ text "$" && ($0 ".gz") in listed { print from "/" $0 ".gz"; print gzip "/" $0 }
-            $0 ~ text "$" && ($0 ".br") in listed { print from "/" $0 ".br"; print br "/" $0 }
+            ($0 ".gz") in listed && $0 ~ text "$" { print from "/" $0 ".gz"; print gzip "/" $0 }
+            ($0 ".br") in listed && $0 ~ text "$" { print from "/" $0 ".br"; print br "/" $0 }
         ' "$work/files" "$work/files" | with_lines -n 2 -P 4 ln -s
     }
     repeat_links() {
@@ -221,26 +432,38 @@ data:
             done
         done
     }
-    copy() {
+    list_within_limits() {
         list f | with_lines stat -c '%s %n' | sort -n | awk -v files=$max_files -v mib=$max_mib '
-            NR <= files && (bytes += $1) <= mib * 1048576 { print substr($0, length($1) + 2); next }
+            NR <= files && (bytes += $1) <= mib * 1048576 { print; next }
             { left++ }
-            END { if (left) print left " files are past the limits, and are served as they are" >"/dev/stderr" }
-        ' | with_lines md5sum >"$work/hashes" || true
-        awk '{ print substr($0, 35) }' "$work/hashes" >"$work/files"
+            END { if (left) print left " files are past the limits, and are served as they are" >"/dev/stderr" }'
+    }
+    add_times() {
+        for half in 0 1; do
+            awk -v half=$half 'NR % 2 == half { print substr($0, length($1) + 2) }' "$1" |
+                with_lines md5sum >"$work/hashes-$half" &
+        done
+        wait
+        awk -v sizes="$1" '
+            FILENAME == sizes { size[substr($0, length($1) + 2)] = $1; next }
+            {
+                for (time = i = 0; i < 8; ) time = time * 16 + index("123456789abcdef", substr($1, ++i, 1))
+                printf "%d %d %s\n", time % 1073741824, size[substr($0, 35)], substr($0, 35)
+            }' "$1" "$work/hashes-0" "$work/hashes-1"
+    }
+    copy() {
+        list_within_limits >"$work/sizes"
+        add_times "$work/sizes" >"$work/times"
+        cut -d ' ' -f 3- "$work/times" >"$work/files"
         make_folders "$work/plain" "$gzip" "$br"
-        with_lines cp --parents -t "$work/plain" <"$work/files"
-        awk '{
-            for (time = i = 0; i < 8; ) time = time * 16 + index("123456789abcdef", substr($1, ++i, 1))
-            printf "@%d\n%s\n", time % 1073741824, substr($0, 35)
-        }' "$work/hashes" | (cd "$work/plain" && with_lines -n 2 -P 4 touch -d)
+        sh "$scripts/copy-with-times.sh" "$work/times" "$work/plain" "$work/tar"
         link_shipped_twins "$plain"
         mkdir -p "${plain%/*}"
         mv "$work/plain" "$plain"
         repeat_links
     }
     list_text() {
-        find . -type f -size +255c | awk -v text="$text" '$0 ~ text "$"' | with_lines stat -c '%s %n'
+        find . -type f -size +255c | grep -E "$text\$" | with_lines stat -c '%s %n'
     }
     compress() {
         list_text | while IFS= read -r line; do
@@ -275,23 +498,25 @@ data:
     if list_text | awk '{ bytes += $1 } END { exit NR > 500 || bytes > 8 * 1048576 }'; then compress; fi
   prepared-files.conf: |
     set $ngi_root $document_root;
+    if (-f $ngi_br_tree$ngi_root$uri) {
+        root $ngi_br_tree$ngi_root;
+        gzip off;
+        break;
+    }
+    if (-f $ngi_gzip_tree$ngi_root$uri) {
+        root $ngi_gzip_tree$ngi_root;
+        gzip off;
+        break;
+    }
     if (-f /var/cache/nginx-installer/plain$ngi_root$uri) {
         root /var/cache/nginx-installer/plain$ngi_root;
-    }
-    if (-f /var/cache/nginx-installer/$ngi_gzip_tree$ngi_root$uri) {
-        root /var/cache/nginx-installer/gzip$ngi_root;
-        gzip off;
-    }
-    if (-f /var/cache/nginx-installer/$ngi_br_tree$ngi_root$uri) {
-        root /var/cache/nginx-installer/br$ngi_root;
-        gzip off;
+        break;
     }
   settings.sh: |
     http_port=80
     https_port=443
     health_port=18080
     has_cpu_limit=''
-    template_keys=own-0-a.conf
     prepare_by=copy
     other_volumes=''
   start.sh: |
@@ -324,6 +549,7 @@ data:
         wait $master && code=0 || code=$?
         kill -0 $master 2>/dev/null || exit "$code"
     done
+  template-keys: own-0-a.conf
 immutable: true
 kind: ConfigMap
 metadata:
@@ -332,7 +558,7 @@ metadata:
     app.kubernetes.io/managed-by: nginx-installer
     app.kubernetes.io/name: nginx
     nginxinstaller.dev/installer: shop
-  name: shop-e4913a889c
+  name: shop-7e4b4e2a0c
   namespace: sites
 ---
 apiVersion: apps/v1
@@ -362,7 +588,7 @@ spec:
       annotations:
         cluster-autoscaler.kubernetes.io/safe-to-evict: 'true'
         kubectl.kubernetes.io/default-container: nginx
-        nginxinstaller.dev/revision: e4913a889c
+        nginxinstaller.dev/revision: 7e4b4e2a0c
       labels:
         app.kubernetes.io/instance: shop
         app.kubernetes.io/managed-by: nginx-installer
@@ -503,13 +729,13 @@ spec:
       - emptyDir: {}
         name: nginx-log
       - configMap:
-          name: shop-e4913a889c
+          name: shop-7e4b4e2a0c
         name: nginx-config
       - configMap:
           items:
           - key: own-0-a.conf.link
             path: a.conf
-          name: shop-e4913a889c
+          name: shop-7e4b4e2a0c
         name: nginx-conf-d
       - emptyDir: {}
         name: nginx-installer-files

@@ -92,7 +92,7 @@ def debian_shell() -> Files:
 
 def git() -> Path:
     def files() -> Files:
-        root = tools.debian("git", "git", "git-lfs", "openssh-client") / "root"
+        root = tools.git_image_root()
         names = ("usr/bin/git", "usr/bin/git-lfs", "usr/bin/ssh", "usr/lib/git-core/git-remote-http")
         return {
             **{path: library for name in names for path, library in _libraries(root / name, root).items()},

@@ -139,3 +139,8 @@ def private_settings(folder: Path) -> dict[str, str]:
         "DOCKER_CONFIG": str(folder / "docker"),  # Helm looks for registry logins here too.
         **{f"HELM_{part}_HOME": str(folder / "helm" / part.lower()) for part in ("CACHE", "CONFIG", "DATA")},
     }
+
+
+def git_image_root() -> Path:
+    """The unpacked packages that stand in for the git image."""
+    return debian("git", "git", "git-lfs", "openssh-client") / "root"

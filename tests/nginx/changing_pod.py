@@ -6,7 +6,8 @@ from msgspec.structs import replace
 
 from nginx_installer.engines.templates import render
 from nginx_installer.engines.templates.in_place import bundle
-from nginx_installer.engines.templates.in_place.stable_pod_template import bundle_of, stable_template_of
+from nginx_installer.engines.templates.in_place.delivered_files import bundle_of
+from nginx_installer.engines.templates.in_place.pod import stable_template_id
 from nginx_installer.kube.references import data_of
 from nginx_installer.spec.site import parse
 from tests.harness.wait import until
@@ -25,8 +26,8 @@ class ChangingPod(Pod):
         return self.path("/etc/nginx/.in-place")
 
     def _mount(self, revision, objects):
-        self._stable = stable_template_of(revision)
-        for name, data in self._stable.scripts.items():
+        self._stable = stable_template_id(revision)
+        for name, data in revision.in_place_files.scripts.items():
             self._write(self.path(f"{_HOME}/scripts/{name}"), self._moved(data))
         (self._work / "image").mkdir(parents=True)
         shutil.copy(self.path("/etc/nginx/mime.types"), self._work / "image")
@@ -45,7 +46,7 @@ class ChangingPod(Pod):
         return self.take(render.revision(self._site(spec), inputs_of(objects)))
 
     def take(self, revision):
-        assert stable_template_of(revision).id == self._stable.id, "only a new pod could take this"
+        assert stable_template_id(revision) == self._stable, "only a new pod could take this"
         until(lambda: self.report(0, self._version))
         self._deliver(revision)
         return until(lambda: self.report(0, self._version))

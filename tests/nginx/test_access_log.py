@@ -10,7 +10,7 @@ import pytest
 
 from nginx_installer.engines.nginx.features import access_log
 from nginx_installer.engines.templates import differences
-from nginx_installer.engines.templates.revision import CONFIG
+from nginx_installer.engines.templates.placeholders import CONFIG
 from nginx_installer.kube.references import data_of
 from nginx_installer.spec.causes import NotReady
 from nginx_installer.spec.site import parse

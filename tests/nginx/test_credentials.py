@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from nginx_installer.engines.templates.revision import PASSWORD_VOLUME, TLS_VOLUME
+from nginx_installer.engines.templates.placeholders import PASSWORD_VOLUME, TLS_VOLUME
 from tests.certificates import Authority
 from tests.harness import tools
 from tests.nginx.changing_pod import ChangingPod

@@ -4,7 +4,7 @@ import re
 
 from nginx_installer.engines.templates import render
 from nginx_installer.engines.templates.inputs import Inputs
-from nginx_installer.engines.templates.revision import LOGIN_VOLUME
+from nginx_installer.engines.templates.placeholders import LOGIN_VOLUME
 from nginx_installer.kube.kinds import SECRET
 from nginx_installer.kube.references import data_of
 from nginx_installer.spec.site import parse

@@ -5,6 +5,7 @@ from datetime import timedelta
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule
 
+from nginx_installer.engines.templates.content.expectations import Findings
 from nginx_installer.kube.kinds import SECRET
 from nginx_installer.reconcile.templated.deciding import decide
 from nginx_installer.reconcile.templated.decision import Keep, Revert, Try
@@ -176,9 +177,8 @@ class Site(RuleBasedStateMachine):
     def _candidate(self, revision, good):
         # As candidates.py does: where a retry is an outage, only a Secret of its own could start one.
         version = 0 if self.stops_first else self.credentials.version
-        return Candidate(
-            revision, "no files" if behaviour(revision) == "empty" else "", self._certificates(), version
-        )
+        findings = Findings("no files" if behaviour(revision) == "empty" else "")
+        return Candidate(revision, findings, self._certificates(), version)
 
     def _observe(self):
         live = self.deployment and self.deployment.as_seen()

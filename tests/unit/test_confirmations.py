@@ -72,7 +72,13 @@ def test_a_pod_that_never_reports_is_nudged_a_few_times_and_then_counts_as_told(
 
 def test_one_line_reports_on_both_subjects():
     line = 'b-2 serving |7 invalid cert cannot load "a|b"'
-    assert Report.parse(line, Subject.REVISION) == ("b-2", "serving", "")
+    assert Report.parse(line, Subject.REVISION) == ("b-2", "serving", "", "")
+    assert Report.parse("b-2 serving \t10;;a b|7 serving", Subject.REVISION) == (
+        "b-2",
+        "serving",
+        "",
+        "10;;a b",
+    )
     found = assess(Subject.CREDENTIALS, [pod("a")], {"a": Report.parse(line, Subject.CREDENTIALS)}, "7", 0)
     assert (found.invalid, found.needs_new_pods) == ({"cert": 'cannot load "a|b"'}, False)
 

@@ -10,7 +10,7 @@ from nginx_installer.engines.templates.credentials import names, renaming, updat
 from nginx_installer.engines.templates.credentials.names import Credential, Purpose
 from nginx_installer.engines.templates.credentials.secret import Credentials
 from nginx_installer.engines.templates.inputs import Inputs
-from nginx_installer.engines.templates.revision import SECRET_VOLUMES, TLS_VOLUME
+from nginx_installer.engines.templates.placeholders import SECRET_VOLUMES, TLS_VOLUME
 from nginx_installer.kube.kinds import SECRET
 from nginx_installer.spec.causes import NotReady
 from tests.certificates import Authority

@@ -119,7 +119,7 @@ def test_a_mistyped_address_is_refused_without_an_api_server_too(spec, field):
 
 def test_an_app_without_its_page_is_a_flaw():
     spec = site(content={"files": {"index.html": "a"}}, hosts=[DOCS | {"spa": True}])
-    assert "no index.html in docs" in render.revision(spec, INPUTS).flaw
+    assert "no index.html in docs" in render.revision(spec, INPUTS).findings.flaw
 
 
 def guarding(*routes, **host):

@@ -6,13 +6,15 @@ import pytest
 import yaml
 from msgspec.structs import replace
 
-from nginx_installer.engines.templates import guards, old_guards, old_revisions, render
+from nginx_installer.engines.templates import guards, old_revisions, render
 from nginx_installer.engines.templates.credentials import names, updating
 from nginx_installer.engines.templates.credentials.secret import Credentials
 from nginx_installer.engines.templates.in_place.bundle import version_of
-from nginx_installer.engines.templates.in_place.stable_pod_template import stable_template_of
+from nginx_installer.engines.templates.in_place.pod import stable_template_id
 from nginx_installer.engines.templates.inputs import Inputs
-from nginx_installer.engines.templates.revision import PASSWORD_VOLUME, Revision
+from nginx_installer.engines.templates.old_revisions.guards import guards_of
+from nginx_installer.engines.templates.placeholders import PASSWORD_VOLUME
+from nginx_installer.engines.templates.revision import Revision
 from nginx_installer.engines.templates.workload import build_workload
 from nginx_installer.kube.kinds import SECRET
 from tests.harness import ROOT
@@ -82,12 +84,12 @@ def test_pods_that_change_in_place_keep_their_template():
     old = old_revisions.opened((FOLDER / "in-place.9c87354").read_bytes())
     new = old_revisions.with_credentials(old, holding(old, b"ann:{PLAIN}new"), "shop")
     # As that release worked it out.
-    assert stable_template_of(old).id == stable_template_of(new).id == "21d71c4eac"
+    assert stable_template_id(old) == stable_template_id(new) == "21d71c4eac"
 
 
 @every_revision
 def test_it_has_the_guards_of_its_spec_and_no_others(file):
-    found = old_guards.guards_of(old_revisions.opened(file.read_bytes()))
+    found = guards_of(old_revisions.opened(file.read_bytes()))
     todays = render.revision(site(**SPECS[file.stem]), Inputs({})).guards
     assert (guards.lacking(found, todays), guards.lacking(todays, found)) == ([], [])
     assert guards.lacking(guards.Guards(), found)

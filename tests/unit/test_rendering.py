@@ -144,6 +144,8 @@ def test_a_comment_in_a_script_is_not_part_of_a_revision():
         "configure.sh",
         "git-sync.sh",
         "git-trees.sh",
+        "git-login.sh",
+        "copy-with-times.sh",
         "check-content.sh",
     }
     assert not [key for key, data in scripts.items() if re.search(rb"(^|\s)# ", data)]

@@ -23,8 +23,12 @@ from nginx_installer.engines.nginx.features import (
     assets,
     backends,
     cache,
+    error_pages,
+    file_cache,
+    folders,
     forward_auth,
     grpc,
+    media_types,
     own_address_rules,
     separation,
     static_files,
@@ -53,8 +57,11 @@ class Configuration:
     writable: list[str] = field(default_factory=list)
     templates: list[str] = field(default_factory=list)  # the keys that configure.sh fills in
     cautions: list[Caution] = field(default_factory=list)
-    needs_index: bool = False  # in the web root, for a single-page app
-    app_folders: list[str] = field(default_factory=list)  # the hosts' folders that need an index.html
+    # As `VirtualHost.folder`: those of single-page apps, and those in which only an index answers `/`.
+    app_folders: list[str] = field(default_factory=list)
+    index_folders: list[str] = field(default_factory=list)
+    # The files that may be shown for each entry of `errorPages`.
+    error_pages: dict[int, list[str]] = field(default_factory=dict)
     locks: dict[str, bool] = field(default_factory=dict)  # as `separation.locks` returns them
     decides_by_address: bool = False  # in the user's own text
     sets_real_ip: bool = False  # likewise
@@ -76,7 +83,7 @@ def build(
     users = UserText(sources, {path: file.source for file in placed for path in file.paths})
     result.own_guards = _own_guards(users, site.spec)
     host_text.add_copies(users, site.spec)
-    defaults.find_mime_types_in_the_pod(users)
+    media_types.replace_includes(users)
     own_address_rules.define_in_own_blocks("stream", users)
     printer = Printer()
     texts: dict[Source, str] = {}
@@ -87,8 +94,13 @@ def build(
         result.cautions = _cautions(serving, site.spec)
         result.locks = separation.locks([server.host for server in serving])
         result.mounts[MAIN_FILE] = "nginx.conf"
+        if not any(map(_moves_the_root, serving)):
+            result.app_folders = sorted({server.host.folder for server in serving if server.host.spa})
+            result.index_folders = folders.needing_an_index(serving)
+            result.error_pages = error_pages.files_by_entry([server.host for server in serving], site.spec)
     ours = {key: source.edited() for key, source in sources.items()} | printer.files
     result.files = {key: text.encode(errors=KEEP_BYTES) for key, text in ours.items()}
+    result.files[media_types.FILE] = media_types.file_for_the_pod(site.spec.content, users)
     if site.spec.access_log.format == "JSON":
         result.files[access_log.REVISION_FILE] = access_log.revision_file("")
     result.templates = [*printer.templates, *(key for key, each in sources.items() if each.is_template)]
@@ -96,10 +108,6 @@ def build(
     result.writable = _written_folders(users)
     result.decides_by_address = own_address_rules.decide_by_address(users)
     result.sets_real_ip = users.has("set_real_ip_from")
-    apps = {host.folder for host in hosts.of(site.spec) if host.spa}
-    if apps and not _moves_the_root(users):
-        result.needs_index = "" in apps
-        result.app_folders = sorted(folder.removeprefix("/") for folder in apps if folder)
     return result
 
 
@@ -147,6 +155,8 @@ def _generate(
     redirect_loops.refuse(serving, spec)
     static_files.add(http, preparation, users, gzip_by_default=True)
     assets.add(http, spec.content, preparation, users)
+    media_types.add(http, spec.content, users)
+    file_cache.add(http, spec, preparation, users)
     own_address_rules.add(http, users)
     inheritance.keep_outer_entries(http)
     printer.complete_in_place(http)
@@ -223,23 +233,27 @@ def _add_own_files(result: Configuration, placed: list[OwnFile], texts: dict[Sou
                 result.mounts[path] = key
 
 
-def _moves_the_root(users: UserText) -> bool:
-    """Whether a snippet sets `root` outside any location, or a location of the user's does for `/`."""
-    outermost = [each for source in users.snippets.values() for each in users.followed(source.directives)]
-    of_the_top = [inner for each in outermost if each.arguments[-1:] == ["/"] for inner in each.block or ()]
-    roots = [each for each in [*outermost, *of_the_top] if each.name in ("root", "alias")]
+def _moves_the_root(server: Server) -> bool:
+    """Whether the user has set `root` outside any location, or in one for `/`."""
+    of_the_top = [each for each in server.locations() if each.path == "/"]
+    roots = [
+        root
+        for block in (server, *of_the_top)
+        for name in ("root", "alias")
+        for root in block.in_effect(name)
+    ]
     return any(normpath(each.subject) != WEB_ROOT for each in roots)
 
 
 def _written_folders(users: UserText) -> list[str]:
     """Returns the folders in which pasted configuration expects to write."""
-    folders = set()
+    found = set()
     for each in users.everywhere():
         path = normpath(each.subject)
         if not re.fullmatch(r"(/[-.\w]+)+", path) or path in _NEVER_MOUNTED_OVER:
             continue
         if each.name.endswith(("_temp_path", "_cache_path")):
-            folders.add(path)
+            found.add(path)
         elif each.name in ("access_log", "error_log") and path.startswith("/var/log/"):
-            folders.add(dirname(path))
-    return sorted(folders)
+            found.add(dirname(path))
+    return sorted(found)

@@ -1,16 +1,17 @@
 """Our settings for the top level and the http block. Each yields to a directive of the user's."""
 
 from nginx_installer.engines.nginx.features import access_log, client_address, own_address_rules
-from nginx_installer.engines.nginx.places import ROOT, RUNTIME
+from nginx_installer.engines.nginx.places import RUNTIME
 from nginx_installer.engines.nginx.syntax import Directive, directive
 from nginx_installer.engines.nginx.tree import Block, Http, block
-from nginx_installer.engines.nginx.user_text import UserText, included_path
+from nginx_installer.engines.nginx.user_text import UserText
 from nginx_installer.spec.model import Spec
 
 _COMPRESSED_TYPES = (
     "text/plain text/css text/xml text/javascript application/javascript application/json "
     "application/manifest+json application/xml application/rss+xml application/atom+xml "
-    "application/wasm image/svg+xml"
+    "application/wasm image/svg+xml text/markdown text/csv text/calendar text/vtt application/yaml "
+    "application/xhtml+xml application/ld+json application/geo+json font/ttf font/otf image/x-icon"
 )
 _HTTP = {
     "default_type": "application/octet-stream",
@@ -54,7 +55,10 @@ def add_to_main(main: Block) -> None:
 
 
 def add_what_a_pod_needs(http: Http) -> None:
-    """Adds writable temp paths, and the settings with which a stopping pod loses no request."""
+    """Adds writable temp paths, room for the media types, and what lets a stopping pod lose no request."""
+    for name, size in (("types_hash_max_size", "4096"), ("types_hash_bucket_size", "128")):
+        if not http.set_here(name):
+            http.first.append(directive(name, size))
     for use in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi"):
         if not http.set_here(f"{use}_temp_path"):
             http.first.append(directive(f"{use}_temp_path", f"/var/cache/nginx/{use}_temp"))
@@ -63,23 +67,8 @@ def add_what_a_pod_needs(http: Http) -> None:
             http.first.append(from_the_pod(name))
 
 
-def find_mime_types_in_the_pod(users: UserText) -> None:
-    """Points the user's `include mime.types` at the image's file, which is not always beside nginx.conf."""
-    usual = f"{ROOT}/mime.types"
-    if usual in users.files:
-        return
-    for each in users.everywhere():
-        if each.source and each.text.endswith(";") and included_path(each) == usual:
-            each.source.replace(each, from_the_pod("mime-types").text)
-
-
 def add_to_http(http: Http, users: UserText, spec: Spec) -> None:
     add_what_a_pod_needs(http)
-    more_types = [
-        directive("application/javascript", "mjs"),
-        directive("application/manifest+json", "webmanifest"),
-    ]
-    http.first += [from_the_pod("mime-types"), block(directive("types"), *more_types)]
     if not http.set_here("resolver"):
         http.first.append(from_the_pod("resolver"))
     if spec.tls and not http.set_here("http2"):

@@ -77,7 +77,8 @@ def _complete(block: Block, outer: dict[str, Entries]) -> None:
         added |= {key: entries for key, entries in fallbacks.items() if key not in here and key not in added}
         block.last += [entry for entries in added.values() for entry in entries]
         in_effect[name] = here | added
-    for inner in block.inner():
+    our_conditions = [node for node in block.before_user_text if isinstance(node, Block)]
+    for inner in [*block.inner(), *our_conditions]:
         _complete(inner, in_effect)
 
 

@@ -95,6 +95,7 @@ def mode_of(spec: Spec, files: list[OwnFile]) -> Mode:
     }
     if mode is Mode.WHOLE_FILE:
         ignored |= {"metrics": spec.metrics, "trustedProxies": spec.trusted_proxies is not None}
+        ignored["content.types"] = spec.content.types
         ignored["accessLog"] = spec.access_log.format != "Text"
         ignored |= {"config.main": config.main, "config.http": config.http, "config.stream": config.stream}
     if fields := [f"spec.{field}" for field, value in ignored.items() if value]:

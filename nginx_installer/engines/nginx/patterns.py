@@ -1,6 +1,7 @@
 """Regular expressions for nginx, made from users' paths, and what can be told of users' own."""
 
 import re
+from unicodedata import normalize
 
 from nginx_installer.engines.nginx.limits import spend
 
@@ -22,7 +23,13 @@ def literal(text: str) -> str:
 
 def path(prefix: str) -> str:
     """Matches a decoded path, with repeated slashes too, which `merge_slashes off` lets through."""
-    return literal(prefix).replace("/", "/+")
+    return "/+".join(map(_in_either_spelling, prefix.split("/")))
+
+
+def _in_either_spelling(name: str) -> str:
+    """A file that macOS has stored with decomposed accents has two names, and a guard must cover both."""
+    spellings = dict.fromkeys([name, normalize("NFC", name), normalize("NFD", name)])
+    return literal(name) if len(spellings) == 1 else f"(?:{'|'.join(map(literal, spellings))})"
 
 
 def rest_after(prefix: str, for_redirect: bool) -> str:

@@ -13,6 +13,4 @@ PREPARED = "/var/cache/nginx-installer"
 # Other revisions' content, for their assets: the one that served before, and the one that is about to.
 KEPT = "/usr/share/nginx-kept"
 PREVIOUS_ROOT, INCOMING_ROOT = f"{KEPT}/previous/html", f"{KEPT}/incoming/html"
-# The assets of the commits around the one that a pod serves, while it follows a git ref by itself.
-NEARBY_COMMITS_ROOT = "/usr/share/nginx/kept"
 HEALTH_PORT = 18080

@@ -2,7 +2,8 @@
 
 from nginx_installer.engines.nginx.features import answers, fields, headers, proxies
 from nginx_installer.engines.nginx.features.backends import Pools
-from nginx_installer.engines.nginx.overlap import Overlap
+from nginx_installer.engines.nginx.features.media_types import APPLE_APP_LINKS
+from nginx_installer.engines.nginx.overlap import Overlap, covering
 from nginx_installer.engines.nginx.raw_guards import RawGuards
 from nginx_installer.engines.nginx.syntax import directive
 from nginx_installer.engines.nginx.tree import Location, Server
@@ -15,6 +16,7 @@ from nginx_installer.spec.model import Route, Spec
 _EXTENDED_LISTS = frozenset(
     {"add_header", "proxy_set_header", "proxy_hide_header", "grpc_set_header", "grpc_hide_header", "allow"}
 )
+_ROOT = Route("/")
 
 
 def add(server: Server, users: UserText, pools: Pools, spec: Spec) -> None:
@@ -44,7 +46,7 @@ def _with_root(host: VirtualHost) -> list[Route]:
             )
         seen.add(route.prefix)
     has_root = any(route.covers_every_path for route in host.routes)
-    return [*host.routes, *([] if has_root else [Route("/")])]
+    return [*host.routes, *([] if has_root else [_ROOT])]
 
 
 def _locations(
@@ -70,7 +72,7 @@ def _locations(
     raw_guards.hand_down_to(under, single)
     found = single if route.exact else [under, *single]
     # Guards and CORS hold in any location, so the user's can stand in for ours.
-    if route.serves_content and not (route.config or route.response_headers or route.spa):
+    if route.serves_content and not (route.config or route.response_headers or route.spa or route.listing):
         return [each for each in found if not _is_taken(server, each)]
     return found
 
@@ -83,13 +85,24 @@ def _own_paths(route: Route) -> list[str]:
 
 
 def _own_pages(server: Server, route: Route, under: Location) -> list[str]:
-    """Returns the paths of the files that answer the route's own, unless they are spoken for."""
+    """Returns the paths of the route's files that need an exact location, unless they are spoken for."""
     pages = server.host.pages_of(route)
+    if _serves_app_links(server, route):
+        pages.append(APPLE_APP_LINKS)
     if not pages or under.answers_itself or any(each.name == "alias" for each in under.user_directives):
         return []
     taken = {each.prefix for each in server.host.routes}
     taken |= {each.path for each in server.users_locations if each.modifier == "="}
     return [page for page in pages if page not in taken]
+
+
+def _serves_app_links(server: Server, route: Route) -> bool:
+    answering = next(server.host.covering(APPLE_APP_LINKS), _ROOT)
+    # An exact location would hide those that the user has for this path.
+    has_other_locations = (
+        covering(server, APPLE_APP_LINKS) or server.has_unread_part or "location" in route.config
+    )
+    return answering is route and route.serves_content and not has_other_locations
 
 
 def _is_taken(server: Server, ours: Location) -> bool:

@@ -11,6 +11,7 @@ from nginx_installer.engines.nginx.features import (
     dotfiles,
     error_headers,
     error_pages,
+    folders,
     forward_auth,
     https_redirect,
     identity,
@@ -57,7 +58,6 @@ def _add_root(server: Server, top: Server, preparation: Preparation) -> None:
         server.last.append(server.root_at(server.host.folder))
     elif not server.in_effect("root"):
         server.last.append(from_the_pod("web-root") if server.root_suffix else server.root_at(""))
-    server.add_default("index", *hosts.INDEX_FILES)
 
 
 def _add_features(
@@ -65,6 +65,7 @@ def _add_features(
 ) -> None:
     spec = site.spec
     routes.add(server, users, pools, spec)
+    folders.add(server)
     clean_urls.add(server)
     single_page.add(server)
     site_headers.add(server, spec)

@@ -2,21 +2,23 @@
 
 import copy
 
-from nginx_installer.engines.templates import reporter
-from nginx_installer.engines.templates.content import archive, check, image
+from msgspec.structs import replace
+
+from nginx_installer.engines.templates import content, reporter
+from nginx_installer.engines.templates.content import check
+from nginx_installer.engines.templates.content.in_the_pod import InThePod
 from nginx_installer.engines.templates.content.source import VOLUME
 from nginx_installer.engines.templates.credentials.volumes import COPIES_VOLUME
-from nginx_installer.engines.templates.revision import SECRET_VOLUMES, Revision
+from nginx_installer.engines.templates.placeholders import CONF_D_VOLUME, CONFIG_VOLUME, SECRET_VOLUMES
+from nginx_installer.engines.templates.revision import Revision
 from nginx_installer.kube.kinds import Object
 
-_FETCHERS = (image.CONTAINER, image.TOOL_CONTAINER, archive.CONTAINER, "git-clone", "git-follow")
 # What these are and where they are mounted follows from the content, the configuration and the credentials.
 _VOLUMES_OF_OTHER_PARTS = (
     VOLUME,
-    image.TOOL_VOLUME,
-    "git-work",
-    "nginx-config",
-    "nginx-conf-d",
+    *content.VOLUMES,
+    CONFIG_VOLUME,
+    CONF_D_VOLUME,
     COPIES_VOLUME,
     reporter.WORK_VOLUME,
     check.VOLUME,
@@ -31,11 +33,8 @@ def between(old: Revision, new: Revision) -> tuple[str, ...]:
 
 def _parts(revision: Revision) -> dict[str, object]:
     pod = revision.template["spec"]
-    fetchers = [each for each in pod.get("initContainers", []) if each["name"] in _FETCHERS]
-    sources = [[each["image"], each["command"], each.get("env")] for each in fetchers]
-    mounts = [each for each in pod["containers"][0]["volumeMounts"] if each["name"] == VOLUME]
     return {
-        "content": revision.content_files() or [sources, revision.volume(VOLUME), mounts],
+        "content": revision.content_files() or _where_the_files_are(revision),
         "configuration": configuration_of(revision),
         "login": revision.login_secret,
         "image": pod["containers"][0]["image"],
@@ -43,9 +42,15 @@ def _parts(revision: Revision) -> dict[str, object]:
     }
 
 
+def _where_the_files_are(revision: Revision) -> object:
+    if isinstance(revision.source, InThePod):
+        return revision.volume(VOLUME)
+    return [replace(revision.source, fetchers=()), [each["image"] for each in revision.source.fetchers]]
+
+
 def configuration_of(revision: Revision) -> object:
     """Returns what nginx has to accept when it starts or reloads."""
-    files = {key: data for key, data in revision.config.items() if not is_script(key)}
+    files = {key: data for key, data in revision.config.items() if not is_script(key) and key != check.LIST}
     return [files, list(revision.certificate_sources), list(revision.password_secrets)]
 
 
@@ -57,7 +62,7 @@ def is_script(key: str) -> bool:
 def _rest_of_the_pod(template: Object) -> Object:
     rest = copy.deepcopy(template)
     pod, nginx = rest["spec"], rest["spec"]["containers"][0]
-    ours = (*_FETCHERS, check.CONTAINER)
+    ours = (*content.CONTAINERS, check.CONTAINER)
     pod["initContainers"] = [each for each in pod.get("initContainers", []) if each["name"] not in ours]
     pod["containers"] = [each for each in pod["containers"] if each["name"] != reporter.CREDENTIALS]
     pod["volumes"] = [each for each in pod["volumes"] if each["name"] not in _VOLUMES_OF_OTHER_PARTS]

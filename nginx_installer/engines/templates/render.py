@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
+from typing import cast
 
 from nginx_installer.engines import child_kinds
 from nginx_installer.engines.jinja import render_child, render_object
@@ -23,13 +24,16 @@ from nginx_installer.engines.templates import (
     uses,
     workload,
 )
-from nginx_installer.engines.templates import revision as revisions
-from nginx_installer.engines.templates.content import check
-from nginx_installer.engines.templates.content.source import ContentSource
+from nginx_installer.engines.templates.content import AnySource, check, expectations
+from nginx_installer.engines.templates.content.expectations import NOTHING_FOUND, Expectation, Findings
+from nginx_installer.engines.templates.content.source import PodParts
 from nginx_installer.engines.templates.credentials import names as credential_names
 from nginx_installer.engines.templates.credentials import secret, updating, volumes
-from nginx_installer.engines.templates.in_place import obstacles, stable_pod_template
+from nginx_installer.engines.templates.in_place import obstacles
+from nginx_installer.engines.templates.in_place import pod as in_place_pod
+from nginx_installer.engines.templates.in_place.delivered_files import bundle_of
 from nginx_installer.engines.templates.inputs import Inputs, check_fits, check_paths, claims, field_with
+from nginx_installer.engines.templates.placeholders import CONF_D_VOLUME, CONFIG, CONFIG_VOLUME
 from nginx_installer.engines.templates.revision import Revision
 from nginx_installer.engines.templates.uses import Use
 from nginx_installer.kube.kinds import Object
@@ -60,30 +64,31 @@ def revision(site: Site, inputs: Inputs, warn: Warn = _ignore, steps: int = limi
 def _revision(site: Site, inputs: Inputs, steps: int) -> tuple[Revision, list[Caution]]:
     spec = site.spec
     _check_hostnames(spec)
-    source = content.of(site, inputs)
+    parts = content.pod_parts(site, inputs)
 
     def find_port(service: str, port: int | str) -> int | None:
         return inputs.port(service, port, field_with(spec, service))
 
     with limits.at_most(steps):
-        config = configuration.build(site, _own_configuration(spec, inputs), find_port, source.preparation)
-    is_checked_in_the_pod = check.is_needed_in_the_pod(spec, source, config)
-    if is_checked_in_the_pod:
-        source.scripts.append(check.SCRIPT)
+        config = configuration.build(site, _own_configuration(spec, inputs), find_port, parts.preparation)
+    expected = expectations.for_site(spec, config)
+    is_checked_in_the_pod = check.is_needed(spec, parts, expected)
     is_in_place = spec.rollout.in_place and not obstacles.of(spec)
-    swaps_content = source.preparation is Preparation.IN_PLACE
     is_watched = volumes.is_watched(spec, is_in_place)
-    source.scripts += volumes.SCRIPTS if is_watched else ()
-    source.scripts += stable_pod_template.SCRIPTS if is_in_place else ()
-    source.scripts += [stable_pod_template.GIT_SCRIPT] if swaps_content and spec.content.git else []
-    config_data = config.files | scripts.for_site(spec, config, source)
+    parts.scripts += [check.SCRIPT] if is_checked_in_the_pod else []
+    parts.scripts += volumes.SCRIPTS if is_watched else ()
+    parts.scripts += in_place_pod.SCRIPTS if is_in_place else ()
+    site_scripts = scripts.for_site(spec, parts)
+    config_data = config.files | site_scripts | scripts.for_configuration(spec, config)
+    if is_checked_in_the_pod:
+        config_data[check.LIST] = expectations.as_lines(expected)
     check_fits(config_data, "The configuration", "Move large files into the image, or split the site.")
 
-    template = _pod_template(site, inputs, source, config, is_in_place)
+    template = _pod_template(site, inputs, parts, config, is_in_place)
     used = tuple(use if use.is_secret else _fingerprinted(use, inputs) for use in uses.of(spec.pod))
     uses.stamp(template, used)
     if is_checked_in_the_pod:
-        check.add_container(template, spec, config)
+        check.add_container(template, spec)
     if is_watched:
         reporter.add(template, spec, is_in_place)
     passwords = credential_names.passwords_by_route(spec)
@@ -91,8 +96,11 @@ def _revision(site: Site, inputs: Inputs, steps: int) -> tuple[Revision, list[Ca
         "",
         template,
         config_data,
-        source.data,
-        flaw=check.flaw_in(source, config),
+        parts.data,
+        stored_source=cast(AnySource, parts.source),
+        expected=tuple(expected),
+        findings=None if is_checked_in_the_pod else _findings(expected, parts),
+        in_place_files=in_place_pod.files_of(config, site_scripts) if is_in_place else None,
         uses=used,
         login_secret=spec.content.login_secret,
         commit=inputs.commit,
@@ -104,17 +112,33 @@ def _revision(site: Site, inputs: Inputs, steps: int) -> tuple[Revision, list[Ca
         helper_resources=spec.pod.helper_resources,
         locks=config.locks,
         in_place=is_in_place,
-        swaps_content=swaps_content,
+        swaps_content=parts.preparation is Preparation.IN_PLACE,
         decides_by_address=spec.decides_by_address or config.decides_by_address,
         trusts_a_proxy=bool(spec.trusted_proxies) or config.sets_real_ip,
         has_grpc_without_tls=not spec.tls and any(each.proxy and each.proxy.grpc for each in spec.all_routes),
     )
     made = volumes.with_items(described, site.name).changed()
-    if is_in_place and not stable_pod_template.bundle_of(made).fits:
+    if is_in_place and not bundle_of(made).fits:
         raise NotReady(
             Reason.INVALID_SPEC, "spec.rollout.inPlace: the files do not fit in 4 Secrets of 1 MiB"
         )
-    return made, config.cautions
+    return made, [*config.cautions, *_about_pinning(spec)]
+
+
+def _findings(expected: list[Expectation], parts: PodParts) -> Findings:
+    return NOTHING_FOUND if parts.paths is None else expectations.found_among(expected, set(parts.paths))
+
+
+def _about_pinning(spec: Spec) -> list[Caution]:
+    git = spec.content.git
+    if git and spec.content.pins_commits and not git.pin_commits:
+        return [
+            Caution(
+                "DoubtfulField",
+                "spec.content.git.pinCommits is false, but a site with assets is always pinned.",
+            )
+        ]
+    return []
 
 
 def packed(site: Site, inputs: Inputs, steps: int) -> tuple[str, bytes, tuple[Caution, ...]]:
@@ -139,8 +163,11 @@ def unversioned_children(site: Site, running: Sequence[Revision] = ()) -> list[O
 def everything(site: Site, inputs: Inputs, warn: Warn = _ignore) -> list[Object]:
     """Returns what a new site with this spec consists of."""
     chosen = revision(site, inputs, warn)
-    if chosen.flaw:
-        warn(chosen.flaw)
+    found = chosen.findings or NOTHING_FOUND
+    for words in filter(
+        None, [found.flaw, found.missing, *(each.message for each in chosen.source.degradations())]
+    ):
+        warn(words)
     needed = credential_names.in_spec(site.spec)
     update = updating.updated(secret.Credentials(), needed, inputs, _NO_TIME)
     update.raise_if_lacking(needed)
@@ -153,10 +180,11 @@ def everything(site: Site, inputs: Inputs, warn: Warn = _ignore) -> list[Object]
 
 
 def _pod_template(
-    site: Site, inputs: Inputs, source: ContentSource, config: Configuration, is_in_place: bool
+    site: Site, inputs: Inputs, parts: PodParts, config: Configuration, is_in_place: bool
 ) -> Object:
     metrics = site.spec.metrics
     credential_volumes, credential_mounts = volumes.placeholders(site.spec, is_in_place)
+    config_volumes, config_mounts = _in_place_volumes(site.spec) if is_in_place else _config_volumes(config)
     template = render_object(
         "pod.yaml.j2",
         spec=site.spec,
@@ -166,24 +194,48 @@ def _pod_template(
         has_own_image=site.spec.image != Spec().image or bool(site.spec.content.image),
         drain_seconds=stopping.drain_seconds(site.spec),
         grace_seconds=stopping.grace_seconds(site.spec),
-        content=source,
+        content=parts,
+        command=in_place_pod.COMMAND if is_in_place else ["sh", f"{places.FOLDER}/start.sh"],
+        config_volumes=config_volumes,
+        config_mounts=config_mounts,
         config=config,
         ports=ports.of_nginx(site.spec),
         is_generated=config.mode is Mode.GENERATED,
         from_image=config.mode is Mode.IMAGE,
         health_port=places.HEALTH_PORT if config.mode in (Mode.GENERATED, Mode.SERVERS) else None,
-        folder=places.FOLDER,
         confined=containers.CONFINED,
         storage_limit=containers.STORAGE_LIMIT,
         resources=resources.for_nginx(site.spec),
         metrics_resources=metrics and resources.for_helper(site.spec, resources.EXPORTER, metrics.resources),
         needs_one_node=not inputs.shared_claims.issuperset(claims(site.spec)),
-        config_map=revisions.CONFIG,
+        config_map=CONFIG,
         credential_volumes=credential_volumes,
         credential_mounts=credential_mounts,
     )
     pod_settings.lay_over(template, site)
     return template
+
+
+def _config_volumes(config: Configuration) -> tuple[list[Object], list[Object]]:
+    """Returns what puts the configuration into /etc/nginx: further volumes, and nginx's mounts."""
+    if config.mode is Mode.IMAGE:
+        return [], []
+    mounts = [{"name": CONFIG_VOLUME, "mountPath": places.FOLDER}]
+    mounts += [
+        {"name": CONFIG_VOLUME, "mountPath": path, "subPath": key} for path, key in config.mounts.items()
+    ]
+    more_volumes: list[Object] = []
+    if config.conf_d:
+        items = [{"key": key, "path": path} for path, key in config.conf_d.items()]
+        more_volumes.append({"name": CONF_D_VOLUME, "configMap": {"name": CONFIG, "items": items}})
+        mounts.append({"name": CONF_D_VOLUME, "mountPath": places.CONF_D})
+    return more_volumes, [{**mount, "readOnly": True} for mount in mounts]
+
+
+def _in_place_volumes(spec: Spec) -> tuple[list[Object], list[Object]]:
+    if not spec.content.assets:
+        return in_place_pod.VOLUMES, in_place_pod.MOUNTS
+    return [*in_place_pod.VOLUMES, in_place_pod.KEPT_VOLUME], [*in_place_pod.MOUNTS, in_place_pod.KEPT_MOUNT]
 
 
 def _check_hostnames(spec: Spec) -> None:

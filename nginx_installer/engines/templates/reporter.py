@@ -5,6 +5,7 @@ A log reaches the operator on every cluster, and needs no token in the pod.
 
 from nginx_installer.engines.nginx.places import FOLDER, ROOT
 from nginx_installer.engines.templates import containers, resources
+from nginx_installer.engines.templates.placeholders import CONFIG_VOLUME
 from nginx_installer.kube.kinds import Object
 from nginx_installer.spec.model import Spec
 
@@ -12,7 +13,7 @@ NAMES = IN_PLACE, CREDENTIALS = "in-place", "credentials"
 
 HOME = "/etc/nginx-installer"
 # In a pod that takes changes in place: its scripts, and the volume in place of the image's /etc/nginx.
-SCRIPTS_MOUNT: Object = {"name": "nginx-config", "mountPath": f"{HOME}/scripts", "readOnly": True}
+SCRIPTS_MOUNT: Object = {"name": CONFIG_VOLUME, "mountPath": f"{HOME}/scripts", "readOnly": True}
 ETC_MOUNT: Object = {"name": "nginx-installer-etc", "mountPath": ROOT}
 WORK_VOLUME = "nginx-installer-work"
 _WORK_MOUNT: Object = {"name": WORK_VOLUME, "mountPath": f"{HOME}/work"}
@@ -29,7 +30,7 @@ def add(template: Object, spec: Spec, is_in_place: bool) -> None:
 
 
 def for_changes_in_place(nginx: Object, size: Object) -> Object:
-    """in_place/stable_pod_template.py adds the volume that it shares with nginx."""
+    """in_place/pod.py has the volume that it shares with nginx."""
     return containers.beside(
         nginx,
         IN_PLACE,

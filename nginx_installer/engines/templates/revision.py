@@ -12,7 +12,18 @@ import msgspec
 
 from nginx_installer.engines.jinja import render_child
 from nginx_installer.engines.nginx.features import access_log, maintenance
+from nginx_installer.engines.templates.content import AnySource, expectations
+from nginx_installer.engines.templates.content.expectations import Expectation, Findings, Required
+from nginx_installer.engines.templates.content.source import Source
 from nginx_installer.engines.templates.guards import Guards
+from nginx_installer.engines.templates.placeholders import (
+    CONFIG,
+    CONTENT,
+    MARKER,
+    PASSWORD_VOLUME,
+    SECRET_VOLUMES,
+    SECRETS,
+)
 from nginx_installer.engines.templates.uses import Use
 from nginx_installer.kube.kinds import Object
 from nginx_installer.kube.objects import dig, digest
@@ -22,13 +33,21 @@ from nginx_installer.spec.site import Site
 
 ANNOTATION = f"{names.GROUP}/revision"
 _MAX_UNPACKED = 8 * 2**20
-# The pod template names the copies like this until the hash is known. No real object has such a name.
-CONFIG, CONTENT, SECRETS, MARKER = "<config>", "<content>", "<secrets>", "<marker>"
 _SUFFIXES = {CONFIG: "", CONTENT: ".content", SECRETS: "", MARKER: ".trial"}
-SECRET_VOLUMES = TLS_VOLUME, PASSWORD_VOLUME, LOGIN_VOLUME = "nginx-tls", "nginx-auth", "git-login"
 
 # The key that `Revision.secrets` gains when old_revisions.py replaces the credentials there.
 SALT = "salt"
+
+
+class InPlaceFiles(msgspec.Struct, frozen=True):
+    """Where the files of `Revision.config` go in a pod that takes changes in place."""
+
+    # What it mounts, and runs before anything is delivered. Only a new pod can get others.
+    scripts: Data
+    # The keys of the files that are delivered besides the whole of `config`, by their path in /etc/nginx.
+    paths: dict[str, str]
+    # What is removed there of the image's files.
+    replaced: tuple[str, ...]
 
 
 class Revision(msgspec.Struct, frozen=True):
@@ -41,10 +60,10 @@ class Revision(msgspec.Struct, frozen=True):
     # Empty, but in a revision of an earlier release. old_revisions.py deals with those.
     secrets: Data = {}
     # The fields below describe the revision. Those that its pods depend on have a part in its id.
-    flaw: str = ""  # what is certainly wrong with the content, as far as the operator can see
+    flaw: str = ""  # Only in a revision of an earlier release, which has no `findings`.
     uses: tuple[Use, ...] = ()
     login_secret: str = ""  # the Secret with the login for git or an archive
-    commit: str = ""  # with `pinCommits`
+    commit: str = ""  # if it is pinned
     assets: tuple[str, ...] = ()  # from the top of the content
     # The names of the password files, by host and route. None in a revision from before this field.
     password_routes: dict[str, str] | None = msgspec.field(default=None, name="guards")
@@ -62,12 +81,34 @@ class Revision(msgspec.Struct, frozen=True):
     # None in a revision from before this field.
     guards: Guards | None = msgspec.field(default=None, name="all_guards")
     helper_resources: Object | None = None
+    # None until old_revisions.py has opened a revision from before this field. `source` is for readers.
+    stored_source: AnySource | None = msgspec.field(default=None, name="source")
+    expected: tuple[Expectation, ...] = ()
+    findings: Findings | None = None  # None if only a pod can look at the content
+    in_place_files: InPlaceFiles | None = None
+    # The volumes of `secrets` that an earlier release delivers in place, and so took out of the template.
+    delivered_volumes: tuple[Object, ...] = ()
+
+    @property
+    def source(self) -> Source:
+        assert self.stored_source
+        return self.stored_source
 
     def changed(self, **fields: Any) -> "Revision":
         """Returns a copy with these fields, and with the id that follows from them."""
         new = msgspec.structs.replace(self, **fields)
         named = [new.password_secrets, new.certificate_sources]
-        hashed = digest([new.template, new.config, new.content, named, new.helper_resources])
+        hashed = digest(
+            [
+                new.template,
+                new.config,
+                new.content,
+                named,
+                new.helper_resources,
+                new.stored_source,
+                new.in_place_files,
+            ]
+        )
         return msgspec.structs.replace(new, id=hashed[: names.HASH_DIGITS])
 
     @classmethod
@@ -104,12 +145,12 @@ class Revision(msgspec.Struct, frozen=True):
 
     def volume(self, name: str) -> Object:
         """Returns the template's volume of this name, which is empty if there is none."""
-        return next((each for each in self.template["spec"]["volumes"] if each["name"] == name), {})
+        volumes = [*self.delivered_volumes, *self.template["spec"]["volumes"]]
+        return next((each for each in volumes if each["name"] == name), {})
 
     def content_files(self) -> Data:
         """Returns the content by path, if it is from a ConfigMap."""
-        items = dig(self.volume("content"), "configMap", "items", default=[])
-        return {item["path"]: self.content[item["key"]] for item in items} if self.content else {}
+        return self.source.files(self.content)
 
     def locked_paths(self) -> dict[str, bool]:
         """Returns `locks`, or for an older revision what its passwords tell of them."""
@@ -145,9 +186,10 @@ def copy_name(site: Site, revision: str, placeholder: str) -> str:
     return f"{site.name}-{revision}{_SUFFIXES[placeholder]}"
 
 
-def marker(site: Site, owner: str) -> Object:
+def marker(site: Site, owner: str, revision: Revision, required: Required) -> Object:
     """Returns the ConfigMap that makes the pods that mount it refuse content that is certainly wrong."""
-    return config_map(site, copy_name(site, owner, MARKER), {"hold": b""}, immutable=True)
+    lines = expectations.as_lines(expectations.to_hold_back_for(revision.expected, required))
+    return config_map(site, copy_name(site, owner, MARKER), {"hold": lines}, immutable=True)
 
 
 def id_in_name(site: Site, name: str) -> str | None:
@@ -170,15 +212,6 @@ def with_volume_sources(template: Object, config_maps: dict[str, str], secrets: 
             if (name := str(dig(volume, source, key))) in new_names:
                 volume[source][key] = new_names[name]
     return renamed
-
-
-def store_by_number(files: Data, into: Data) -> list[Object]:
-    """Stores files under numbered keys, as a key can't hold a path. Returns a volume's `items` for them."""
-    items = []
-    for path, data in sorted(files.items()):
-        into[key := f"file-{len(into)}"] = data
-        items.append({"key": key, "path": path})
-    return items
 
 
 def _base64(files: Data) -> dict[str, str]:

@@ -10,35 +10,37 @@ from nginx_installer.bundled import TEMPLATES
 from nginx_installer.engines.nginx.configuration import Configuration
 from nginx_installer.engines.nginx.features import grpc
 from nginx_installer.engines.nginx.features.static_files import Preparation
-from nginx_installer.engines.nginx.own_files import Mode
 from nginx_installer.engines.nginx.places import HEALTH_PORT, WEB_ROOT
-from nginx_installer.engines.templates.content.source import ContentSource
+from nginx_installer.engines.templates.content.source import PodParts
 from nginx_installer.kube.references import Data
 from nginx_installer.spec.model import Spec
 
-# The job of prepare-files.sh that start.sh runs. For git, its own containers do.
+# The job of prepare-files.sh that start.sh runs. Content that is swapped is prepared by what swaps it.
 _JOBS = {Preparation.AT_START: "copy", Preparation.LINKS_ONLY: "link"}
-# What follows this line in configure.sh depends on the site's routes.
-FOR_THE_ROUTES = b"# For this site's routes:\n"
 
 
-def for_site(spec: Spec, config: Configuration, content: ContentSource) -> Data:
-    if config.mode is Mode.IMAGE:
+def for_site(spec: Spec, content: PodParts) -> Data:
+    """Returns those that stay the same when the configuration changes."""
+    if spec.config.from_image:
         return {name: text_of(name) for name in content.scripts}
     settings = {
         "http_port": str(spec.config.port),
         "https_port": str(spec.https_port or 443),
         "health_port": str(HEALTH_PORT),
         "has_cpu_limit": "yes" if "cpu" in (spec.resources or {}).get("limits", {}) else "",
-        "template_keys": " ".join(config.templates),
         "prepare_by": _JOBS.get(content.preparation, ""),
         "other_volumes": "\n".join(_mounts_in_the_web_root(spec)),
     }
     lines = "".join(f"{name}={shlex.quote(value)}\n" for name, value in settings.items())
-    names = ["start.sh", "configure.sh", "prepare-files.sh", *content.scripts]
-    found = {"settings.sh": lines.encode(), **{name: text_of(name) for name in names}}
+    names = ["start.sh", "configure.sh", "prepare-files.sh", "copy-with-times.sh", *content.scripts]
+    return {"settings.sh": lines.encode(), **{name: text_of(name) for name in names}}
+
+
+def for_configuration(spec: Spec, config: Configuration) -> Data:
+    """Returns what configure.sh reads if it is there."""
+    found = {"template-keys": " ".join(config.templates).encode()} if config.templates else {}
     if grpc.is_verified_anywhere(spec):
-        found["configure.sh"] += FOR_THE_ROUTES + text_of("configure-grpc.sh")
+        found["configure-grpc.sh"] = text_of("configure-grpc.sh")
     return found
 
 

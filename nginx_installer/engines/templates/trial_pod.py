@@ -13,6 +13,7 @@ from nginx_installer.engines.jinja import render_child
 from nginx_installer.engines.nginx.places import HEALTH_PORT
 from nginx_installer.engines.templates import containers, resources, scripts, workload
 from nginx_installer.engines.templates import revision as revisions
+from nginx_installer.engines.templates.content.expectations import Required
 from nginx_installer.engines.templates.revision import Revision
 from nginx_installer.kube.kinds import Object
 from nginx_installer.kube.objects import dig
@@ -35,10 +36,10 @@ class Manifests(NamedTuple):
 
 
 def trial_manifests(
-    site: Site, revision: Revision, trial_id: str, checks: Sequence[Check], refuses_flaws: bool
+    site: Site, revision: Revision, trial_id: str, checks: Sequence[Check], required: Required | None
 ) -> Manifests:
     """`trial_id` is a hash that no other try has."""
-    made = workload.build_workload(site, revision, refuses_flaws=refuses_flaws, trial=trial_id)
+    made = workload.build_workload(site, revision, required=required, trial=trial_id)
     metadata, spec = made.template["metadata"], made.template["spec"]
     nginx = spec["containers"][0]
     scheme, port = _where_to_ask(site, nginx)

@@ -5,15 +5,20 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from nginx_installer.engines.templates import kept_assets
 from nginx_installer.engines.templates import revision as revisions
 from nginx_installer.engines.templates.content import check
+from nginx_installer.engines.templates.content.expectations import Required
+from nginx_installer.engines.templates.content.git import COMMITS_KEY, Git
 from nginx_installer.engines.templates.in_place import bundle as bundles
-from nginx_installer.engines.templates.in_place import stable_pod_template
+from nginx_installer.engines.templates.in_place import pod as in_place_pod
 from nginx_installer.engines.templates.in_place.bundle import Bundle
-from nginx_installer.engines.templates.in_place.stable_pod_template import StableTemplate
+from nginx_installer.engines.templates.in_place.delivered_files import bundle_of
 from nginx_installer.engines.templates.kept_assets import INCOMING, PREVIOUS
-from nginx_installer.engines.templates.revision import ANNOTATION, CONFIG, CONTENT, MARKER, Revision
+from nginx_installer.engines.templates.placeholders import CONFIG, CONTENT, LIVE, MARKER
+from nginx_installer.engines.templates.revision import ANNOTATION, Revision
 from nginx_installer.kube.kinds import Object
 from nginx_installer.kube.objects import dig
 from nginx_installer.spec import names
@@ -51,7 +56,7 @@ def build_workload(
     site: Site,
     revision: Revision,
     lenders: Mapping[str, Revision] | None = None,
-    refuses_flaws: bool = False,
+    required: Required | None = None,
     versions: Mapping[str, str] | None = None,
     trial: str = "",
 ) -> Workload:
@@ -64,8 +69,8 @@ def build_workload(
         made = _in_place(site, revision, lenders or {}, versions or {}, trial)
     else:
         made = _with_copies(site, revision, lenders or {}, trial or revision.id)
-    if refuses_flaws and check.is_in(revision.template):
-        made.objects.insert(0, revisions.marker(site, made.owner))
+    if required and check.is_in(revision.template):
+        made.objects.insert(0, revisions.marker(site, made.owner, revision, required))
     return made
 
 
@@ -80,19 +85,19 @@ def _with_copies(site: Site, revision: Revision, lenders: Mapping[str, Revision]
 def _in_place(
     site: Site, revision: Revision, lenders: Mapping[str, Revision], versions: Mapping[str, str], trial: str
 ) -> Workload:
-    stable, bundle = stable_pod_template.stable_template_of(revision), stable_pod_template.bundle_of(revision)
-    annotations = {STABLE_TEMPLATE_ANNOTATION: stable.id}
+    stable, bundle = in_place_pod.stable_template_id(revision), bundle_of(revision)
+    template, annotations = copy.deepcopy(revision.template), {STABLE_TEMPLATE_ANNOTATION: stable}
     # No pod mounts these. They are what status and `diff` show, and what a later operator finds it by.
     objects = [] if trial else revision.copies(site)
     for slot, lender in lenders.items():
         if larger := _with_lent(bundle, slot, lender, revision):
             bundle = larger
         else:
-            objects += kept_assets.mount(site, stable.template, slot, lender, revision)
+            objects += kept_assets.mount(site, template, slot, lender, revision)
             annotations |= _slot_annotations({slot: lender})
 
-    owner = trial or stable.id
-    template, mounted = _named_after(site, stable, owner)
+    owner = trial or in_place_pod.stable_template_id(replace(revision, template=template))
+    template, mounted = _named_after(site, revision, template, owner)
     template["metadata"]["annotations"] |= {**annotations, ANNOTATION: revision.id if trial else owner}
     lineup = {ANNOTATION: revision.id, **_slot_annotations(lenders)}
     before = versions.get(bundles.head_name(site.name, owner), "")
@@ -104,34 +109,34 @@ def _with_lent(bundle: Bundle, slot: str, lender: Revision, revision: Revision) 
     larger = copy.deepcopy(bundle)
     if lender.content is not None:
         larger.manifest[slot] = larger.add(kept_assets.files_under(lender, revision.assets))
-    elif (
-        stable_pod_template.COMMITS_KEY in bundle.named
-        and lender.commit
-        and kept_assets.have_same_repository(lender, revision)
-    ):
+    elif COMMITS_KEY in bundle.named and lender.commit and _have_same_folder(lender, revision):
         larger.manifest[slot] = f"commit-{lender.commit}"
-        larger.named[stable_pod_template.COMMITS_KEY] = (
-            bundle.named[stable_pod_template.COMMITS_KEY].strip() + f" {lender.commit}\n".encode()
-        )
+        larger.named[COMMITS_KEY] = bundle.named[COMMITS_KEY].strip() + f" {lender.commit}\n".encode()
     else:
         return None
     return larger if larger.fits else None
 
 
-def _named_after(site: Site, stable: StableTemplate, owner: str) -> tuple[Object, list[Object]]:
+def _have_same_folder(one: Revision, other: Revision) -> bool:
+    return isinstance(one.source, Git) and one.source.has_same_folder_as(other.source)
+
+
+def _named_after(site: Site, revision: Revision, template: Object, owner: str) -> tuple[Object, list[Object]]:
     """Returns the stable template with real names in it, and the ConfigMaps of those names."""
+    assert revision.in_place_files
+    scripts, content = revision.in_place_files.scripts, in_place_pod.mounted_content(revision)
     config_maps = {CONFIG: f"{site.name}-{owner}.scripts", CONTENT: f"{site.name}-{owner}.files"}
     objects = [
         revisions.config_map(site, config_maps[placeholder], data, immutable=True)
-        for placeholder, data in ((CONFIG, stable.scripts), (CONTENT, stable.content))
+        for placeholder, data in ((CONFIG, scripts), (CONTENT, content))
         if data is not None
     ]
     config_maps[MARKER] = revisions.copy_name(site, owner, MARKER)
     template = revisions.with_volume_sources(
-        stable.template, config_maps, {stable_pod_template.LIVE: bundles.head_name(site.name, owner)}
+        template, config_maps, {LIVE: bundles.head_name(site.name, owner)}
     )
     for volume in template["spec"]["volumes"]:
-        if volume["name"] == stable_pod_template.LIVE_VOLUME:
+        if volume["name"] == in_place_pod.LIVE_VOLUME:
             del volume["secret"]
             volume |= bundles.volume_source(site, owner)
     return template, objects

@@ -10,7 +10,7 @@ from nginx_installer.engines.templates import reporter
 from nginx_installer.engines.templates.credentials import updating
 from nginx_installer.engines.templates.credentials.secret import Credentials, Entry
 from nginx_installer.engines.templates.credentials.volumes import VERSION_ANNOTATION
-from nginx_installer.engines.templates.revision import SECRET_VOLUMES
+from nginx_installer.engines.templates.placeholders import SECRET_VOLUMES
 from nginx_installer.kube.kinds import DEPLOYMENT, Object, Ref
 from nginx_installer.kube.objects import dig, is_deleting
 from nginx_installer.reconcile import confirmations, nodes, pod_reports, pods, rollout

@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 
 from msgspec.structs import replace
 
+from nginx_installer.engines.templates import placeholders, trial_pod
 from nginx_installer.engines.templates import revision as revisions
-from nginx_installer.engines.templates import trial_pod
 from nginx_installer.kube.kinds import CONFIG_MAP, DEPLOYMENT, SECRET, Ref
 from nginx_installer.kube.objects import dig, is_deleting
 from nginx_installer.reconcile import nodes, pod_reports
@@ -93,7 +93,7 @@ async def _store(resource: Resource, children: Children, observed: Observed, goo
 async def _try(
     resource: Resource, children: Children, observed: Observed, step: Try, of_credentials: Changes
 ) -> tuple[Plan, Changes]:
-    plan = planning.of_workload(observed, step.lineup, step.refuses_flaws, is_new=True)
+    plan = planning.of_workload(observed, step.lineup, step.required, is_new=True)
     fallback, changes = planning.of_workload(observed, step.fallback), of_credentials
     if not changes.refused:
         changes += await _run(resource, children, observed, plan)
@@ -168,7 +168,7 @@ def _still_needed(resource: Resource, observed: Observed, decision: Decision, ac
         in_use = set() if has_never_served else in_use - {acted.plan.owner}
     for ref in resource.env.cache.labelled(site.namespace, site.name):
         owner = revisions.id_in_name(site, ref.name) if ref.kind in (CONFIG_MAP, SECRET) else None
-        is_spent_marker = good and ref.name == revisions.copy_name(site, good, revisions.MARKER)
+        is_spent_marker = good and ref.name == revisions.copy_name(site, good, placeholders.MARKER)
         if owner and not is_spent_marker and (owner in in_use or (owner in lent and ref.kind == CONFIG_MAP)):
             needed.add(ref)
     return needed

@@ -6,7 +6,7 @@ from nginx_installer.engines.templates import differences, kept_assets
 from nginx_installer.engines.templates.credentials.names import in_revision
 from nginx_installer.engines.templates.credentials.secret import Credentials
 from nginx_installer.engines.templates.in_place import obstacles
-from nginx_installer.engines.templates.in_place.stable_pod_template import stable_template_of
+from nginx_installer.engines.templates.in_place.pod import stable_template_id
 from nginx_installer.engines.templates.kept_assets import Assets
 from nginx_installer.engines.templates.revision import Revision
 from nginx_installer.kube.objects import digest
@@ -23,7 +23,7 @@ def candidates_of(
     good: Saved | None,
     credentials: Credentials,
 ) -> dict[str, Candidate]:
-    stable = {name: stable_template_of(each).id if each.in_place else "" for name, each in revisions.items()}
+    stable = {name: stable_template_id(each) for name, each in revisions.items()}
     has_assets = any(each.assets for each in revisions.values())
     candidates = {}
     for name, revision in revisions.items():
@@ -36,10 +36,11 @@ def candidates_of(
         startup = [stable[name], differences.configuration_of(revision), revision.commit]
         candidates[name] = Candidate(
             name,
-            revision.flaw,
+            revision.findings,
             credentials.certificates(needed),
             max((entry.version for entry in credentials.only(worth_a_retry).entries), default=0),
             changed=differences.between(old, revision) if old else (),
+            expected=revision.expected,
             commit=revision.commit,
             is_maintenance=revision.is_maintenance,
             size=len(saved[name].packed),

@@ -78,7 +78,7 @@ def _step(facts: Facts, state: State, under_way: list[Progress]) -> Step:
     if asked and asked.lineup:
         # Assets that have gone ahead stay, or each refusal would roll the pods twice to bring them again.
         led = live.incoming if live and live.incoming == asked.lineup.revision else ""
-        return Try(asked.lineup, lineup._replace(incoming=led), asked.refuses_flaws)
+        return Try(asked.lineup, lineup._replace(incoming=led), asked.required)
     if facts.desired_id == good.id:
         return Keep(lineup)
     return Revert(lineup) if live and (live.revision != good.id or live.incoming) else Hold(lineup)

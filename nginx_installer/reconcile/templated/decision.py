@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from datetime import datetime
 
+from nginx_installer.engines.templates.content.expectations import Required
 from nginx_installer.engines.templates.workload import Lineup
 from nginx_installer.reconcile.templated.stages.stage import TrialPodSpec
 from nginx_installer.reconcile.templated.store.history import Entry
@@ -45,7 +46,7 @@ class Try:
     lineup: Lineup
     fallback: Lineup
     # Whether the pods are to fail on content that is certainly wrong.
-    refuses_flaws: bool
+    required: Required | None
 
 
 # What the Deployment is to do.

@@ -6,6 +6,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from nginx_installer.engines.templates.certificates import Validity
+from nginx_installer.engines.templates.content.expectations import NOTHING_FOUND, Expectation, Findings
 from nginx_installer.engines.templates.kept_assets import Assets
 from nginx_installer.reconcile.templated.store.history import Entry
 from nginx_installer.reconcile.templated.store.state import Input, State
@@ -17,10 +18,11 @@ class Candidate:
     """A revision that the Deployment could run."""
 
     id: str
-    flaw: str = ""  # of its content
+    findings: Findings | None = NOTHING_FOUND  # of its content. None if only its pods can tell.
     certificates: Mapping[str, Validity] = field(default_factory=dict)  # by their Secret's name
     credentials: int = 0  # Changes when a Secret does that could mend its failure.
     changed: tuple[str, ...] = ()  # against the good revision
+    expected: tuple[Expectation, ...] = ()
     commit: str = ""
     is_maintenance: bool = False
     size: int = 0  # in the archive
@@ -44,7 +46,7 @@ class DeploymentState:
     lost: int = 0  # pods on lost nodes
     is_blocked: bool = False  # A user has paused it, or all its newest pods are on lost nodes.
     deadline_seconds: int = 600
-    flaw: str = ""  # that its pods found in their content
+    findings: Findings | None = None  # of its pods, about their content
     # The revisions whose assets it has too.
     previous: str = ""
     incoming: str = ""

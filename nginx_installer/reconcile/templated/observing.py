@@ -10,7 +10,7 @@ from nginx_installer.engines.templates import old_revisions
 from nginx_installer.engines.templates.credentials.names import in_revision
 from nginx_installer.engines.templates.credentials.secret import Credentials
 from nginx_installer.engines.templates.credentials.updating import Update
-from nginx_installer.engines.templates.in_place.stable_pod_template import stable_template_of
+from nginx_installer.engines.templates.in_place.pod import stable_template_id
 from nginx_installer.engines.templates.revision import Revision
 from nginx_installer.engines.templates.workload import Lineup
 from nginx_installer.kube.kinds import DEPLOYMENT, SERVICE, Object, Ref
@@ -184,7 +184,7 @@ def _lineup_by_template(
     stable = live.stable_template_id(deployment) if deployment else ""
     for each in filter(None, (good, desired) if stable else ()):
         revision = old_revisions.opened(each.packed)
-        if revision.in_place and stable_template_of(revision).id == stable:
+        if revision.in_place and stable_template_id(revision) == stable:
             return Lineup(each.id, stored.previous)
     return Lineup("")
 

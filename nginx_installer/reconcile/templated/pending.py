@@ -5,6 +5,7 @@ from datetime import datetime, timedelta
 
 from msgspec.structs import replace
 
+from nginx_installer.engines.templates.content.expectations import NOTHING_FOUND
 from nginx_installer.reconcile.templated.facts import Candidate, Facts
 from nginx_installer.reconcile.templated.store.state import Clock, Origin, PendingRevision, State
 from nginx_installer.spec.causes import Reason
@@ -20,8 +21,10 @@ def brought_up_to_date(facts: Facts, now: datetime) -> State:
     for index, each in enumerate(pending):
         is_rescue = each.is_rescue if facts.is_going_out(each.revision) else is_good_failing
         pending[index] = replace(each, is_rescue=is_rescue and bool(live and live.is_short))
-    if good and live and live.revision == good.id and facts.is_rolled_out:
-        stored = replace(stored, content_flaw=good.flaw or live.flaw)
+    if good and good.findings:
+        stored = stored.with_findings(NOTHING_FOUND)
+    elif good and live and live.findings and live.revision == good.id and facts.is_rolled_out:
+        stored = stored.with_findings(live.findings)
     if live and live.reload_obstacle is not None:
         stored = replace(stored, reload_obstacle=live.reload_obstacle)
     return replace(

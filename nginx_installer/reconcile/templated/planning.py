@@ -2,6 +2,7 @@
 
 from nginx_installer.engines.templates import kept_assets, ports, render, trial_pod
 from nginx_installer.engines.templates import revision as revisions
+from nginx_installer.engines.templates.content.expectations import Required
 from nginx_installer.engines.templates.credentials import volumes
 from nginx_installer.engines.templates.revision import Revision
 from nginx_installer.engines.templates.trial_pod import Manifests
@@ -19,12 +20,12 @@ _RESTARTED_FOR = f"{names.GROUP}/restarted-for"
 
 
 def of_workload(
-    observed: Observed, lineup: Lineup, refuses_flaws: bool = False, is_new: bool = False
+    observed: Observed, lineup: Lineup, required: Required | None = None, is_new: bool = False
 ) -> Plan:
     site, live, revision = observed.site, observed.live, observed.revisions[lineup.revision]
     slots = zip(kept_assets.SLOTS, (lineup.previous, lineup.incoming), strict=True)
     lenders = {slot: observed.revisions[name] for slot, name in slots if name}
-    workload = build_workload(site, revision, lenders, refuses_flaws, live.versions)
+    workload = build_workload(site, revision, lenders, required, live.versions)
     plan = delivery_for(revision.in_place).plan(site, workload, live, is_new)
     annotations = plan.deployment["spec"]["template"]["metadata"]["annotations"]
     annotations |= volumes.restart_annotations(revision, observed.credentials)
@@ -38,7 +39,7 @@ def of_workload(
 def of_trial(observed: Observed, spec: TrialPodSpec) -> Manifests:
     site, revision = observed.site, observed.revisions[spec.revision]
     checks = site.spec.checks_to_ask if spec.checks else ()
-    return trial_pod.trial_manifests(site, revision, spec.id, checks, spec.refuses_flaws)
+    return trial_pod.trial_manifests(site, revision, spec.id, checks, spec.required)
 
 
 def unversioned_children(observed: Observed, decision: Decision) -> list[Object]:

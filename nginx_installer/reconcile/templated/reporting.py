@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
+from nginx_installer.engines.templates import placeholders, trial_pod
 from nginx_installer.engines.templates import revision as revisions
-from nginx_installer.engines.templates import trial_pod
 from nginx_installer.kube.kinds import DEPLOYMENT, SERVICE, Object, Ref
 from nginx_installer.kube.objects import dig
 from nginx_installer.reconcile import addresses, degradations, rollout, service_addresses
@@ -47,7 +47,8 @@ def report(resource: Resource, observed: Observed, decision: Decision, acted: Ac
     findings = [
         *_ignored_while_pinned(observed, serving, resume),
         *degradations.of_children(changes.unserved, live, resource.now),
-        *degradations.of_content(decision.state.content_flaw or (served.flaw if served else "")),
+        *degradations.of_content((served and served.findings) or decision.state.findings),
+        *(served.source.degradations() if served else ()),
         *credentials.report(resource, update, served),
         *degradations.of_backends(site.spec, observed.desired.inputs),
         *degradations.of_client_addresses(site.spec, planning.running(observed, decision)),
@@ -116,6 +117,6 @@ def _revision_details(observed: Observed, serving: str | None) -> Object:
     roles = {"desired": observed.facts.desired_id, "serving": serving}
     details = {
         "revision": {role: name for role, name in roles.items() if name},
-        "configMapName": serving and revisions.copy_name(observed.site, serving, revisions.CONFIG),
+        "configMapName": serving and revisions.copy_name(observed.site, serving, placeholders.CONFIG),
     }
     return {key: value for key, value in details.items() if value}

@@ -4,11 +4,12 @@ import re
 from collections.abc import Iterable
 
 from nginx_installer.engines.nginx.places import RUNTIME
-from nginx_installer.engines.templates import kept_assets, reporter, trial_pod
-from nginx_installer.engines.templates.content import archive, check, image
+from nginx_installer.engines.templates import content, kept_assets, reporter, trial_pod
+from nginx_installer.engines.templates.content import check, image
 from nginx_installer.engines.templates.credentials.volumes import WHOLE_VOLUME
-from nginx_installer.engines.templates.in_place.stable_pod_template import LIVE_VOLUME
-from nginx_installer.engines.templates.revision import SECRET_VOLUMES, Revision
+from nginx_installer.engines.templates.in_place.pod import LIVE_VOLUME
+from nginx_installer.engines.templates.placeholders import LOGIN_VOLUME, SECRET_VOLUMES
+from nginx_installer.engines.templates.revision import Revision
 from nginx_installer.reconcile.quoting import Secrecy
 from nginx_installer.reconcile.templated import copy_advice
 from nginx_installer.spec.causes import NotReady, Reason
@@ -22,13 +23,16 @@ _POD_PATHS = {
 # How start.sh and nginx name one of the user's templates.
 _FILLED_IN = re.compile(rf"(?:{RUNTIME}/|(?<=is not set, and ))own-\d+-([-.\w]+)")
 _LENDERS = [kept_assets.container_name(slot) for slot in kept_assets.SLOTS]
-_COPIERS = [image.CONTAINER, *_LENDERS]
-_FETCHERS = [*_COPIERS, *(name + image.TOOL_SUFFIX for name in _COPIERS), archive.CONTAINER]
-_OWN_CONTAINERS = frozenset(
-    {*_FETCHERS, "git-clone", "git-follow", check.CONTAINER, trial_pod.CONTAINER, *reporter.NAMES}
-)
+_FETCHERS = [*content.CONTAINERS, *_LENDERS, *(name + image.TOOL_SUFFIX for name in _LENDERS)]
+_OWN_CONTAINERS = frozenset({*_FETCHERS, check.CONTAINER, trial_pod.CONTAINER, *reporter.NAMES})
 _OWN_VOLUMES = frozenset(
-    {*SECRET_VOLUMES, WHOLE_VOLUME, LIVE_VOLUME, "git-commits", *(f"{name}-git-login" for name in _LENDERS)}
+    {
+        *SECRET_VOLUMES,
+        WHOLE_VOLUME,
+        LIVE_VOLUME,
+        *content.VOLUMES,
+        *(f"{name}-{LOGIN_VOLUME}" for name in _LENDERS),
+    }
 )
 
 

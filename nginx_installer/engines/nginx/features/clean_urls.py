@@ -1,6 +1,7 @@
 """`content.cleanUrls`: /about is about.html, unless there is a file of that very name.
 
 The request starts again under the page's own path, so it meets the page's guards and gets its twins.
+/about/ is redirected to /about unless that folder has an index, since the page's relative links need that.
 """
 
 from nginx_installer.engines.nginx import combining, patterns
@@ -9,6 +10,7 @@ from nginx_installer.engines.nginx.syntax import directive
 from nginx_installer.engines.nginx.tree import Entry, Location, Part, Server, when
 
 _PAGE = "$ngi_page"
+_WITHOUT_SLASH = "@ngi-without-slash"
 
 
 def add(server: Server) -> None:
@@ -22,8 +24,12 @@ def add(server: Server) -> None:
             when(f"-f {_PAGE}", directive("rewrite", "^", "$uri.html", "last")),
         ],
     )
+    page_beside = _page_beside_the_folder(server)
     for location in filter(_may_lead_to_a_page, ways.site_locations(server)):
-        location.before_user_text += [steps, *captures.restore(location)]
+        # Only a request that has passed the guards ends in 404, so the redirect tells no other of the page.
+        without_index = when(f"-f {page_beside}", directive("error_page", "404", "=", _WITHOUT_SLASH))
+        location.before_user_text += [steps, without_index, *captures.restore(location)]
+    server.last.append(_redirect(server))
 
 
 def _file_of_the_page(server: Server) -> str:
@@ -34,6 +40,22 @@ def _file_of_the_page(server: Server) -> str:
             key = each.modifier + each.path if each.is_pattern else f"~^{patterns.literal(each.path)}"
             entries.append(directive(key, "", made_from=each.head))
     return server.map("file_of_the_page", "$uri.html", [*entries, ("default", "$request_filename.html")])
+
+
+def _page_beside_the_folder(server: Server) -> str:
+    """Returns a variable with the file about.html for /about/, and for the index that nginx tries there."""
+    entries = [(r"~^/+(?:index\.html)?\n", ""), (r"~\n(.*[^/])/+(?:index\.html)?\z", "$1.html")]
+    return server.http.map("page_beside_the_folder", "$uri\n$request_filename", entries)
+
+
+def _redirect(server: Server) -> Location:
+    # The path is the client's own spelling. Its first segment must not be one that names another host.
+    is_folder = r"~^/+([^/\\?][^?]*?)/+(?:index\.html)?(\?.*)?\z"
+    target = server.http.map("without_slash", "$request_uri", [(is_folder, "/$1$2")])
+    location = Location(directive("location", _WITHOUT_SLASH), server)
+    location.last.append(when(target, directive("return", "301", target)))
+    location.add("return", "404")
+    return location
 
 
 def _may_lead_to_a_page(location: Location) -> bool:

@@ -15,7 +15,7 @@ from nginx_installer.engines.nginx.syntax import directive
 from nginx_installer.engines.nginx.tree import Block, Location, Server, when
 from nginx_installer.spec.causes import NotReady, Reason
 from nginx_installer.spec.hosts import LOCKS, Setting, VirtualHost
-from nginx_installer.spec.model import Route, Spec
+from nginx_installer.spec.model import ErrorPage, Route, Spec
 
 # Pages for these are meant for those who don't get in, so the guards of `/` don't hold for them.
 _REFUSALS = (401, 403, 429)
@@ -27,7 +27,7 @@ def add(server: Server, hosts: list[VirtualHost], spec: Spec) -> list[Location]:
     """Returns the locations that serve the pages."""
     stops: dict[int, Location] = {}
     for number, page in enumerate(spec.error_pages):
-        path = page.path + ("index.html" if page.path.endswith("/") else "")
+        path = _path_of(page)
         for code in dict.fromkeys(page.codes):
             cause = f"{code} has an earlier entry too" if code in stops else _obstacle(server, code, path)
             if cause:
@@ -39,6 +39,20 @@ def add(server: Server, hosts: list[VirtualHost], spec: Spec) -> list[Location]:
     if stops:
         _lead_to(server, stops)
     return list(stops.values())
+
+
+def files_by_entry(hosts: list[VirtualHost], spec: Spec) -> dict[int, list[str]]:
+    """Returns the files that each entry of `errorPages` may be, from the top of the content."""
+    folders = dict.fromkeys(host.folder for host in hosts)
+    return {
+        number: [folder + _path_of(page) for folder in folders]
+        for number, page in enumerate(spec.error_pages)
+        if folders
+    }
+
+
+def _path_of(page: ErrorPage) -> str:
+    return page.path + ("index.html" if page.path.endswith("/") else "")
 
 
 def _obstacle(server: Server, code: int, path: str) -> str:

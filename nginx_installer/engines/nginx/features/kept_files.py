@@ -11,7 +11,7 @@ from posixpath import normpath
 from nginx_installer.engines.nginx import patterns
 from nginx_installer.engines.nginx.features import captures, static_files
 from nginx_installer.engines.nginx.features.static_files import Preparation
-from nginx_installer.engines.nginx.places import INCOMING_ROOT, NEARBY_COMMITS_ROOT, PREVIOUS_ROOT, WEB_ROOT
+from nginx_installer.engines.nginx.places import INCOMING_ROOT, PREVIOUS_ROOT, WEB_ROOT
 from nginx_installer.engines.nginx.syntax import Directive, directive
 from nginx_installer.engines.nginx.tree import Http, Location, Node, Part, Server, when
 from nginx_installer.spec.model import Content
@@ -33,11 +33,8 @@ def serve(
     able = [] if content.persistent_volume_claim else list(filter(_may_serve_the_web_root, locations))
     if not able:
         return []
-    roots = [PREVIOUS_ROOT, INCOMING_ROOT]
-    if content.git and not content.git.pin_commits:
-        roots.append(NEARBY_COMMITS_ROOT)
     server.first.append(directive("set", _LEFT_ALONE, ""))
-    search = Part("kept-files", _search(server, roots, is_asset, preparation))
+    search = Part("kept-files", _search(server, is_asset, preparation))
     for location in able:
         steps = [search, _prefer_the_web_root(location), *captures.restore(location)]
         static_files.choose_root_first(location, steps)
@@ -66,7 +63,7 @@ def _has_alias(location: Location) -> bool:
     return place is not None and place.name == "alias"
 
 
-def _search(server: Server, roots: list[str], is_asset: str, preparation: Preparation) -> list[Node]:
+def _search(server: Server, is_asset: str, preparation: Preparation) -> list[Node]:
     http, folder = server.http, server.host.folder
     # The suffix is that of the link which site_server.py uses.
     web_root = patterns.path(WEB_ROOT) + ("(?:-[0-9a-f]+)?" if preparation is Preparation.IN_PLACE else "")
@@ -85,7 +82,7 @@ def _search(server: Server, roots: list[str], is_asset: str, preparation: Prepar
         directive("set", _OWN_FILE, "$request_filename"),
         directive("set", _RIVAL, ""),
     ]
-    for number, root in enumerate(each + http.text(folder) for each in roots):
+    for number, root in enumerate(each + http.text(folder) for each in (PREVIOUS_ROOT, INCOMING_ROOT)):
         # An empty name costs no look at the disk.
         file = server.map(f"kept_file_{number}", _PATH, [("", ""), ("default", f"{root}{_PATH}")])
         use_it = [directive("set", _FOUND_ROOT, root), directive("root", _chosen_root(http))]

@@ -29,7 +29,7 @@ def add(server: Server) -> None:
             apps[prefix] = _app(server, prefix, len(apps))
         # An `if` does not inherit try_files, so these two are served as on any site.
         location.before_user_text += [
-            when("-f $request_filename/index.html"),
+            when("-d $request_filename" if location.route.listing else "-f $request_filename/index.html"),
             when(_wants_a_file(server.http)),
         ]
         location.before_user_text += captures.restore(location)

@@ -5,7 +5,7 @@ nginx makes an ETag from a file's time and size. prepare-files.sh keeps three tr
 names. A location switches its `root` to the best tree that has the file.
 
 No URL leads into these trees, so a twin has its file's guards. A file that they lack, and a location that
-does more than serve files, use the web root as it is.
+does more than serve files, use the web root as it is. file_cache.py makes these tests cheap.
 """
 
 import re
@@ -22,7 +22,6 @@ from nginx_installer.engines.nginx.tree import (
     Node,
     Part,
     Server,
-    block,
     when,
 )
 from nginx_installer.engines.nginx.user_text import UserText
@@ -32,13 +31,17 @@ class Preparation(Enum):
     """How the content's copies are made, which depends on when the content changes."""
 
     AT_START = "It never changes in a pod."
-    FOR_EACH_COMMIT = "The web root is a link, and each folder that it leads to never changes."
+    FOR_EACH_COMMIT = (
+        "The web root is a link that is swapped, and each folder that it leads to never changes."
+    )
     IN_PLACE = "As for each commit, but the link is swapped by in-place.sh."
     LINKS_ONLY = "It may change at any time, so there are only links to the twins that it ships."
 
 
 _STEPS = "prepared-files"
-_BAD_RANGE = "@ngi-bad-range"
+_NO_TREE = "/absent"
+# The directives that nginx runs in order, before it looks for the file.
+_REWRITE_STEPS = ("set", "if", "rewrite", "return", "break")
 # These read or write the file that they find under `root`.
 _NEED_THE_REAL_FILE = ("alias", "disable_symlinks", "dav_methods", "mp4", "flv")
 # These change a response's body, which they can't do once it is compressed.
@@ -135,46 +138,62 @@ def page_cache_control(http: Http) -> str:
 def root_of_this_request(http: Http, preparation: Preparation) -> str:
     """Returns a variable with the location's root, or with where that leads now if it is a link."""
     if preparation in (Preparation.FOR_EACH_COMMIT, Preparation.IN_PLACE):
-        return http.map("real_root", "$realpath_root", [("", "/absent"), ("default", "$realpath_root")])
+        return http.map("real_root", "$realpath_root", [("", _NO_TREE), ("default", "$realpath_root")])
     return "$document_root"
 
 
 def choose_root_first(location: Location, steps: list[Node]) -> None:
-    """Adds steps that may change the root. The prepared trees are then searched for that root's mirror."""
+    """Adds steps that may change the root, for a file that the prepared trees lack."""
     nodes = location.before_user_text
     ours = (index for index, each in enumerate(nodes) if isinstance(each, Part) and each.name == _STEPS)
-    position = next(ours, len(nodes))
+    position = len(nodes) if _may_skip_later_steps(location) else next(ours, len(nodes))
     nodes[position:position] = steps
+
+
+def _may_skip_later_steps(location: Location) -> bool:
+    """Whether the location's other steps matter only for a file that does not exist, as ours do."""
+    return not any(map(location.set_here, _REWRITE_STEPS)) and not captures.restore(location)
 
 
 def _use_prepared_files(location: Location, preparation: Preparation, has_twins: bool) -> None:
     http = location.http
+    best_first: list[Block] = []
+    if has_twins:
+        best_first += [
+            _twin(http, "br", for_a_range=f"{PREPARED}/plain"),
+            _twin(http, "gzip", for_a_range=""),
+        ]
+        _label_twins(location)
     # A link is read once, so that a new commit can't come between the test and the answer.
     steps: list[Node] = [directive("set", "$ngi_root", root_of_this_request(http, preparation))]
-    # Of the `if`s that hold, the last one counts.
     if preparation is not Preparation.LINKS_ONLY:
-        steps += _plain_copy(location)
-    if has_twins:
-        steps += [_twin(http, encoding) for encoding in ("gzip", "br")]
-        _label_twins(location)
-    if len(steps) > 1:
-        location.before_user_text += [Part(_STEPS, steps), *captures.restore(location)]
+        best_first.append(_plain_copy(location, steps))
+    if not best_first:
+        return
+    if _may_skip_later_steps(location):
+        for each in best_first:
+            each.add("break")
+        location.before_user_text.insert(0, Part(_STEPS, [*steps, *best_first]))
+    else:
+        # Of the `if`s that hold, the last one counts.
+        location.before_user_text += [Part(_STEPS, [*steps, *best_first[::-1]]), *captures.restore(location)]
 
 
-def _plain_copy(location: Location) -> list[Node]:
+def _plain_copy(location: Location, earlier_steps: list[Node]) -> Block:
     copy = f"{PREPARED}/plain$ngi_root"
     entries = [(f"~^{PREPARED}/", ""), ("default", "$sent_http_last_modified")]
     last_modified = location.http.map("last_modified", "$document_root", entries)
     conditions = conditions_that_serve(location)
     for each in [location, *conditions]:
         each.add_fallback("add_header", "Last-Modified", last_modified)
-    if not conditions:
-        return [when(f"-f {copy}$uri", directive("root", copy))]
-    # An `if` of the user's comes after ours, and would bring the web root back.
-    for condition in conditions:
-        condition.add("root", "$ngi_plain_root")
-    found = when(f"-f {copy}$uri", directive("root", copy), directive("set", "$ngi_plain_root", copy))
-    return [directive("set", "$ngi_plain_root", "$ngi_root"), found]
+    found = when(f"-f {copy}$uri", directive("root", copy))
+    if conditions:
+        # An `if` of the user's comes after ours, and would bring the web root back.
+        earlier_steps.append(directive("set", "$ngi_plain_root", "$ngi_root"))
+        found.add("set", "$ngi_plain_root", copy)
+        for condition in conditions:
+            condition.add("root", "$ngi_plain_root")
+    return found
 
 
 def _label_twins(location: Location) -> None:
@@ -185,21 +204,11 @@ def _label_twins(location: Location) -> None:
     vary = http.map("vary", encoding, [("", ""), ("default", "Accept-Encoding")])
     location.add_fallback("add_header", "Content-Encoding", encoding, "always")
     location.add_fallback("add_header", "Vary", vary, "always", key="vary by encoding")
-    # nginx finds a bad range only after it has added those, so that error gets no body for them to mislabel.
-    location.add_fallback("error_page", "416", _BAD_RANGE, key=f"error_page 416 {_BAD_RANGE}")
-    server = next((each for each in location.outwards() if isinstance(each, Server)), None)
-    if server and _BAD_RANGE not in server.helpers:
-        server.helpers.add(_BAD_RANGE)
-        # Any `add_header` here keeps the server's from being sent twice.
-        body = [directive("add_header", "Vary", ""), directive("return", "416", http.empty())]
-        server.last.append(Part("bad-range", [block(directive("location", _BAD_RANGE), *body)]))
 
 
-def _twin(http: Http, encoding: str) -> Node:
-    accepts = rf"~*(?:^|,)\s*{encoding}\s*(?:,|$|;\s*q=(?:1|0\.\d*[1-9]))"
-    tree = http.map(f"{encoding}_tree", "$http_accept_encoding", [(accepts, encoding), ("default", "none")])
-    return when(
-        f"-f {PREPARED}/{tree}$ngi_root$uri",
-        directive("root", f"{PREPARED}/{encoding}$ngi_root"),
-        directive("gzip", "off"),
-    )
+def _twin(http: Http, encoding: str, for_a_range: str) -> Block:
+    """`for_a_range` is the tree to use in its place. A player or a PDF viewer can't unpack a slice."""
+    accepts = rf"~*^\|(?:.*,)?\s*{encoding}\s*(?:,|$|;\s*q=(?:1|0\.\d*[1-9]))"
+    entries = [(accepts, f"{PREPARED}/{encoding}"), ("~^[^|]", for_a_range), ("default", _NO_TREE)]
+    tree = http.map(f"{encoding}_tree", "$http_range|$http_accept_encoding", entries, cached=True)
+    return when(f"-f {tree}$ngi_root$uri", directive("root", f"{tree}$ngi_root"), directive("gzip", "off"))

@@ -1,56 +1,56 @@
-"""The sources of a site's files, one module each."""
+"""The sources of a site's files. A new one takes a field of `spec.content`, a module, and its name below."""
 
 from posixpath import normpath
+from typing import get_args
 
 from nginx_installer.engines.nginx.features.static_files import Preparation
-from nginx_installer.engines.nginx.places import WEB_ROOT
-from nginx_installer.engines.templates.content import archive, claim, config_map, git, image, in_the_pod
-from nginx_installer.engines.templates.content.source import PREPARED_MOUNT, ContentSource, can_write
+from nginx_installer.engines.nginx.places import PREPARED, WEB_ROOT
+from nginx_installer.engines.templates.content.archive import Archive
+from nginx_installer.engines.templates.content.claim import Claim
+from nginx_installer.engines.templates.content.files import Files
+from nginx_installer.engines.templates.content.git import Git
+from nginx_installer.engines.templates.content.image import Image
+from nginx_installer.engines.templates.content.in_the_pod import InThePod, hides_the_web_root
+from nginx_installer.engines.templates.content.source import PodParts, Source, can_write
 from nginx_installer.engines.templates.in_place import obstacles
 from nginx_installer.engines.templates.inputs import Inputs
-from nginx_installer.spec.model import Pod
+from nginx_installer.kube.kinds import Object
+from nginx_installer.spec.model import Pod, Spec
 from nginx_installer.spec.site import Site
 
+# The last one is for a spec that names no other.
+AnySource = Files | Claim | Image | Archive | Git | InThePod
 
-def of(site: Site, inputs: Inputs) -> ContentSource:
-    source = _given(site, inputs)
+_SOURCES: tuple[type[Source], ...] = get_args(AnySource)
+CONTAINERS = tuple(name for source in _SOURCES for name in source.CONTAINERS)
+VOLUMES = tuple(name for source in _SOURCES for name in source.VOLUMES)
+LOGINS = {login.purpose: login for source in _SOURCES for login in source.LOGINS}
+
+_PREPARED_MOUNT: Object = {"name": "nginx-installer-files", "mountPath": PREPARED}
+
+
+def source_of(spec: Spec) -> Source:
+    return next(filter(None, (source.from_spec(spec) for source in _SOURCES)))
+
+
+def pod_parts(site: Site, inputs: Inputs) -> PodParts:
+    pod = site.spec.pod
+    parts = source_of(site.spec).pod_parts(site, inputs, obstacles.may_swap_content(site.spec))
     # Nothing can write to a ConfigMap's volume.
-    source.is_filled_later = source.data is None and _has_writing_sidecar(site.spec.pod)
-    if _replaces_web_root(site.spec.pod) or _mounts_index(site.spec.pod):
-        source.paths = None
-    if _replaces_web_root(site.spec.pod) or source.is_filled_later:
-        source.preparation = Preparation.LINKS_ONLY
-    if obstacles.can_swap_content(site.spec):
-        source.preparation = Preparation.IN_PLACE
+    parts.is_filled_later = parts.data is None and _has_writing_sidecar(pod)
+    if hides_the_web_root(pod.volume_mounts) or _mounts_index(pod):
+        parts.paths = None
+    if hides_the_web_root(pod.volume_mounts) or parts.is_filled_later:
+        parts.preparation = Preparation.LINKS_ONLY
     if site.spec.config.from_image:
-        return source
-    source.volumes.append({"name": PREPARED_MOUNT["name"], "emptyDir": {}})
-    source.mounts.append(PREPARED_MOUNT)
-    if source.preparation in (Preparation.FOR_EACH_COMMIT, Preparation.IN_PLACE):
-        for container in source.containers:
-            container["volumeMounts"].append(PREPARED_MOUNT)
-    return source
-
-
-def _given(site: Site, inputs: Inputs) -> ContentSource:
-    content = site.spec.content
-    if content.files is not None:
-        return config_map.of_inline_files(content.files)
-    if content.config_map:
-        return config_map.of_reference(content.config_map, inputs)
-    if content.persistent_volume_claim:
-        return claim.of(content.persistent_volume_claim)
-    if content.image:
-        return image.of(content.image, site.spec)
-    if content.archive:
-        return archive.of(content.archive, site.spec)
-    if content.git:
-        return git.of(content.git, site, inputs.commit)
-    return in_the_pod.of(site.spec.pod)
-
-
-def _replaces_web_root(pod: Pod) -> bool:
-    return any(f"{WEB_ROOT}/".startswith(f"{normpath(mount['mountPath'])}/") for mount in pod.volume_mounts)
+        return parts
+    parts.volumes.append({"name": _PREPARED_MOUNT["name"], "emptyDir": {}})
+    parts.mounts.append(_PREPARED_MOUNT)
+    if parts.preparation in (Preparation.FOR_EACH_COMMIT, Preparation.IN_PLACE):
+        parts.containers = [
+            each | {"volumeMounts": [*each["volumeMounts"], _PREPARED_MOUNT]} for each in parts.containers
+        ]
+    return parts
 
 
 def _mounts_index(pod: Pod) -> bool:

@@ -5,8 +5,7 @@ from enum import StrEnum
 import msgspec
 from msgspec.structs import replace
 
-from nginx_installer.engines.templates import uses
-from nginx_installer.engines.templates.content import git
+from nginx_installer.engines.templates import content, uses
 from nginx_installer.engines.templates.revision import Revision
 from nginx_installer.engines.templates.uses import Use
 from nginx_installer.kube.objects import digest
@@ -57,11 +56,8 @@ def in_spec(spec: Spec) -> dict[Credential, str]:
             if route.basic_auth:
                 passwords = Credential(Purpose.PASSWORDS, route.basic_auth.secret_name)
                 found[passwords] = found.get(passwords) or f"{host.field_of(route)}.basicAuth"
-    if name := spec.content.login_secret:
-        source = spec.content.git
-        found[_login(name, source.url if source else None)] = (
-            f"spec.content.{'git' if source else 'archive'}.secretName"
-        )
+    if (name := spec.content.login_secret) and (login := content.source_of(spec).login):
+        found[Credential(Purpose(login.purpose), name)] = login.field
     return found | {Credential.of_use(use): "spec.pod" for use in uses.of(spec.pod) if use.is_secret}
 
 
@@ -73,14 +69,10 @@ def in_revision(revision: Revision) -> list[Credential]:
 
 
 def login_of(revision: Revision) -> Credential | None:
-    return _login(revision.login_secret, git.url_in(revision)) if revision.login_secret else None
-
-
-def _login(name: str, git_url: str | None) -> Credential:
-    if not git_url:
-        return Credential(Purpose.ARCHIVE_LOGIN, name)
-    is_http = git_url.startswith(("http://", "https://"))
-    return Credential(Purpose.GIT_LOGIN if is_http else Purpose.SSH_LOGIN, name)
+    login = revision.source.login
+    return (
+        Credential(Purpose(login.purpose), revision.login_secret) if login and revision.login_secret else None
+    )
 
 
 def passwords_by_route(spec: Spec) -> dict[str, str]:

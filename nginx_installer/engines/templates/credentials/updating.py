@@ -7,8 +7,7 @@ from itertools import islice
 
 from msgspec.structs import replace
 
-from nginx_installer.engines.templates import certificates, password_files
-from nginx_installer.engines.templates.content import archive
+from nginx_installer.engines.templates import certificates, content, password_files
 from nginx_installer.engines.templates.credentials.names import Credential, Purpose
 from nginx_installer.engines.templates.credentials.secret import Credentials, Entry
 from nginx_installer.engines.templates.inputs import MAX_BYTES, Inputs, gather, size_of
@@ -18,7 +17,6 @@ from nginx_installer.kube.references import Data, Reader
 from nginx_installer.spec.causes import NotReady, Reason
 
 TLS_KEYS = ("tls.crt", "tls.key", "ca.crt")
-GIT_KEYS = ("username", "password", "ssh-privatekey", "known_hosts", "ca.crt")
 # The one file of a Secret that the pod reads by itself.
 FINGERPRINT = "fingerprint"
 _MOST_FAULTS = 5
@@ -116,22 +114,10 @@ def _files_of(credential: Credential, sources: Inputs, blamed: str) -> Data:
         return {FINGERPRINT: use.with_fingerprint(digests).fingerprint.encode()}
     if credential.purpose is Purpose.PASSWORDS:
         return {"auth": password_files.cleaned(sources.data(SECRET, name, blamed, "auth")["auth"])}
-    if credential.purpose is Purpose.ARCHIVE_LOGIN:
-        return archive.login(name, sources, blamed)
-    if credential.purpose in (Purpose.GIT_LOGIN, Purpose.SSH_LOGIN):
-        return _git_login(credential, sources, blamed)
+    if login := content.LOGINS.get(credential.purpose):
+        return login.select(name, sources, blamed)
     data = sources.data(SECRET, name, blamed, "tls.crt", "tls.key")
     return {key: data[key] for key in TLS_KEYS if key in data}
-
-
-def _git_login(credential: Credential, sources: Inputs, blamed: str) -> Data:
-    name = credential.secret_name
-    data = sources.data(SECRET, name, blamed)
-    if credential.purpose is Purpose.SSH_LOGIN:
-        sources.data(SECRET, name, blamed, "ssh-privatekey", "known_hosts")
-    elif "ca.crt" not in data:
-        sources.data(SECRET, name, blamed, "password")
-    return {key: data[key] for key in GIT_KEYS if key in data}
 
 
 def _certificate(

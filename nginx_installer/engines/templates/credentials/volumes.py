@@ -3,7 +3,7 @@
 from msgspec.structs import replace
 
 from nginx_installer.engines.nginx.places import ROOT
-from nginx_installer.engines.templates.content import archive
+from nginx_installer.engines.templates import content
 from nginx_installer.engines.templates.credentials.names import Credential, Purpose, login_of
 from nginx_installer.engines.templates.credentials.secret import (
     PREVIOUS,
@@ -11,8 +11,9 @@ from nginx_installer.engines.templates.credentials.secret import (
     Credentials,
     secret_name,
 )
-from nginx_installer.engines.templates.credentials.updating import FINGERPRINT, GIT_KEYS, TLS_KEYS
-from nginx_installer.engines.templates.revision import LOGIN_VOLUME, PASSWORD_VOLUME, TLS_VOLUME, Revision
+from nginx_installer.engines.templates.credentials.updating import FINGERPRINT, TLS_KEYS
+from nginx_installer.engines.templates.placeholders import LOGIN_VOLUME, PASSWORD_VOLUME, TLS_VOLUME
+from nginx_installer.engines.templates.revision import Revision
 from nginx_installer.kube.kinds import Object
 from nginx_installer.spec import names
 from nginx_installer.spec.model import Spec
@@ -64,7 +65,7 @@ def with_items(revision: Revision, site_name: str) -> Revision:
     if revision.certificate_sources:
         sources[TLS_VOLUME] = _certificates(revision, name)
     if login := login_of(revision):
-        files = archive.LOGIN_KEYS if login.purpose is Purpose.ARCHIVE_LOGIN else GIT_KEYS
+        files = content.LOGINS[login.purpose].keys
         sources[LOGIN_VOLUME] = _projected(
             name, [], [{"key": login.key(each), "path": each} for each in files]
         )

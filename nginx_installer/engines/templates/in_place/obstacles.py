@@ -26,13 +26,11 @@ def of(spec: Spec) -> str:
     return ""
 
 
-def can_swap_content(spec: Spec) -> bool:
-    """Whether the operator knows the content, and nothing of the user's depends on where it is."""
-    content = spec.content
-    is_known = content.files is not None or content.config_map or (content.git and content.git.pin_commits)
+def may_swap_content(spec: Spec) -> bool:
+    """Whether the pods change in place, and nothing of the user's depends on where the content is."""
     is_shared = any(mount["name"] == "content" for mount in _mounts_of_the_user(spec))
     is_mounted_into = any(_overlap(path, dirname(WEB_ROOT)) for path in _paths_in_nginx(spec))
-    return bool(spec.rollout.in_place and is_known and not (is_shared or is_mounted_into or of(spec)))
+    return bool(spec.rollout.in_place and not (is_shared or is_mounted_into or of(spec)))
 
 
 def _mounts_of_the_user(spec: Spec) -> list[Object]:

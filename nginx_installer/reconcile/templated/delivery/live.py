@@ -5,7 +5,8 @@ from collections.abc import Mapping
 
 from nginx_installer.engines.templates import kept_assets
 from nginx_installer.engines.templates import revision as revisions
-from nginx_installer.engines.templates.content import check
+from nginx_installer.engines.templates.content import check, expectations
+from nginx_installer.engines.templates.content.expectations import Findings
 from nginx_installer.engines.templates.in_place import bundle
 from nginx_installer.engines.templates.revision import Revision
 from nginx_installer.engines.templates.workload import STABLE_TEMPLATE_ANNOTATION, Lineup
@@ -86,8 +87,9 @@ async def read(
     state = await _with_cause(resource, site, deployment, state, reachable, lost, secrecy)
     if confirmations:
         state = _with_confirmations(state, confirmations)
-    if state.cause is None:
-        state = dataclasses.replace(state, flaw=await _flaw_found_by_pods(resource, deployment))
+    if (revision := known.get(lineup.revision)) and revision.findings is None:
+        found = await _found_by_pods(resource, deployment, revision, state, confirmations)
+        state = dataclasses.replace(state, findings=found)
 
     with_pods = [each for each in replica_sets if each["spec"]["replicas"] or dig(each, "status", "replicas")]
     templates = [Lineup.of(each["spec"]["template"]["metadata"]) for each in [deployment, *with_pods]]
@@ -147,12 +149,33 @@ def _with_confirmations(state: DeploymentState, found: Confirmations) -> Deploym
     )
 
 
-async def _flaw_found_by_pods(resource: Resource, deployment: Object) -> str:
-    """Pods are listed again only when the Deployment has changed, as its status does with each new pod."""
-    if not check.is_in(deployment["spec"]["template"]) or not deployment["spec"]["replicas"]:
-        return ""
+async def _found_by_pods(
+    resource: Resource,
+    deployment: Object,
+    revision: Revision,
+    state: DeploymentState,
+    confirmations: Confirmations | None,
+) -> Findings | None:
+    """Returns None while no pod has looked at this revision's content."""
+    if confirmations and confirmations.content_report:
+        return expectations.found_by_a_pod(revision.expected, confirmations.content_report)
+    if state.cause or not state.wanted:
+        return None
+    # Pods are listed again only when the Deployment has changed, as its status does with each new pod.
     version, memory = deployment["metadata"]["resourceVersion"], resource.memory
-    if memory.flaw is None or memory.flaw[0] != version:
-        findings = map(check.finding_of, await rollout.current_pods(resource.api, deployment))
-        memory.flaw = version, next(filter(None, findings), "")
-    return memory.flaw[1]
+    if memory.content_reports is None or memory.content_reports[0] != version:
+        current = await rollout.current_pods(resource.api, deployment)
+        memory.content_reports = version, {pod["metadata"]["name"]: check.report_of(pod) for pod in current}
+    findings = [
+        _at_start(pod, expectations.found_by_a_pod(revision.expected, report))
+        for pod, report in memory.content_reports[1].items()
+    ]
+    # A claim may have changed between the pods' starts.
+    return max(findings, key=lambda each: (bool(each.flaw), bool(each.missing)), default=None)
+
+
+def _at_start(pod: str, found: Findings) -> Findings:
+    when = f"When pod {pod} started, "
+    return found._replace(
+        flaw=found.flaw and when + found.flaw, missing=found.missing and when + found.missing
+    )

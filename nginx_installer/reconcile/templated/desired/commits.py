@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from nginx_installer.engines.git import addresses, lookup
 from nginx_installer.engines.git.failures import LOGIN, REF, URL
 from nginx_installer.engines.git.lookup import Question
-from nginx_installer.engines.templates.credentials.updating import GIT_KEYS
+from nginx_installer.engines.templates.content.git import LOGIN_KEYS
 from nginx_installer.engines.templates.inputs import Inputs
 from nginx_installer.kube.kinds import SECRET
 from nginx_installer.kube.objects import digest
@@ -21,7 +21,7 @@ from nginx_installer.spec.site import Site
 async def follow(resource: Resource, site: Site, inputs: Inputs, stored: Commit | None) -> Commit | None:
     """Raises NotReady if the site has `pinCommits` and no commit is known for its ref."""
     git, lookups = site.spec.content.git, resource.env.git_lookups
-    if not git or not git.pin_commits:
+    if not git or not site.spec.content.pins_commits:
         resource.memory.stop_following(forget=True)
         return None
     question = _question(git, inputs)
@@ -62,7 +62,7 @@ def _question(git: Git, inputs: Inputs) -> Question:
         raise NotReady(Reason.INVALID_SPEC, f"{URL}: {words}") from None
     needed = ("ssh-privatekey", "known_hosts") if address.scheme == "ssh" else ()
     secret = inputs.data(SECRET, git.secret_name, LOGIN, *needed) if git.secret_name else {}
-    return Question(address, git.ref, {key: secret[key] for key in GIT_KEYS if key in secret})
+    return Question(address, git.ref, {key: secret[key] for key in LOGIN_KEYS if key in secret})
 
 
 def _follower(resource: Resource, source: str) -> Follower:

@@ -3,10 +3,12 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from nginx_installer.engines.templates import guards, old_guards, old_revisions
+from nginx_installer.engines.templates import guards, old_revisions
 from nginx_installer.engines.templates.credentials import renaming
 from nginx_installer.engines.templates.credentials.names import Credential
-from nginx_installer.engines.templates.revision import LOGIN_VOLUME, Revision
+from nginx_installer.engines.templates.old_revisions.guards import guards_of
+from nginx_installer.engines.templates.placeholders import LOGIN_VOLUME
+from nginx_installer.engines.templates.revision import Revision
 from nginx_installer.reconcile.memory import Saved
 from nginx_installer.reconcile.resource import Resource
 from nginx_installer.reconcile.templated.desired import from_spec
@@ -53,7 +55,7 @@ async def compare(
     certificates = [*serving.certificate_sources.values()] if serving else site.spec.certificate_secrets
 
     def work() -> Comparison:
-        compared = old_guards.guards_of(pin), of_spec, old_guards.guards_of(serving) if serving else None
+        compared = guards_of(pin), of_spec, guards_of(serving) if serving else None
         today = renaming.secrets_today(pin, guards.password_secrets_today(*compared), certificates)
         return Comparison(tuple(guards.lacking(*compared)), today)
 

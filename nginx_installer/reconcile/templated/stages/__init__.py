@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from nginx_installer.engines.templates.content.expectations import Required
 from nginx_installer.reconcile.templated.stages.approve import Approve
 from nginx_installer.reconcile.templated.stages.await_pods import AwaitPods
 from nginx_installer.reconcile.templated.stages.await_turn import AwaitTurn
@@ -37,7 +38,8 @@ def stages(rollout: Rollout) -> list[Stage]:
 
     # Only a user's edit can make content worse, and only where it was right.
     is_edit = origin in (Origin.CHANGE, Origin.SUPERSEDED) and not policy.pin
-    refuses_flaws = is_edit and not rollout.state.content_flaw
+    serving = facts.good.findings or rollout.state.findings
+    required = Required(serving.indexes) if is_edit and not serving.flaw else None
     # What the Deployment already has is past the stages before that.
     is_new = not facts.is_going_out(rollout.revision.id)
     # Going back must not wait for a backend or for a person.
@@ -46,15 +48,15 @@ def stages(rollout: Rollout) -> list[Stage]:
     needs_trial_pod = is_judged and bool(policy.checks or needs_approval or needs_startup_check(rollout))
 
     every_stage: list[tuple[Stage, bool]] = [
-        (Validate(refuses_flaws), True),
+        (Validate(required), True),
         (KeepGuards(), origin is Origin.PIN),
         (BackOff(may_retry=origin is not Origin.SUPERSEDED), True),
         (AwaitTurn(), origin is Origin.UPDATE),
-        (Check(policy.checks, refuses_flaws, is_previewed=needs_approval), needs_trial_pod),
+        (Check(policy.checks, required, is_previewed=needs_approval), needs_trial_pod),
         (Approve(), needs_approval),
         (AwaitPods(), is_new),
         (LeadAssets(), can_lead(rollout)),
-        (Serve(refuses_flaws), True),
+        (Serve(required), True),
     ]
     return [stage for stage, applies in every_stage if applies]
 

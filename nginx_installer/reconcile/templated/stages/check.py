@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from datetime import timedelta
 
+from nginx_installer.engines.templates.content.expectations import Required
 from nginx_installer.reconcile.templated.stages.failures import FATAL, given_up
 from nginx_installer.reconcile.templated.stages.stage import (
     Failed,
@@ -20,7 +21,7 @@ _PATIENCE = timedelta(minutes=10)
 @dataclass(frozen=True)
 class Check:
     checks: str  # their digest, or empty if the pod only has to start
-    refuses_flaws: bool = False
+    required: Required | None = None
     is_previewed: bool = False
 
     def assess(self, rollout: Rollout) -> Verdict:
@@ -28,7 +29,7 @@ class Check:
         # Whether a pod starts does not depend on inline content. So its verdict holds for later edits,
         # which would otherwise each replace the pod before it has one.
         subject = revision.id if self.checks or self.is_previewed else revision.startup
-        spec = TrialPodSpec(revision.id, subject, self.checks, rollout.failures, self.refuses_flaws)
+        spec = TrialPodSpec(revision.id, subject, self.checks, rollout.failures, self.required)
         words = f"Revision {revision.id} is being tried in a pod of its own"
         if (pod := rollout.facts.trial_pods.get(spec.id)) is None:
             return Waiting(rollout.last_failure or NotReady(Reason.PROGRESSING, words), trial_pod=spec)

@@ -2,6 +2,7 @@
 
 from datetime import timedelta
 
+from nginx_installer.engines.templates.content.expectations import Required
 from nginx_installer.engines.templates.workload import Lineup
 from nginx_installer.reconcile.templated.stages.stage import Failed, Rollout, Waiting
 from nginx_installer.spec.causes import NotReady, Reason
@@ -14,12 +15,12 @@ _NO_POD = {Reason.WAITING_FOR_NODE, Reason.UNSCHEDULABLE, Reason.QUOTA_EXCEEDED,
 
 
 def while_deploying(
-    rollout: Rollout, lineup: Lineup, refuses_flaws: bool = False, when_done: NotReady | None = None
+    rollout: Rollout, lineup: Lineup, required: Required | None = None, when_done: NotReady | None = None
 ) -> Failed | Waiting:
     """Asks for a lineup, unless its pods have failed. `when_done` is the cause once they are complete."""
     facts, live, clock = rollout.facts, rollout.facts.deployment, rollout.state.clock
     cause = live.cause if live and facts.is_going_out(rollout.revision.id) else None
-    waiting = Waiting(rollout.last_failure or (None if cause else when_done), lineup, refuses_flaws)
+    waiting = Waiting(rollout.last_failure or (None if cause else when_done), lineup, required)
     if not (live and cause and clock and live.is_observed):
         return waiting
     if cause.reason in _NO_POD and facts.keeps_the_pods(live.stable_template):

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from nginx_installer.engines.templates.content.expectations import Required
 from nginx_installer.reconcile.templated import asset_handover
 from nginx_installer.reconcile.templated.stages import failures
 from nginx_installer.reconcile.templated.stages.stage import Passed, Rollout, Verdict, Waiting
@@ -9,7 +10,7 @@ from nginx_installer.reconcile.templated.stages.stage import Passed, Rollout, Ve
 
 @dataclass(frozen=True)
 class Serve:
-    refuses_flaws: bool = False
+    required: Required | None = None
 
     def assess(self, rollout: Rollout) -> Verdict:
         facts, live = rollout.facts, rollout.facts.deployment
@@ -19,4 +20,4 @@ class Serve:
         if facts.good is None:
             # There is nothing to go back to, so it is never given up.
             return Waiting(None, lineup)
-        return failures.while_deploying(rollout, lineup, self.refuses_flaws)
+        return failures.while_deploying(rollout, lineup, self.required)

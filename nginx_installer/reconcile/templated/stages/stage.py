@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import NamedTuple, Protocol
 
+from nginx_installer.engines.templates.content.expectations import Required
 from nginx_installer.engines.templates.workload import Lineup
 from nginx_installer.kube.objects import digest
 from nginx_installer.reconcile.templated.facts import Candidate, Facts
@@ -45,11 +46,11 @@ class TrialPodSpec(NamedTuple):
     subject: str
     checks: str  # Empty if it only has to start.
     failures: int
-    refuses_flaws: bool
+    required: Required | None
 
     @property
     def id(self) -> str:
-        return digest([self.subject, self.checks, self.failures, self.refuses_flaws])[:HASH_DIGITS]
+        return digest([self.subject, self.checks, self.failures, self.required])[:HASH_DIGITS]
 
 
 class Passed(NamedTuple):
@@ -66,7 +67,7 @@ class Waiting(NamedTuple):
     cause: NotReady | None
     # What must exist meanwhile. With no lineup, the Deployment runs the good revision.
     lineup: Lineup | None = None
-    refuses_flaws: bool = False
+    required: Required | None = None
     trial_pod: TrialPodSpec | None = None
     # What the history lists it as, if at all.
     standing: Standing | None = Standing.TRYING

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from nginx_installer.engines.templates.content.expectations import Required, obstacle
 from nginx_installer.reconcile.templated.stages.stage import Passed, Rollout, Verdict, Waiting
 from nginx_installer.reconcile.templated.store.history import Standing
 from nginx_installer.spec.causes import NotReady, Reason
@@ -9,12 +10,12 @@ from nginx_installer.spec.causes import NotReady, Reason
 
 @dataclass(frozen=True)
 class Validate:
-    refuses_flaws: bool
+    required: Required | None
 
     def assess(self, rollout: Rollout) -> Verdict:
         new, good, now = rollout.revision, rollout.facts.good, rollout.now
-        if new.flaw and self.refuses_flaws:
-            return Waiting(NotReady(Reason.INVALID_SPEC, new.flaw), standing=Standing.FAILED)
+        if new.findings and self.required and (words := obstacle(new.expected, new.findings, self.required)):
+            return Waiting(NotReady(Reason.INVALID_SPEC, words), standing=Standing.FAILED)
         # Both revisions get the same certificate from a Secret that both name.
         served = good.certificates if good else {}
         has_valid_one = any(not validity.fault(now) for validity in served.values())

@@ -11,6 +11,7 @@ import zlib
 import msgspec
 
 from nginx_installer.engines.nginx.features import access_log
+from nginx_installer.engines.templates import placeholders
 from nginx_installer.engines.templates import revision as revisions
 from nginx_installer.engines.templates.revision import ANNOTATION, Revision, copy_name
 from nginx_installer.engines.templates.workload import STABLE_TEMPLATE_ANNOTATION, Lineup
@@ -77,18 +78,18 @@ async def from_the_cluster(resource: Resource, site: Site, deployment: Object) -
         return None
     config_maps = {
         copy_name(site, revision, placeholder): placeholder
-        for placeholder in (revisions.CONFIG, revisions.CONTENT, revisions.MARKER)
+        for placeholder in (placeholders.CONFIG, placeholders.CONTENT, placeholders.MARKER)
     }
-    secrets = {copy_name(site, revision, revisions.SECRETS): revisions.SECRETS}
+    secrets = {copy_name(site, revision, placeholders.SECRETS): placeholders.SECRETS}
     template = revisions.with_volume_sources(deployment["spec"]["template"], config_maps, secrets)
     template["metadata"].pop("creationTimestamp", None)
     volumes = template["spec"].get("volumes", [])
     mounted = {dig(each, "configMap", "name") or dig(each, "secret", "secretName") for each in volumes}
 
-    config = await _copy(resource, site, revision, revisions.CONFIG)
-    content = await _copy(resource, site, revision, revisions.CONTENT)
-    secret_data = await _copy(resource, site, revision, revisions.SECRETS)
-    found = {revisions.CONFIG: config, revisions.CONTENT: content, revisions.SECRETS: secret_data}
+    config = await _copy(resource, site, revision, placeholders.CONFIG)
+    content = await _copy(resource, site, revision, placeholders.CONTENT)
+    secret_data = await _copy(resource, site, revision, placeholders.SECRETS)
+    found = {placeholders.CONFIG: config, placeholders.CONTENT: content, placeholders.SECRETS: secret_data}
     if config is None or any(data is None and name in mounted for name, data in found.items()):
         return None
     config = access_log.with_revision("", config)
@@ -96,7 +97,7 @@ async def from_the_cluster(resource: Resource, site: Site, deployment: Object) -
 
 
 async def _copy(resource: Resource, site: Site, revision: str, placeholder: str) -> Data | None:
-    kind = SECRET if placeholder == revisions.SECRETS else CONFIG_MAP
+    kind = SECRET if placeholder == placeholders.SECRETS else CONFIG_MAP
     ref = Ref(kind, site.namespace, copy_name(site, revision, placeholder))
     live = await resource.api.get(ref) if Children(resource).get(ref) else None
     return data_of(live) if live else None

@@ -6,6 +6,7 @@ from enum import StrEnum
 import msgspec
 from msgspec.structs import replace
 
+from nginx_installer.engines.templates.content.expectations import Findings
 from nginx_installer.kube.kinds import Object
 from nginx_installer.kube.objects import condition, dig
 from nginx_installer.spec.causes import NotReady, Reason
@@ -89,8 +90,10 @@ class State(_Stored, frozen=True):
     # The desired one, kept while the spec can't be rendered, in case the same one comes back.
     shelved: PendingRevision | None = None
     clock: Clock | None = None
-    # What is wrong with the content of the revision that serves.
+    # The `Findings` of the good revision's pods, which outlast those.
     content_flaw: str = ""
+    content_indexes: tuple[str, ...] = ()
+    content_missing: str = ""
     backend_ports: dict[str, int] = {}
     commit: Commit | None = None
     # The revision whose assets the good one keeps, and one whose assets can no longer be had.
@@ -99,6 +102,15 @@ class State(_Stored, frozen=True):
     # The sizes of the revisions in the archive.
     archived: dict[str, int] = {}
     reload_obstacle: str = ""
+
+    @property
+    def findings(self) -> Findings:
+        return Findings(self.content_flaw, self.content_indexes, self.content_missing)
+
+    def with_findings(self, found: Findings) -> "State":
+        return replace(
+            self, content_flaw=found.flaw, content_indexes=found.indexes, content_missing=found.missing
+        )
 
 
 def read(resource: Object, now: datetime) -> State:

@@ -1,6 +1,7 @@
 """Opens the revisions that earlier releases stored. Their ids stay, so that they can be pinned.
 
-Those held copies of their credentials. Their pods run on unchanged until one of those changes.
+What they do not say of themselves is read from their pod templates, here and nowhere else. The oldest held
+copies of their credentials. Their pods run on unchanged until one of those changes.
 """
 
 import copy
@@ -9,28 +10,38 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from nginx_installer.engines.templates import password_files, reporter, resources
+from nginx_installer.engines.templates.content import check
+from nginx_installer.engines.templates.content.expectations import Findings
 from nginx_installer.engines.templates.credentials import volumes
 from nginx_installer.engines.templates.credentials.names import Credential, Purpose, login_of
 from nginx_installer.engines.templates.credentials.secret import SUFFIX, Credentials, Entry
-from nginx_installer.engines.templates.revision import (
+from nginx_installer.engines.templates.old_revisions import in_place, sources
+from nginx_installer.engines.templates.placeholders import (
     LOGIN_VOLUME,
     PASSWORD_VOLUME,
-    SALT,
-    SECRET_VOLUMES,
     SECRETS,
     TLS_VOLUME,
-    Revision,
     store_by_number,
 )
+from nginx_installer.engines.templates.revision import SALT, Revision
 from nginx_installer.kube.objects import dig
 from nginx_installer.kube.references import Data
 
 
 def opened(packed: bytes) -> Revision:
-    """Unpacks a revision of any release. What it does not say of itself, its pod template does."""
+    """Unpacks a revision of any release, or one that was put together from its Deployment."""
     revision = Revision.unpack(packed)
-    if revision.guards is not None:
-        return revision
+    if revision.guards is None:
+        revision = _with_names_of_credentials(revision)
+    if revision.stored_source is None:
+        findings = None if check.is_in(revision.template) else Findings(revision.flaw)
+        revision = replace(revision, stored_source=sources.source_in(revision), findings=findings)
+    if revision.in_place and revision.in_place_files is None:
+        revision = in_place.with_stable_template(revision)
+    return revision
+
+
+def _with_names_of_credentials(revision: Revision) -> Revision:
     template = copy.deepcopy(revision.template)
     containers = template["spec"]["containers"]
     if revision.in_place and all(each["name"] != reporter.IN_PLACE for each in containers):
@@ -85,12 +96,11 @@ def with_credentials(revision: Revision, credentials: Credentials, site_name: st
             mounting_ours if mounting_ours.secret_files(LOGIN_VOLUME) else replace(mounting_ours, secrets={})
         )
     # The scripts of these pods look for credentials among the files that are delivered to them.
-    template, data = copy.deepcopy(revision.template), {SALT: credentials.salt.encode()}
-    for each in template["spec"]["volumes"]:
-        if each["name"] in SECRET_VOLUMES and revision.secret_files(each["name"]):
-            wanted = files.get(each["name"]) or revision.secret_files(each["name"])
-            each["secret"]["items"] = store_by_number(wanted, into=data)
-    return replace(revision, template=template, secrets=data)
+    delivered, data = copy.deepcopy(revision.delivered_volumes), {SALT: credentials.salt.encode()}
+    for each in delivered:
+        if own_files := revision.secret_files(each["name"]):
+            each["secret"]["items"] = store_by_number(files.get(each["name"]) or own_files, into=data)
+    return in_place.with_delivered_login(replace(revision, delivered_volumes=delivered, secrets=data))
 
 
 def _items(revision: Revision, volume_name: str) -> dict[str, str]:

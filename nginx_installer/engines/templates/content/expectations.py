@@ -1,0 +1,148 @@
+"""What a site's content should have, and what was found of that.
+
+Content that is certainly wrong is held back if the serving content is right in that respect. If it serves
+anyway, the site is Degraded. The operator sees a ConfigMap's files itself. For others, there is check.py.
+"""
+
+import re
+from collections.abc import Collection, Iterable, Sequence
+from enum import StrEnum
+from posixpath import dirname
+from typing import NamedTuple
+
+import msgspec
+
+from nginx_installer.engines.nginx.configuration import Configuration
+from nginx_installer.spec import hosts
+from nginx_installer.spec.model import Spec
+
+# From check-content.sh: a digit for each expectation, a flaw of the whole, and a folder with an index.
+_REPORT = re.compile(r"([01]*);([^;]*);(.*)")
+_ADVICE = "Set spec.content.allowNoIndex if that is meant."
+
+
+class Need(StrEnum):
+    FILES = "files"  # any that nginx can read
+    APP = "app"  # the index.html of a single-page app
+    INDEX = "index"
+    ERROR_PAGE = "page"
+
+
+class Expectation(msgspec.Struct, frozen=True):
+    need: Need
+    # Any one of these meets it. They start at the top of the content.
+    paths: tuple[str, ...]
+    words: str  # for when none does
+    # False for an index that no visitor may be looking for. Only its loss counts.
+    is_reported: bool = True
+
+
+class Findings(NamedTuple):
+    # What makes the content unusable.
+    flaw: str = ""
+    # The index files that it has, each by the first path of its expectation.
+    indexes: tuple[str, ...] = ()
+    # What else visitors miss.
+    missing: str = ""
+    # A folder that has an index.html, if one is missing elsewhere.
+    index_folder: str = ""
+
+
+NOTHING_FOUND = Findings()
+
+
+class Required(NamedTuple):
+    """New content is held back if it has a flaw, or lacks one of these `Findings.indexes`."""
+
+    indexes: tuple[str, ...] = ()
+
+
+def for_site(spec: Spec, config: Configuration) -> list[Expectation]:
+    found = []
+    if spec.content.has_source or config.app_folders:
+        found.append(Expectation(Need.FILES, (), "spec.content has no files"))
+    for folder in config.app_folders:
+        subject = "spec.hosts: spa" if folder else "spec.content.spa"
+        words = f"{subject} is set, and the content has no index.html {_place(folder)}"
+        found.append(Expectation(Need.APP, (_path(folder, "index.html"),), words))
+    for folder in dict.fromkeys(host.folder for host in hosts.of(spec)):
+        if not spec.content.allow_no_index and folder not in config.app_folders:
+            paths = tuple(_path(folder, name) for name in hosts.INDEX_FILES)
+            words = f"spec.content has no index.html {_place(folder)}"
+            found.append(Expectation(Need.INDEX, paths, words, is_reported=folder in config.index_folders))
+    for number, files in config.error_pages.items():
+        words = f"spec.errorPages[{number}]: the content has no {spec.error_pages[number].path}"
+        found.append(Expectation(Need.ERROR_PAGE, tuple(each.lstrip("/") for each in files), words))
+    return found
+
+
+def _path(folder: str, name: str) -> str:
+    return f"{folder}/{name}".lstrip("/")
+
+
+def _place(folder: str) -> str:
+    return f"in {folder.lstrip('/')}" if folder else "at its top"
+
+
+def as_lines(expected: Iterable[Expectation]) -> bytes:
+    """Returns the list that check-content.sh reads."""
+    return "".join("\t".join([each.need, each.words, *each.paths]) + "\n" for each in expected).encode()
+
+
+def to_hold_back_for(expected: Iterable[Expectation], required: Required) -> list[Expectation]:
+    return [
+        msgspec.structs.replace(each, words=_lost(each)) if each.need is Need.INDEX else each
+        for each in expected
+        if each.need in (Need.FILES, Need.APP)
+        or (each.need is Need.INDEX and each.paths[0] in required.indexes)
+    ]
+
+
+def _lost(index: Expectation) -> str:
+    return f"{index.words}, unlike the content that is being served. {_ADVICE}"
+
+
+def obstacle(expected: Iterable[Expectation], found: Findings, required: Required) -> str:
+    """Says why content that the operator can see is held back. Empty if it is not."""
+    indexes = [each for each in to_hold_back_for(expected, required) if each.need is Need.INDEX]
+    lost = [each.words for each in indexes if each.paths[0] not in found.indexes]
+    return found.flaw or (_with_folder(lost[0], found.index_folder) if lost else "")
+
+
+def found_among(expected: Sequence[Expectation], paths: Collection[str]) -> Findings:
+    is_met = [
+        bool(paths) if each.need is Need.FILES else any(map(paths.__contains__, each.paths))
+        for each in expected
+    ]
+    expected_paths = {path for each in expected for path in each.paths}
+    others = [dirname(path) for path in paths if path.endswith("/index.html") and path not in expected_paths]
+    return _findings(expected, is_met, min(others, key=lambda each: (each.count("/"), each), default=""))
+
+
+def found_by_a_pod(expected: Sequence[Expectation], report: str) -> Findings:
+    parts = _REPORT.fullmatch(report)
+    if not parts or len(parts[1]) != len(expected):
+        # The pods of an earlier release report nothing but a flaw.
+        return Findings(flaw="" if expected else report)
+    findings = _findings(expected, [digit == "1" for digit in parts[1]], parts[3])
+    return findings._replace(flaw=parts[2] or findings.flaw)
+
+
+def _findings(expected: Sequence[Expectation], is_met: Sequence[bool], index_folder: str) -> Findings:
+    met = [each for each, is_there in zip(expected, is_met, strict=True) if is_there]
+    unmet = [each for each in expected if each not in met and each.is_reported]
+    flaws = [_with_folder(each.words, index_folder) for each in unmet if each.need in (Need.FILES, Need.APP)]
+    indexes = [f"{each.words}, so / answers 404. {_ADVICE}" for each in unmet if each.need is Need.INDEX]
+    missing = [_with_folder(words, index_folder) for words in indexes[:1]]
+    missing += [f"{each.words}." for each in unmet if each.need is Need.ERROR_PAGE]
+    return Findings(
+        flaws[0] if flaws else "",
+        tuple(each.paths[0] for each in met if each.need in (Need.APP, Need.INDEX)),
+        "" if flaws else " ".join(missing),
+        index_folder,
+    )
+
+
+def _with_folder(words: str, folder: str) -> str:
+    """check-content.sh words it the same."""
+    return f"{words.removesuffix('.')}. There is an index.html in {folder}." if folder else words
