@@ -1,4 +1,7 @@
-"""Requests a second from a default site, beside a hand-tuned nginx and Caddy. Each is one pod, one worker."""
+"""Requests a second from a default site, beside a hand-tuned nginx and Caddy. Each is one pod, one worker.
+
+A second site of ours has every feature that takes a part in serving a file.
+"""
 
 import gzip
 import http.client
@@ -16,12 +19,12 @@ from tests.harness.cluster import Cluster
 from tests.harness.namespace import Namespace
 from tests.harness.shell import run
 from tests.harness.wait import until
-from tests.sites import config_map, expose, service
+from tests.sites import EXPOSED, ready, service, site
 
 ROUNDS = 5
 ROUND_SECONDS = 2
 CONNECTIONS = 32
-OURS, TUNED, BUFFERED, CADDY = "ours", "hand-tuned nginx", "buffered nginx", "Caddy"
+OURS, FEATURES, TUNED, CADDY = "ours", "ours with features", "hand-tuned nginx", "Caddy"
 SCRIPT = content.script(200_000)
 
 BACKEND_CONFIG = """
@@ -38,7 +41,8 @@ worker_processes 1;
 events { worker_connections 4096; }
 http {
     include /etc/nginx/mime.types;
-    access_log /dev/stdout;
+    access_log /dev/stdout combined buffer=4k flush=200ms;
+    open_file_cache max=1000;
     sendfile on;
     tcp_nopush on;
     gzip_static on;
@@ -78,7 +82,7 @@ class Job(NamedTuple):
 
 JOBS = (
     Job("Small page", "/index.html", content.PAGE),
-    Job("200 kB script", "/app.js", SCRIPT, must_be_compressed=True),
+    Job("200 kB script", "/assets/app.js", SCRIPT, must_be_compressed=True),
     Job("Proxy route", "/api/items", b"from the backend"),
 )
 
@@ -110,8 +114,9 @@ def _compare(cluster: Cluster, wrk: Path) -> None:
         medians = {name: statistics.median(samples) for name, samples in rates.items()}
         for name, median in medians.items():
             tell(f"{job.title}, requests a second, {name}", round(median))
-        for peer in (TUNED, BUFFERED, CADDY):
-            tell(f"= {job.title}, ours over {peer}", medians[OURS] / medians[peer])
+        for subject, peer in ((OURS, TUNED), (OURS, CADDY), (FEATURES, TUNED)):
+            ratios = [ours / theirs for ours, theirs in zip(rates[subject], rates[peer], strict=True)]
+            tell(f"= {job.title}, {subject} over {peer}", statistics.median(ratios))
 
 
 def _start_servers(cluster: Cluster) -> dict[str, int]:
@@ -124,23 +129,29 @@ def _start_servers(cluster: Cluster) -> dict[str, int]:
     backend = ns.get("Service", "backend")["spec"]["clusterIP"]
     config = TUNED_CONFIG.replace("BACKEND", backend)
     tuned = _start_peer(ns, "tuned", standins.NGINX, nginx, config)
-    # Our lead over the tuned nginx is this one setting, so it is also measured without that lead.
-    config = config.replace("/dev/stdout;", "/dev/stdout combined buffer=4k flush=200ms;")
-    buffered = _start_peer(ns, "buffered", standins.NGINX, nginx, config)
 
     image, program = _caddy(cluster)
     command = [program, "run", "--adapter=caddyfile", "--config=/server.conf"]
     caddy = _start_peer(ns, "caddy", image, command, CADDY_CONFIG.replace("BACKEND", backend))
 
-    ns.apply(config_map("site", {"index.html": content.PAGE.decode(), "app.js": SCRIPT.decode()}))
-    ours = expose(
-        ns,
-        content={"configMap": {"name": "site"}},
-        routes=[{"path": "/api", "proxy": {"service": "backend"}}],
-        # A site has as many workers as its CPU limit has cores.
-        resources={"limits": {"cpu": "1"}, "requests": {"cpu": "10m"}},
-    )
-    return {OURS: ours["status"]["nodePort"], TUNED: tuned, BUFFERED: buffered, CADDY: caddy}
+    files = {"index.html": content.PAGE.decode(), "assets/app.js": SCRIPT.decode()}
+    # No client here accepts it, so only its presence counts.
+    shipped = {"assets/app.js.br": "brotli"}
+    features = {"files": files | shipped, "spa": True, "assets": ["/assets"], "cleanUrls": True}
+    return {
+        OURS: _start_site(ns, "default", content={"files": files}),
+        FEATURES: _start_site(ns, "features", content=features, rollout={"inPlace": True}),
+        TUNED: tuned,
+        CADDY: caddy,
+    }
+
+
+def _start_site(ns: Namespace, name: str, **spec: object) -> int:
+    routes = [{"path": "/api", "proxy": {"service": "backend"}}]
+    # A site has as many workers as its CPU limit has cores.
+    resources = {"limits": {"cpu": "1"}, "requests": {"cpu": "10m"}}
+    ns.apply(site(name, service=EXPOSED, routes=routes, resources=resources, **spec))
+    return ready(ns, name)["status"]["nodePort"]
 
 
 def _caddy(cluster: Cluster) -> tuple[str | Path, str]:
@@ -156,9 +167,9 @@ def _start_peer(ns: Namespace, name: str, base: str | Path, command: list[str], 
     files = {
         "/server.conf": config.encode(),
         "/site/index.html": content.PAGE,
-        "/site/app.js": SCRIPT,
+        "/site/assets/app.js": SCRIPT,
         # Whoever tunes a server by hand compresses ahead of time.
-        "/site/app.js.gz": gzip.compress(SCRIPT, mtime=0),
+        "/site/assets/app.js.gz": gzip.compress(SCRIPT, mtime=0),
     }
     ns.cluster.load_variant(image := f"localhost/bench-{name}:1", files, base)
     container = {

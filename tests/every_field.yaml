@@ -209,12 +209,16 @@ archive:
         image: b
         resources: *large
 
+answers:
+  - {content: {image: {reference: a}, types: {a: text/a}, allowNoIndex: false}, routes: [{path: /files, listing: false}]}
+  - {content: {image: {reference: b}, types: {a: text/b}, allowNoIndex: true}, routes: [{path: /files, listing: true}]}
+
 in-place:
   - {content: {files: {index.html: a}}, rollout: {inPlace: false}}
   - {content: {files: {index.html: b}}, rollout: {inPlace: true}}
 
 git:
-  - content: {git: {url: "https://a.example/a", ref: a, path: a, secretName: a, interval: 1m, image: a, resources: *small}}
+  - content: {git: {url: "https://a.example/a", ref: a, path: a, secretName: a, interval: 1m, image: a, resources: *small, pinCommits: false}}
     autoscaling: {minReplicas: 1, maxReplicas: 3, targetCPUUtilizationPercentage: 50}
-  - content: {git: {url: "https://b.example/b", ref: b, path: b, secretName: b, interval: 2m, image: b, resources: *large}}
+  - content: {git: {url: "https://b.example/b", ref: b, path: b, secretName: b, interval: 2m, image: b, resources: *large, pinCommits: false}}
     autoscaling: {minReplicas: 2, maxReplicas: 4, targetCPUUtilizationPercentage: 60}

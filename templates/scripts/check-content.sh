@@ -4,7 +4,7 @@
 # PATHS, with tabs between them. The jobs:
 #   report    prints the findings in one line
 #   refuse    prints the words for the first line that is not met, and fails
-#   met       prints the lines that are met, less those of error pages
+#   met       prints the lines that are met
 #   at-start  refuses if the marker is there, and reports to the kubelet
 # shellcheck shell=sh
 set -u
@@ -91,7 +91,7 @@ refuse() {
 
 met() {
     while IFS=$tab read -r need words paths; do
-        if [ -z "$need" ] || [ "$need" = page ] || ! is_met "$need" "$paths"; then continue; fi
+        if [ -z "$need" ] || ! is_met "$need" "$paths"; then continue; fi
         printf '%s\t%s\t%s\n' "$need" "$words" "$paths"
     done
 }

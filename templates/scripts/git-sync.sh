@@ -6,8 +6,8 @@ set -eu
 
 # Fails if a folder lacks what the site expects and the one being served has.
 check() {
-    [ -e /content/html ] && [ -e /config/expected-content ] || return 0
-    sh /config/check-content.sh met /content/html </config/expected-content |
+    [ -e /content/html ] && [ -e /config/required-content ] || return 0
+    sh /config/check-content.sh met /content/html </config/required-content |
         sh /config/check-content.sh refuse "/content/$1" >&2
 }
 

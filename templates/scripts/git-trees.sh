@@ -123,7 +123,7 @@ fetch_lfs_files() (
     timeout 600 git --work-tree=. --literal-pathspecs -c core.attributesFile="$HOME/attributes" \
         -c filter.lfs.process='git-lfs filter-process' -c filter.lfs.required=true \
         -c remote.origin.url="$1" ${server:+-c} ${server:+"lfs.url=$server"} \
-        -c lfs.fetchinclude= -c lfs.fetchexclude= -c lfs.skipdownloaderrors=false \
+        -c lfs.fetchinclude= -c lfs.fetchexclude= -c lfs.skipdownloaderrors=false -c lfs.transfer.maxretries=3 \
         checkout --quiet --pathspec-from-file="$HOME/pointers" --pathspec-file-nul 2>"$HOME/lfs-errors" ||
         fail "spec.content.git: the LFS files can't be fetched: $(head -n 3 "$HOME/lfs-errors" | tr '\n' ' ' | head -c 600)"
     rm -rf "$GIT_DIR/lfs"

@@ -24,7 +24,7 @@ def repository(tmp_path):
 
 
 def pinned(url, **git):
-    return {"git": {"url": url, "pinCommits": True, "interval": "1s", **git}}
+    return {"git": {"url": url, "interval": "1s", **git}}
 
 
 def commit_of_the_pods(ns):
@@ -196,3 +196,12 @@ def test_diff_asks_the_repository_and_render_does_not(ns, operator, repository):
         assert commit in changes and changes.endswith("shop: pods will roll\n")
     done = diff()
     assert done.exit_code == 0 and "the last known commit is used" in done.stderr
+
+
+def test_pinning_is_the_default_and_a_stored_false_stays(ns):
+    git = {"url": "https://127.0.0.1:1/a"}
+    ns.apply(site("new", suspend=True, content={"git": git}))
+    ns.apply(site("old", suspend=True, content={"git": git | {"pinCommits": False}}))
+    ns.patch(KIND, "old", {"spec": {"content": {"git": {"ref": "main"}}}})
+    stored = [ns.get(KIND, name)["spec"]["content"]["git"]["pinCommits"] for name in ("new", "old")]
+    assert stored == [True, False]

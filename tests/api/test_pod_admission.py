@@ -9,7 +9,7 @@ from tests.sites import conditions, not_ready, page, pods, secret, site, uid
 SIZE = {"cpu": "100m", "memory": "64Mi"}
 GUARANTEED = {"requests": SIZE, "limits": SIZE}
 WITH_HELPERS = {
-    "content": {"git": {"url": "https://git.example/a"}},
+    "content": {"git": {"url": "https://git.example/a", "pinCommits": False}},
     "routes": [{"path": "/a", "basicAuth": {"secretName": "staff"}}],
     "metrics": {},
     "rollout": {"checks": [{"path": "/"}]},

@@ -183,7 +183,7 @@ def test_a_change_to_what_the_pod_reads_makes_a_revision(ns, operator):
 def test_no_user_id_is_fixed_where_the_cluster_assigns_them(ns, stopped_operator):
     with crds.installed(ns, "security.openshift.io", "SecurityContextConstraints"):
         stopped_operator.start()
-        install(ns, replicas=0, content={"git": {"url": "https://example.com/site.git"}})
+        install(ns, replicas=0, content={"git": {"url": "https://example.com/site.git", "pinCommits": False}})
         install(ns, "chart", replicas=0, helm={})
     for each in ns.list("Deployment"):
         text = str(each["spec"])

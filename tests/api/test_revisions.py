@@ -195,6 +195,7 @@ def test_copies_do_not_pile_up_while_edits_outpace_rollouts(ns, operator):
     ("content", "words"),
     [
         ({"spa": True, "files": {"dist/index.html": "a"}}, "no index.html"),
+        ({"files": {"dist/index.html": "a"}}, "There is an index.html in dist"),
         ({"configMap": {"name": "empty"}}, "no files"),
     ],
 )
@@ -218,3 +219,13 @@ def test_a_route_to_a_missing_service_or_port_is_named(ns, operator):
     degraded(ns, "MissingBackend", "Service api has no port 81")
     ns.apply(service("api", ports=[{"port": 81}]))
     until(lambda: conditions(ns.get(KIND, "shop")).keys() == {"Ready"})
+
+
+def test_an_index_may_be_given_up_and_a_missing_error_page_holds_nothing_back(ns, operator):
+    roll_out(ns, content=page("good"), errorPages=[{"codes": [404], "path": "/404.html"}])
+    degraded(ns, "ContentUnusable", "spec.errorPages[0]: the content has no /404.html")
+    content = {"files": {"a.txt": "a"}}
+    ns.apply(site(content=content))
+    not_ready(ns, "InvalidSpec", "spec.content.allowNoIndex")
+    roll_out(ns, content=content | {"allowNoIndex": True})
+    assert "Degraded" not in conditions(ns.get(KIND, "shop"))

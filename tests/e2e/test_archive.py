@@ -6,7 +6,7 @@ import requests
 from tests.archives import checksum, download_server, tar_gz, zipped
 from tests.certificates import Authority
 from tests.harness.archive import Link
-from tests.sites import EXPOSED, expose, get, not_ready, secret, serves, serving, site
+from tests.sites import EXPOSED, degraded, expose, get, not_ready, secret, serves, serving, site
 
 pytestmark = pytest.mark.usefixtures("python_image")
 
@@ -53,3 +53,17 @@ def test_a_private_archive_with_tls_in_place_and_kept_assets_on_an_old_nginx(ns,
     for path, text in {"/": "two", "/assets/one.js": "one", "/assets/two.js": "two"}.items():
         url = f"https://{ns.cluster.node_ip}:{port}{path}"
         assert requests.get(url, verify=tmp_path / "ca.crt", timeout=10).text == text
+
+
+def test_an_archive_with_one_top_folder_does_not_replace_a_site(ns):
+    with download_server(ns.cluster.host_ip) as downloads:
+        expose(ns, content={"archive": downloads.offer(zipped({"/": "", "index.html": "good"}))})
+        nested = downloads.offer(zipped({"site-1.2/index.html": "nested"}))
+        ns.apply(site(service=EXPOSED, content={"archive": nested}))
+        not_ready(ns, "ContainerFailed", "There is an index.html in site-1.2")
+        assert get(ns).text == "good"
+
+        signed = downloads.offer(zipped({"site-1.2/index.html": "nested"}), "/a.zip?X-Amz-Expires=60")
+        ns.apply(site(service=EXPOSED, content={"archive": signed, "allowNoIndex": True}))
+        degraded(ns, "ArchiveAddressExpires", "spec.content.archive.url")
+        assert (get(ns).status_code, get(ns, "/site-1.2/").text) == (404, "nested")

@@ -27,14 +27,15 @@ def apply(ns, source, **spec):
 
 
 @contextlib.contextmanager
-def from_git(ns, request, **options):
+def from_git(ns, request, **spec):
     request.getfixturevalue("git_image")
     repository = Repository(request.getfixturevalue("tmp_path"))
     with repository.over_http(ns.cluster.host_ip) as url:
 
         def deploy(version):
             repository.commit(build(version))
-            apply(ns, {"git": {"url": url, "path": "public", "interval": "3s", **options}})
+            # With assets, it is pinned all the same.
+            apply(ns, {"git": {"url": url, "path": "public", "interval": "3s", "pinCommits": False}}, **spec)
 
         yield deploy
 
@@ -62,8 +63,8 @@ def from_an_image(ns, request):
 
 
 SOURCES = {
-    "following-git": (from_git, {}),
-    "pinned-commits": (from_git, {"pinCommits": True}),
+    "git": (from_git, {}),
+    "git-in-place": (from_git, {"rollout": {"inPlace": True}}),
     "config-map": (from_a_config_map, {}),
     "in-place": (from_a_config_map, {"rollout": {"inPlace": True}}),
     "image": (from_an_image, {}),

@@ -29,16 +29,20 @@ def etags_of_each_pod(ns, path):
     return found
 
 
-@pytest.mark.parametrize("source", ["configMap", "image", "baked", "git"])
+@pytest.mark.parametrize("source", ["configMap", "image", "baked", "git", "followed git"])
 def test_an_etag_follows_the_bytes(ns, tmp_path, request, source):
-    repository = Repository(tmp_path)
+    repository, is_git = Repository(tmp_path), source.endswith("git")
 
     def publish(version):
         files = {"index.html": version, "a.js": SCRIPT, "b.js": SCRIPT, "b.js.br": "brotli"}
         image = f"localhost/{ns.name}:{version}"
-        if source == "git":
+        if is_git:
             repository.commit(files)
-            spec = {"content": {"git": {"url": url, "path": "public", "interval": "1s"}}}
+            spec = {
+                "content": {
+                    "git": {"url": url, "path": "public", "interval": "1s", "pinCommits": source == "git"}
+                }
+            }
         elif source == "configMap":
             ns.apply(config_map(version, files))
             spec = {"content": {"configMap": {"name": version}}}
@@ -50,9 +54,9 @@ def test_an_etag_follows_the_bytes(ns, tmp_path, request, source):
             spec = {"image": image} if source == "baked" else {"content": {"image": {"reference": image}}}
         expose(ns, replicas=2, **spec)
 
-    if source == "git":
+    if is_git:
         request.getfixturevalue("git_image")
-    with repository.over_http(ns.cluster.host_ip) if source == "git" else contextlib.nullcontext() as url:
+    with repository.over_http(ns.cluster.host_ip) if is_git else contextlib.nullcontext() as url:
         publish("one")
         script, page = etags_of_each_pod(ns, "/a.js"), etags_of_each_pod(ns, "/")
         assert (script, page) == (script[:1] * 2, page[:1] * 2)

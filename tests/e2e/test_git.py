@@ -9,6 +9,7 @@ from tests.load import no_request_lost
 from tests.servers import LOGIN
 from tests.sites import (
     EXPOSED,
+    conditions,
     degraded,
     example,
     expose,
@@ -30,7 +31,7 @@ def test_a_private_ref_is_followed_without_a_gap(ns, tmp_path):
     repository.commit({"index.html": "v0"}, links={"inside": "index.html", "outside": "/etc/passwd"})
     ns.apply(secret("login", {**LOGIN, "ca.crt": authority.pem}))
     with repository.over_http(host, authority.write(tmp_path, host)) as url:
-        git = {"url": url, "path": "public", "interval": "1s", "secretName": "login"}
+        git = {"url": url, "path": "public", "interval": "1s", "secretName": "login", "pinCommits": False}
         port = expose(ns, content={"git": git})["status"]["nodePort"]
         assert [get(ns, path).status_code for path in ("/inside", "/outside", "/.git/HEAD")] == [
             200,
@@ -50,7 +51,10 @@ def test_a_private_ref_is_followed_without_a_gap(ns, tmp_path):
         until(lambda: pods(ns)[0]["status"]["initContainerStatuses"][1]["restartCount"])
         repository.git("reset", "--hard", "HEAD~2")
         serves(ns, "v1")
-    until(lambda: "last files stay" in ns.kubectl("logs", "deployment/shop", "-c", "git-follow").stdout)
+        repository.commit({"dist/index.html": "nested"})
+        until(
+            lambda: "index.html in dist" in ns.kubectl("logs", "deployment/shop", "-c", "git-follow").stdout
+        )
     serves(ns, "v1")
     assert uid(pods(ns)[0]) == uid(pod)
 
@@ -62,7 +66,7 @@ def test_a_tag_over_ssh_and_a_ref_that_does_not_exist(ns, tmp_path):
     repository.commit({"index.html": "newer"})
     with repository.over_ssh(ns.cluster.host_ip) as (url, login):
         ns.apply(secret("login", login))
-        git = {"url": url, "secretName": "login"}
+        git = {"url": url, "secretName": "login", "pinCommits": False}
         expose(ns, content={"git": {**git, "ref": "v1"}})
         assert get(ns, "/public/").text == "pinned"
         ns.apply(site(service=EXPOSED, content={"git": {**git, "ref": "absent"}}))
@@ -80,7 +84,7 @@ def test_with_pinned_commits_all_pods_serve_one_commit(ns, tmp_path):
     # Over SSH, so that the image is seen to do without the program, a home and a user's name.
     with repository.over_ssh(ns.cluster.host_ip) as (url, login):
         ns.apply(secret("login", login))
-        git = {"url": url, "path": "public", "secretName": "login", "pinCommits": True, "interval": "1h"}
+        git = {"url": url, "path": "public", "secretName": "login", "interval": "1h"}
         first = expose(ns, content={"git": git})["status"]["revision"]["serving"]
         second = repository.commit({"index.html": "second"})
         # The new pod starts after the branch has moved, and before the operator looks again.
@@ -106,10 +110,26 @@ def test_the_example(ns, tmp_path):
     assert get(ns, name="docs").text == "from git"
 
 
-def test_a_file_in_lfs_is_served_as_its_pointer(ns, tmp_path):
-    pointer = f"version https://git-lfs.github.com/spec/v1\noid sha256:{'a' * 64}\nsize 12345\n"
-    repository = Repository(tmp_path)
-    repository.commit({".gitattributes": "*.bin filter=lfs -text\n", "a.bin": pointer, "index.html": "page"})
-    with repository.over_http(ns.cluster.host_ip) as url:
-        expose(ns, content={"git": {"url": url}})
-    assert (get(ns, "/public/").text, get(ns, "/public/a.bin").text) == ("page", pointer)
+@pytest.mark.parametrize("in_place", [False, True])
+def test_a_commit_goes_out_with_its_lfs_files_and_submodules_or_not_at_all(ns, tmp_path, in_place):
+    repository, theme = Repository(tmp_path), Repository(tmp_path, name="theme.git")
+    authority, host, picture = Authority(), ns.cluster.host_ip, bytes(range(256))
+    submodules = {"public/theme": ("../theme.git", theme.commit({"a.css": "themed"}))}
+    repository.commit({"a.png": repository.in_lfs(picture)}, submodules=submodules)
+    ns.apply(secret("login", {**LOGIN, "ca.crt": authority.pem}))
+    with repository.over_http(host, authority.write(tmp_path, host)) as url:
+        git = {"url": url, "path": "public", "interval": "1s", "secretName": "login"}
+        expose(ns, content={"git": git}, rollout={"inPlace": in_place})
+        assert (get(ns, "/a.png").content, get(ns, "/theme/public/a.css").text) == (picture, "themed")
+        degraded(ns, "ContentUnusable", "no index.html at its top")
+        repository.commit({"index.html": "good"})
+        serves(ns, "good")
+        until(lambda: "Degraded" not in conditions(ready(ns)))
+
+        not_pushed = repository.in_lfs(b"not pushed")
+        repository.lfs_objects.clear()
+        repository.commit({"index.html": "bad", "a.png": not_pushed})
+        not_ready(ns, "ContainerFailed", "the LFS files can't be fetched")
+        repository.commit({"dist/index.html": "bad"})
+        not_ready(ns, "ContainerFailed", "There is an index.html in dist")
+        assert get(ns).text == "good"

@@ -60,7 +60,7 @@ def test_a_commit_is_checked_and_can_be_rolled_back(ns, ngi, tmp_path, in_place)
     repository = Repository(tmp_path)
     first_commit = repository.commit({"index.html": "one</html>"})
     with repository.over_http(ns.cluster.host_ip) as url:
-        git = {"url": url, "path": "public", "pinCommits": True, "interval": "1s"}
+        git = {"url": url, "path": "public", "interval": "1s"}
         rollout = {"checks": [{"path": "/", "bodyContains": "</html>"}], "inPlace": in_place}
         ns.apply(site(service=EXPOSED, content={"git": git}, rollout=rollout))
         first = ready(ns)
@@ -85,7 +85,7 @@ def test_resume_after_a_rollback_needs_no_repository_for_the_commit_that_serves(
     repository = Repository(tmp_path)
     repository.commit({"index.html": "one"})
     with repository.over_http(ns.cluster.host_ip) as url:
-        git = {"url": url, "path": "public", "pinCommits": True, "interval": "1s"}
+        git = {"url": url, "path": "public", "interval": "1s"}
         first = serving(expose(ns, content={"git": git}, rollout={"inPlace": True}))
         repository.commit({"index.html": "two"})
         second = changed(ns, first)

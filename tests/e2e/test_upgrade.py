@@ -317,7 +317,8 @@ def test_history_pins_assets_and_snapshots_outlast_the_upgrade(ns, ngi, s3, old,
             assert loads[name].bodies.keys() == {pages[name]}
             listed = ngi("history", name).stdout
             assert all(revision in listed for revision in histories[name]), listed
-        assert has_asset(ns, "one") and has_asset(ns, "two")
+        # That site followed its ref, and is pinned now.
+        assert has_asset(ns, "two") and ready(ns, FROM_GIT)["status"]["rollout"]["commit"]
         assert "Pinned" in conditions(ready(ns, PINNED))
 
         ns.apply(restore(repository.spec, name="copy", site="copy", snapshot=old_snapshot))

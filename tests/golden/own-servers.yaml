@@ -11,6 +11,13 @@ data:
         add_header Content-Encoding $ngi_encoding always;
         add_header Vary $ngi_vary always;
         add_header Last-Modified $ngi_last_modified;
+        error_page 416 @ngi-bad-range;
+    }
+    include /etc/nginx/installer/bad-range.conf;
+  bad-range.conf: |
+    location @ngi-bad-range {
+        add_header Vary "";
+        return 416 "${ngi_nothing}";
     }
   configure.sh: |
     version=$(nginx -v 2>&1 | awk -F'[/.]' '/^nginx version/ { print $2 * 1000000 + $3 * 1000 + $4 }')
@@ -355,6 +362,9 @@ data:
             volatile;
             "~^\|(?:200|206|304)\|(?:text/html|.*\.html?$)" no-cache;
         }
+        geo $ngi_nothing {
+            default "";
+        }
         map "$http_range|$http_accept_encoding" $ngi_br_tree {
             "~*^\|(?:.*,)?\s*br\s*(?:,|$|;\s*q=(?:1|0\.\d*[1-9]))" /var/cache/nginx-installer/br;
             "~^[^|]" /var/cache/nginx-installer/plain;
@@ -558,7 +568,7 @@ metadata:
     app.kubernetes.io/managed-by: nginx-installer
     app.kubernetes.io/name: nginx
     nginxinstaller.dev/installer: shop
-  name: shop-7e4b4e2a0c
+  name: shop-a4d87070b0
   namespace: sites
 ---
 apiVersion: apps/v1
@@ -588,7 +598,7 @@ spec:
       annotations:
         cluster-autoscaler.kubernetes.io/safe-to-evict: 'true'
         kubectl.kubernetes.io/default-container: nginx
-        nginxinstaller.dev/revision: 7e4b4e2a0c
+        nginxinstaller.dev/revision: a4d87070b0
       labels:
         app.kubernetes.io/instance: shop
         app.kubernetes.io/managed-by: nginx-installer
@@ -729,13 +739,13 @@ spec:
       - emptyDir: {}
         name: nginx-log
       - configMap:
-          name: shop-7e4b4e2a0c
+          name: shop-a4d87070b0
         name: nginx-config
       - configMap:
           items:
           - key: own-0-a.conf.link
             path: a.conf
-          name: shop-7e4b4e2a0c
+          name: shop-a4d87070b0
         name: nginx-conf-d
       - emptyDir: {}
         name: nginx-installer-files

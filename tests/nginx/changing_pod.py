@@ -18,7 +18,7 @@ _HOME = "/etc/nginx-installer"
 
 class ChangingPod(Pod):
     def __init__(self, root, spec, objects=(), program=None):
-        self._version = ""
+        self.version = ""
         super().__init__(root, {**spec, "rollout": {"inPlace": True}}, objects, program=program)
 
     @property
@@ -47,9 +47,9 @@ class ChangingPod(Pod):
 
     def take(self, revision):
         assert stable_template_id(revision) == self._stable, "only a new pod could take this"
-        until(lambda: self.report(0, self._version))
+        until(lambda: self.report(0, self.version))
         self._deliver(revision)
-        return until(lambda: self.report(0, self._version))
+        return until(lambda: self.report(0, self.version))
 
     def _site(self, spec):
         return parse({"metadata": {"name": "shop", "namespace": "sites"}, "spec": spec})
@@ -58,6 +58,6 @@ class ChangingPod(Pod):
         self.revision = revision
         self._mount_volumes({"shop.credentials": self.credentials.as_data()})
         moved = replace(revision, config={key: self._moved(data) for key, data in revision.config.items()})
-        (head,) = bundle_of(moved).secrets(self._site({}), "stable", {}, self._version)
-        self._version = bundle.version_of(head)
+        (head,) = bundle_of(moved).secrets(self._site({}), "stable", {}, self.version)
+        self.version = bundle.version_of(head)
         self._project(data_of(head), self.path(f"{_HOME}/live"))

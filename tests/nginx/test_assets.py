@@ -5,18 +5,15 @@ import shutil
 
 import pytest
 
-from nginx_installer.engines.nginx.features.static_files import Preparation
 from nginx_installer.engines.nginx.places import (
     INCOMING_ROOT,
-    NEARBY_COMMITS_ROOT,
     PREVIOUS_ROOT,
-    RUNTIME,
     WEB_ROOT,
 )
-from nginx_installer.engines.templates import content
 from nginx_installer.spec.causes import NotReady, Reason
 from tests.harness import tools
-from tests.harness.shell import run
+from tests.harness.wait import until
+from tests.nginx.changing_pod import ChangingPod
 from tests.nginx.conftest import STAFF
 from tests.nginx.pod import Pod
 from tests.nginx.visits import own
@@ -203,34 +200,19 @@ def test_roots_that_come_and_go_beside_files_that_may_change(start):
     assert [seen(pod, "/assets/new.css"), seen(pod, "/assets/old.js")] == [("new", YEAR), (404,)]
 
 
-@pytest.mark.parametrize("preparation", [Preparation.FOR_EACH_COMMIT, Preparation.IN_PLACE])
-def test_a_web_root_that_is_a_link(tmp_path, monkeypatch, preparation):
-    def prepared_so(site, inputs, of=content.of):
-        source = of(site, inputs)
-        source.preparation = preparation
-        return source
-
-    monkeypatch.setattr(content, "of", prepared_so)
+def test_a_web_root_that_is_a_link(tmp_path):
     spec = {
-        "content": {"git": {"url": "https://example.com/site.git"}, "assets": ["/assets"]},
+        "content": {"files": OWN, "assets": ["/assets"]},
         "routes": [{"path": "/assets/staff", "basicAuth": {"secretName": "staff"}}],
     }
-    pod = lend(Pod(tmp_path, spec, [STAFF]))
-    pod.web_root.rmdir()
-    link = pod.path(f"{WEB_ROOT}-0a1b") if preparation is Preparation.IN_PLACE else pod.web_root
-    fill(pod.path(RUNTIME), {"web-root.conf": f"root {link};"})
-    nearby = {"assets/near.js": SCRIPT, "assets/both.js": "near", "assets/staff/a.js": "near"}
-    for name, files in ((link, OWN), (pod.path(NEARBY_COMMITS_ROOT), nearby)):
-        fill(tree := name.with_name(f"tree-of-{name.name}"), files)
-        run("sh", pod.path("/etc/nginx/installer/prepare-files.sh"), "copy", tree)
-        name.symlink_to(tree.name)
-    with pod.running():
-        check_the_basics(pod)
+    with ChangingPod(tmp_path, spec, [STAFF]).running() as pod:
+        assert seen(pod, "/assets/new.css") == (404,)
+        # The pod clears the slots as it takes its first revision.
+        until(lambda: pod.report(0, pod.version))
+        check_the_basics(lend(pod))
+        fill(pod.path(PREVIOUS_ROOT), {"assets/staff/a.js": "kept"})
         assert seen(pod, "/assets/staff/a.js") == (401,)
-        assert seen(pod, "/assets/staff/a.js", Authorization=BASIC) == ("near", PRIVATE)
-        twin = pod.get("/assets/near.js", Accept_Encoding="gzip")
-        assert (gzip.decompress(twin.body).decode(), twin.headers["Cache-Control"]) == (SCRIPT, YEAR)
-        assert twin.headers["Content-Length"] == str(len(twin.body))
+        assert seen(pod, "/assets/staff/a.js", Authorization=BASIC) == ("kept", PRIVATE)
 
 
 CLAIM = {"persistentVolumeClaim": {"claimName": "files"}}

@@ -1,11 +1,18 @@
 """What browsers and CDNs get: validators, cache headers, single-page apps and compression."""
 
 import gzip
+import hashlib
 import json
+import random
+from urllib.parse import quote
 
 import pytest
 
+from tests.harness import tools
+from tests.harness.shell import run
 from tests.harness.wait import until
+from tests.nginx.changing_pod import ChangingPod
+from tests.nginx.pod import Pod
 from tests.nginx.visits import own
 
 SCRIPT = "let a = 1;\n" * 100
@@ -41,7 +48,8 @@ def test_an_etag_follows_the_bytes(start, name, source):
         assert two.get("/a.js", Accept_Encoding=encoding, If_None_Match=script.headers["ETag"]).status == 304
         assert two.get("/", Accept_Encoding=encoding, If_None_Match=page.headers["ETag"]).text == "two"
         rest = two.get("/a.js", Accept_Encoding=encoding, Range="bytes=10-", If_Range=script.headers["ETag"])
-        assert (rest.status, rest.body) == (206, script.body[10:])
+        # A compressed copy can't be resumed, so its ETag starts the download anew.
+        assert (rest.status, rest.text) == ((206, SCRIPT[10:]) if encoding == "identity" else (200, SCRIPT))
         assert two.get("/", Range="bytes=1-", If_Range=page.headers["ETag"]).text == "two"
     assert (page.headers["Cache-Control"], script.headers["Cache-Control"]) == ("no-cache", None)
     assert one.get("/", If_None_Match=page.headers["ETag"]).headers["Cache-Control"] == "no-cache"
@@ -208,7 +216,10 @@ def test_filters_still_see_the_page(start, server, text):
 )
 def test_files_that_change_are_never_served_from_a_copy(start, spec):
     pod = start(web_root={"li[v]e/a.js": SCRIPT}, **spec)
-    (pod.web_root / "li[v]e/a.js").write_text("new")
+    assert pod.statuses(["/li[v]e/a.js", "/li[v]e/b.js"]) == {"/li[v]e/a.js": 200, "/li[v]e/b.js": 404}
+    (pod.web_root / "li[v]e/b.js").write_text("new")
+    assert pod.get("/li[v]e/b.js").text == "new"
+    (pod.web_root / "li[v]e/b.js").replace(pod.web_root / "li[v]e/a.js")
     response = pod.get("/li[v]e/a.js", Accept_Encoding="gzip")
     assert (response.text, "Last-Modified" in response.headers) == ("new", True)
 
@@ -233,7 +244,80 @@ def test_files_past_the_limit_are_served_as_they_are(start):
     assert "1 files are past the limits" in pod.log.read_text()
 
 
-def test_a_range_past_the_end_of_a_twin_has_no_body_to_misread(start):
+@pytest.mark.parametrize(
+    "content", [{}, {"persistentVolumeClaim": {"claimName": "files"}}], ids=["image", "claim"]
+)
+@pytest.mark.parametrize("server", ["", "location / { set $a b; }"])
+def test_a_range_is_of_the_files_own_bytes(start, content, server):
+    files = {"a.js": SCRIPT, "shipped.js": SCRIPT, "shipped.js.gz": "as gzip", "shipped.js.br": "as brotli"}
+    pod = start(web_root=files, content=content, config={"server": server})
+    for target in ("/a.js", "/shipped.js"):
+        for accepted in ("gzip, identity", "gzip, deflate, br, zstd", "identity"):
+            part = pod.get(target, Accept_Encoding=accepted, Range="bytes=4-20")
+            assert (part.status, part.text, part.headers["Content-Encoding"]) == (206, SCRIPT[4:21], None)
+            assert part.headers["ETag"] == pod.get(target).headers["ETag"]
+
+
+@pytest.mark.parametrize("shell", ["this machine's", "BusyBox"])
+def test_a_copy_has_its_files_bytes_at_any_size_and_path(tmp_path, shell):
+    files = {f"{size}.bin": random.Random(size).randbytes(size) for size in (0, 1, 511, 512, 513, 70_000)}
+    files |= {
+        "/".join(["é" * 100] * 4): b"long",
+        "%s %d": b"format",
+        "x" * 255: b"name",
+        "a/" * 255 + "b": b"512",
+    }
+    env = {"PATH": f"{tmp_path}/bin:{busybox_programs(tmp_path / 'busybox')}"} if shell == "BusyBox" else {}
+    with Pod(tmp_path, {}, web_root=files, env=env).running() as pod:
+        for name, data in files.items():
+            response = pod.get(quote(f"/{name}"))
+            time = int(hashlib.md5(data).hexdigest()[:8], 16) % 2**30
+            assert (response.body, response.headers["ETag"]) == (data, f'"{time:x}-{len(data):x}"')
+
+
+def busybox_programs(folder):
+    program = next(tools.runtime().glob("root/**/bin/busybox"))
+    folder.mkdir()
+    for name in run(program, "--list").stdout.split():
+        (folder / name).symlink_to(program)
+    return folder
+
+
+def test_no_answer_is_stale_after_a_swap(tmp_path):
+    def content(version):
+        names = [
+            "index.html",
+            "a.js",
+            f"only-{version}.js",
+            f"page-{version}.html",
+            f"folder-{version}/index.html",
+        ]
+        return {"cleanUrls": True, "files": dict.fromkeys(names, f"{version}{SCRIPT}")}
+
+    with ChangingPod(tmp_path, {"content": content(0)}).running() as pod:
+        for version in range(3):
+            assert version == 0 or pod.change(content=content(version)) == "serving"
+            for target in ("/", "/a.js"):
+                assert pod.get(target).text == f"{version}{SCRIPT}"
+                assert gzip.decompress(pod.get(target, Accept_Encoding="gzip").body).decode()[0] == str(
+                    version
+                )
+            for other in range(3):
+                targets = [f"/only-{other}.js", f"/page-{other}", f"/folder-{other}/"]
+                assert pod.statuses(targets) == dict.fromkeys(targets, 200 if other == version else 404)
+
+
+def test_a_file_that_a_step_of_the_users_tests_is_seen_at_once(start):
+    pod = start(
+        web_root={"a.js": SCRIPT},
+        config={"server": "location / { if (-f /var/cache/nginx/down) { return 503; } }"},
+    )
+    assert pod.get("/a.js").status == 200
+    pod.path("/var/cache/nginx/down").touch()
+    assert pod.get("/a.js").status == 503
+
+
+def test_a_range_past_the_end_has_no_body_to_misread(start):
     pod = start(web_root={"a.js": SCRIPT}, config={"server": "add_header X-Site yes always;"})
     response = pod.get("/a.js", Accept_Encoding="gzip", Range="bytes=9999-")
     assert (response.status, response.body, response.headers.get_all("X-Site")) == (416, b"", ["yes"])

@@ -28,14 +28,15 @@ def without_the_usual_types(tmp_path, spec, objects=()):
 def test_mime_types_are_found_where_the_image_keeps_them(tmp_path, folder, spec):
     pod = without_the_usual_types(tmp_path, spec, [config_map("own", {"nginx.conf": WHOLE_FILE % ""})])
     pod.path(folder).mkdir(parents=True)
-    pod.path(f"{folder}/mime.types").write_text("types { text/odd odd; }")
+    pod.path(f"{folder}/mime.types").write_text("# Odd; or {not}\r\ntypes {\r\n text/odd\r\n  css odd;\r\n}")
     with pod.running():
-        assert types(pod, "a.odd") == ["text/odd"]
+        assert types(pod, "a.odd", "a.css") == ["text/odd", "text/css"]
+    assert "[warn]" not in pod.log.read_text()
 
 
 def test_an_image_with_no_mime_types_serves_the_common_ones(tmp_path):
     with without_the_usual_types(tmp_path, {}).running() as pod:
-        assert types(pod, "", "a.css", "a.mjs") == ["text/html", "text/css", "application/javascript"]
+        assert types(pod, "", "a.css", "a.mjs") == ["text/html", "text/css", "text/javascript"]
 
 
 def test_a_key_named_mime_types_wins(start):

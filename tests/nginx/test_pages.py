@@ -1,15 +1,12 @@
 """Which page a path leads to: `content.cleanUrls` and a route's `spa`."""
 
 import gzip
+from unicodedata import normalize
 from urllib.parse import quote
 
 import pytest
 
-from nginx_installer.engines.nginx.features.static_files import Preparation
-from nginx_installer.engines.nginx.places import RUNTIME, WEB_ROOT
-from nginx_installer.engines.templates import content
-from tests.nginx.pod import Pod
-from tests.nginx.test_assets import fill
+from tests.nginx.changing_pod import ChangingPod
 from tests.nginx.visits import NOT_FROM_HERE, SCRIPT, STAFF_ONLY, TRICKY, longest
 from tests.servers import BASIC
 
@@ -46,7 +43,7 @@ def test_clean_urls(serve, spa):
         "/plain": "plain",
         "/v1.2": "v1.2.html",
         "/.hidden": 404,
-        "/alone/": unknown,
+        "/alone/": 301,
         "/gone": unknown,
     }
     check(serve(files, content={**CLEAN, "spa": spa}), expected)
@@ -130,26 +127,94 @@ def test_an_apps_path_stays_text(serve):
     check(pod, {quote(f"/{folder}/7"): f"{folder}/index.html" for folder in folders})
 
 
-def test_in_place_the_pages_come_from_the_pods_link(tmp_path, monkeypatch):
-    def in_place(site, inputs, of=content.of):
-        source = of(site, inputs)
-        source.preparation = Preparation.IN_PLACE
-        return source
-
-    monkeypatch.setattr(content, "of", in_place)
-    routes = [{"path": "/app", "spa": True}]
+def test_in_place_the_pages_come_from_the_pods_link(tmp_path):
+    routes, names = [{"path": "/app", "spa": True}], ("about.html", "app/index.html", "404.html")
     spec = {
-        "content": {**CLEAN, "git": {"url": "https://example.com/site.git"}},
+        "content": {**CLEAN, "files": named(*names, *(f"docs/{name}" for name in names))},
         "routes": routes,
         "hosts": [{"names": ["docs.example"], "folder": "docs", "routes": routes}],
         "errorPages": [{"codes": [404], "path": "/404.html"}],
     }
-    pod, names = Pod(tmp_path, spec), ("about.html", "app/index.html", "404.html")
-    link = pod.path(f"{WEB_ROOT}-0a1b")
-    fill(pod.path(RUNTIME), {"web-root.conf": f"root {link};"})
-    fill(link.with_name("tree"), named(*names, *(f"docs/{name}" for name in names)))
-    link.symlink_to("tree")
-    with pod.running():
+    with ChangingPod(tmp_path, spec).running() as pod:
         for host, folder in (("example", ""), ("docs.example", "docs/")):
             texts = [pod.get(target, Host=host).text for target in ("/about", "/app/7", "/gone")]
             assert texts == [folder + name for name in names]
+
+
+@pytest.mark.parametrize("spa", [False, True])
+def test_a_page_with_a_slash_is_redirected_to_its_clean_url(serve, spa):
+    files = named(
+        "index.html", "sdk.html", "en.html", "en/about.html", "é a.html", "both.html", "both/index.html"
+    )
+    pod = serve(
+        files | named("staff/pay.html"),
+        content={**CLEAN, "spa": spa},
+        routes=[{"path": "/staff", **STAFF_ONLY}],
+    )
+    expected = {
+        "/sdk/": "/sdk",
+        "/en/": "/en",
+        "/en/about/?a=b/": "/en/about?a=b/",
+        "/%C3%A9%20a/": "/%C3%A9%20a",
+        "//sdk//": "/sdk",
+        "/both/": None,
+        "/\\other.example/../sdk/": None,
+        "/staff/pay/": None,
+    }
+    assert {target: pod.get(target).headers["Location"] for target in expected} == expected
+    check(pod, {"/en": "en.html", "/both/": "both/index.html", "/staff/pay/": 401, "/sdk/": 301})
+    assert pod.get("/staff/pay/", Authorization=BASIC).headers["Location"] == "/staff/pay"
+
+
+def test_the_page_beside_a_locked_folder_keeps_the_sites_error_pages(serve):
+    pages = [{"codes": [401, 404], "path": "/sorry.html"}]
+    pod = serve(
+        named("sorry.html", "staff.html"),
+        content=CLEAN,
+        errorPages=pages,
+        routes=[{"path": "/staff", **STAFF_ONLY}],
+    )
+    refused = pod.get("/staff/")
+    assert (refused.status, refused.text, pod.get("/staff/", Authorization=BASIC).status) == (
+        401,
+        "sorry.html",
+        301,
+    )
+
+
+@pytest.mark.parametrize("spa", [False, True])
+def test_a_folder_with_no_index_is_missing_unless_its_route_lists_it(serve, spa):
+    folders = ("plain", "headers", "own", "own-list", "files", "files/in", "files/longer", "files/staff")
+    files = named(
+        "index.html", "404.html", "files/.env", "files/<é>.txt", *(f"{each}/a.txt" for each in folders)
+    )
+    routes = [
+        {"path": "/headers", "responseHeaders": {"X-A": "b"}},
+        {"path": "/files", "listing": True},
+        {"path": "/files/longer"},
+        {"path": "/files/staff", "listing": True, **STAFF_ONLY},
+    ]
+    server = "location /own/ { add_header X-A b; } location /own-list/ { autoindex on; }"
+    pages = [{"codes": [404], "path": "/404.html"}]
+    pod = serve(files, routes=routes, errorPages=pages, config={"server": server}, content={"spa": spa})
+    for target in ("/plain/", "/headers/", "/files/longer/", "/own/"):
+        response = pod.get(target)
+        is_the_app = spa and target != "/own/"
+        assert (response.status, response.text) == ((200, "index.html") if is_the_app else (404, "404.html"))
+    assert spa or pod.get("/headers/").headers["X-A"] == "b"
+    for target in ("/files/", "/files/in/", "/own-list/"):
+        assert 'href="a.txt"' in pod.get(target).text
+    listed = pod.get("/files/")
+    assert "&lt;é&gt;.txt" in listed.text and ".env" not in listed.text
+    assert listed.headers["Content-Type"] == "text/html; charset=utf-8"
+    check(pod, {"/files": 301, "/files/staff/": 401})
+
+
+def test_a_decomposed_name_has_both_spellings_and_one_guard(start):
+    composed = ["café/menü.html", "privé/a.html", "réservé/a.html"]
+    decomposed = [normalize("NFD", name) for name in composed]
+    routes = [{"path": "/privé", **STAFF_ONLY}, {"path": normalize("NFD", "/réservé"), **STAFF_ONLY}]
+    pod = start(content={"files": dict.fromkeys(decomposed, "page")}, routes=routes)
+    for names in (composed, decomposed):
+        check(pod, dict(zip((quote(f"/{name}") for name in names), ["page", 401, 401], strict=True)))
+        check(pod, {quote(f"/{name}"): "page" for name in names}, Authorization=BASIC)

@@ -180,7 +180,7 @@ def test_a_contradiction_is_refused_by_its_field(proxy, config, words):
 
 def test_a_site_without_the_fields_gets_nothing_for_them():
     config = rendered(routes=[{"path": "/api", "proxy": {"url": "https://api.example"}}]).config
-    text = b"".join(data for key, data in config.items() if key.endswith(".conf") or key == "configure.sh")
+    text = b"".join(data for key, data in config.items() if key.endswith(".conf") or "grpc" in key)
     of_the_fields = (
         rb"grpc|proxy_cache|_no_cache|(read|send|body)_timeout|request_buffering|headers_hash"
         rb"|error_page 502|recursive_error|nowhere|ngi_json|revision|request_id|ngi_backend\b"

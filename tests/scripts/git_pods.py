@@ -22,7 +22,8 @@ class GitPod:
         spec["content"] = {**spec.get("content", {}), "git": git}
         site = parse({"metadata": {"name": "shop", "namespace": "sites"}, "spec": spec})
         revision = render.revision(site, Inputs({}, commit=commit))
-        files = {f"config/{name}": self._moved(data) for name, data in revision.config.items()}
+        mounted = revision.in_place_files.scripts if revision.in_place else revision.config
+        files = {f"config/{name}": self._moved(data) for name, data in mounted.items()}
         files |= {f"login/{name}": text.encode() for name, text in (login or {}).items()}
         for name in ("bin", "config", "content", "tmp", "login"):
             (root / name).mkdir(parents=True)

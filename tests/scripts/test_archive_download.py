@@ -4,7 +4,6 @@ import threading
 
 import pytest
 
-from nginx_installer.engines.templates.content.archive import OPTIONAL
 from tests.archives import body, checksum, download_server, status, tar_gz
 from tests.certificates import Authority
 from tests.harness.network import free_port
@@ -203,6 +202,6 @@ def test_a_download_past_the_limit(archive_pod, downloads, answer):
 
 
 def test_an_archive_that_only_lends_its_assets_may_be_gone(archive_pod, downloads):
-    done = archive_pod.start(answered_by(downloads, status(404)), more_arguments=[OPTIONAL])
+    done = archive_pod.start(answered_by(downloads, status(404)), more_arguments=["optional"])
     assert (done.returncode, "answers 404" in done.stderr) == (0, True)
     assert list(archive_pod.content.iterdir()) == []

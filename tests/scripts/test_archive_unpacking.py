@@ -4,6 +4,7 @@ import gzip
 import io
 import os
 import tarfile
+import unicodedata
 import zipfile
 
 import pytest
@@ -214,3 +215,27 @@ def test_an_encrypted_zip(refusal_of):
         archive.writestr("a", "a")
         archive.getinfo("a").flag_bits |= 1
     assert refusal_of(packed.getvalue()) == "spec.content.archive: 'a' is encrypted"
+
+
+def test_a_zip_with_an_entry_for_its_top_as_dropbox_writes(archive_pod, downloads, refusal_of):
+    assert archive_pod.fetch(downloads.offer(zipped({"/": "", "index.html": "home"}))) == {
+        "index.html": "home"
+    }
+    assert "leaves the folder" in refusal_of(zipped({"/etc/": ""}))
+
+
+@each_format
+def test_a_decomposed_name_is_served_under_both_spellings(archive_pod, downloads, pack):
+    def decomposed(name):
+        return unicodedata.normalize("NFD", name)
+
+    names = {
+        decomposed("café/menü.html"): "menu",
+        decomposed("한글"): "one",
+        "é": "composed",
+        decomposed("é"): "decomposed",
+    }
+    files = {f"{decomposed('thé')}/{name}": text for name, text in names.items()}
+    archive_pod.fetch(downloads.offer(pack(files)) | {"path": "thé"})
+    expected = names | {"café/menü.html": "menu", "한글": "one"}
+    assert {name: (archive_pod.content / name).read_text() for name in expected} == expected

@@ -125,7 +125,8 @@ def test_the_ssh_key_is_for_the_repositorys_own_host(repository, pod):
         assert "Permission denied" in pod(url, login=login).refusal()
 
 
-def test_a_followed_ref_keeps_its_files_while_its_commit_is_wrong(repository, url, pod):
+@pytest.mark.parametrize("in_place", [False, True])
+def test_a_followed_ref_keeps_its_files_while_its_commit_is_wrong(repository, url, pod, in_place):
     good = {"index.html": "good"}
     repository.commit(good)
     wrong_ones = {
@@ -135,7 +136,7 @@ def test_a_followed_ref_keeps_its_files_while_its_commit_is_wrong(repository, ur
         "LFS files can't be fetched": good | {"a.png": repository.in_lfs(PICTURE)},
     }
     repository.lfs_objects.clear()
-    with pod(url) as following:
+    with pod(url, rollout={"inPlace": in_place}) as following:
         for words, files in wrong_ones.items():
             repository.commit(files)
             for _ in range(2):

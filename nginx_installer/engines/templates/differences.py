@@ -50,7 +50,9 @@ def _where_the_files_are(revision: Revision) -> object:
 
 def configuration_of(revision: Revision) -> object:
     """Returns what nginx has to accept when it starts or reloads."""
-    files = {key: data for key, data in revision.config.items() if not is_script(key) and key != check.LIST}
+    files = {
+        key: data for key, data in revision.config.items() if not is_script(key) and key not in check.LISTS
+    }
     return [files, list(revision.certificate_sources), list(revision.password_secrets)]
 
 

@@ -79,6 +79,7 @@ def _revision(site: Site, inputs: Inputs, steps: int) -> tuple[Revision, list[Ca
     parts.scripts += volumes.SCRIPTS if is_watched else ()
     parts.scripts += in_place_pod.SCRIPTS if is_in_place else ()
     site_scripts = scripts.for_site(spec, parts)
+    site_scripts |= check.files_for_the_source(parts, expected) if is_checked_in_the_pod else {}
     config_data = config.files | site_scripts | scripts.for_configuration(spec, config)
     if is_checked_in_the_pod:
         config_data[check.LIST] = expectations.as_lines(expected)

@@ -11,7 +11,7 @@ does more than serve files, use the web root as it is. file_cache.py makes these
 import re
 from enum import Enum
 
-from nginx_installer.engines.nginx.features import captures, headers
+from nginx_installer.engines.nginx.features import bad_range, captures, headers
 from nginx_installer.engines.nginx.places import PREPARED
 from nginx_installer.engines.nginx.syntax import directive
 from nginx_installer.engines.nginx.tree import (
@@ -64,6 +64,7 @@ def add(http: Http, preparation: Preparation, users: UserText, gzip_by_default: 
             _revalidate_pages(each)
         if not _serves_files_as_they_are(location):
             continue
+        bad_range.send_headers_once(location)
         _use_prepared_files(
             location, preparation, not pastes_responses and _compresses(location, gzip_by_default)
         )

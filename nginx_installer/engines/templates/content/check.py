@@ -9,17 +9,23 @@ from posixpath import dirname
 
 from nginx_installer.engines.nginx.places import FOLDER, WEB_ROOT
 from nginx_installer.engines.templates import containers, resources
-from nginx_installer.engines.templates.content.expectations import Expectation
+from nginx_installer.engines.templates.content.expectations import (
+    Expectation,
+    Required,
+    as_lines,
+    to_hold_back_for,
+)
 from nginx_installer.engines.templates.content.source import PodParts
 from nginx_installer.engines.templates.placeholders import CONFIG_VOLUME, MARKER
 from nginx_installer.kube.kinds import Object
 from nginx_installer.kube.objects import dig
+from nginx_installer.kube.references import Data
 from nginx_installer.spec.model import Spec
 
 CONTAINER = "check-content"
 SCRIPT = "check-content.sh"
-# The key of the revision's configuration with the expectations.
-LIST = "expected-content"
+# Keys of a revision's configuration: all expectations, and those that a followed git ref must go on meeting.
+LISTS = LIST, _REQUIRED_LIST = "expected-content", "required-content"
 VOLUME = "nginx-installer-trial"
 _MARKER_MOUNT = {"name": VOLUME, "mountPath": "/nginx-installer-trial", "readOnly": True}
 
@@ -32,6 +38,13 @@ def is_needed(spec: Spec, parts: PodParts, expected: Sequence[Expectation]) -> b
         map(_is_among_the_files, [*parts.mounts, *spec.pod.volume_mounts])
     )
     return any(each.is_reported and (has_own_files or "index.htm" not in each.paths) for each in expected)
+
+
+def files_for_the_source(parts: PodParts, expected: Sequence[Expectation]) -> Data:
+    if not parts.takes_changes_itself:
+        return {}
+    every_index = Required(tuple(path for each in expected for path in each.paths))
+    return {_REQUIRED_LIST: as_lines(to_hold_back_for(expected, every_index))}
 
 
 def _is_among_the_files(mount: Object) -> bool:

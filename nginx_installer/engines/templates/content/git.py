@@ -89,6 +89,7 @@ class Git(Source, frozen=True):
             parts.containers.append(
                 _container(site, git, _SCRIPT, "follow", ref | {"SYNC_SECONDS": str(git.seconds)})
             )
+            parts.takes_changes_itself = True
             # The copies are made before the user's init containers run, and would lack their edits.
             is_edited = can_write(site.spec.pod.init_containers)
             parts.preparation = Preparation.LINKS_ONLY if is_edited else Preparation.FOR_EACH_COMMIT

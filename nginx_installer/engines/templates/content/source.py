@@ -48,6 +48,7 @@ class PodParts:
     scripts: list[str] = field(default_factory=list)  # in templates/scripts
     data: Data | None = None  # for the revision's ConfigMap of content
     paths: list[str] | None = None  # of the files, if the operator can see them
+    takes_changes_itself: bool = False  # so that its container has to check them
     is_filled_later: bool = False  # by a container that runs beside nginx
 
 
