@@ -24,7 +24,7 @@ from tests.sites import EXPOSED, ready, service, site
 ROUNDS = 5
 ROUND_SECONDS = 2
 CONNECTIONS = 32
-OURS, FEATURES, TUNED, CADDY = "ours", "ours with features", "hand-tuned nginx", "Caddy"
+OURS, FEATURES, TUNED, CADDY = "ours", "all features", "hand-tuned nginx", "Caddy"
 SCRIPT = content.script(200_000)
 
 BACKEND_CONFIG = """
@@ -45,6 +45,8 @@ http {
     open_file_cache max=1000;
     sendfile on;
     tcp_nopush on;
+    gzip on;
+    gzip_types application/javascript;
     gzip_static on;
     upstream backend { server BACKEND; keepalive 64; }
     server {

@@ -14,6 +14,7 @@ bundle=$(readlink -f "$live/..data")
 # shellcheck source=/dev/null
 . "$bundle/manifest.sh"
 sites=/usr/share/nginx kept=/usr/share/nginx-kept
+prepared=$(for tree in plain gzip br; do echo "/var/cache/nginx-installer/$tree$sites"; done)
 
 tell() { [ -z "$master" ] || report revision "$version" "$@"; }
 
@@ -76,9 +77,33 @@ stage_setup() {
     mv "$work/placing" "$work/placed"
 }
 
+# switch_to TREE makes it the content of this configuration. features/file_cache.py explains the two links.
+switch_to() {
+    last=$work/switched-$setup flag=$sites/html-$setup.is-1
+    touch "$last" "$flag"
+    read -r last_time last_content <"$last" || true
+    [ "$setup" != "$loaded" ] || [ "$last_content" != "$1/$previous/$incoming" ] || return 0
+    # nginx may remember what the other link led to until the second ends in which that was last active.
+    while [ "$(date +%s)" = "$last_time" ]; do sleep 0.05; done
+    if [ -x "$flag" ]; then inactive=0 mode=644; else inactive=1 mode=755; fi
+    for folder in $prepared; do
+        # A tree that could not be prepared has no such folder.
+        point "$folder/html-$setup$inactive" "$1" 2>/dev/null || true
+    done
+    point "$sites/html-$setup$inactive" "$1"
+    chmod $mode "$flag"
+    echo "$(date +%s) $1/$previous/$incoming" >"$last"
+    # For the error pages of requests that nginx refuses before it runs any step.
+    point "$sites/html-$setup" "$1"
+}
+
 # Old workers may be on their way into old content, so what was in use in the last minute stays.
 forget_old_content() {
-    find $sites -maxdepth 1 \( -name 'html-*' -o -name 'was-*' \) ! -name "html-$setup" -mmin +1 -exec rm {} +
+    find $sites "$work" -maxdepth 1 \( -name 'html-*' -o -name 'was-*' -o -name 'switched-*' \) \
+        ! -name "*-$setup*" -mmin +1 -exec rm {} +
+    for folder in $prepared; do
+        for link in "$folder"/html-*; do [ -L "$sites/${link##*/}" ] || rm -f "$link"; done
+    done
     case $content in commit-*) return ;; esac
     in_use=$(for link in "$sites"/html* "$sites"/was-*; do readlink "$link" || true; done)
     for old in "$sites"/tree-* /var/cache/nginx-installer/*/usr/share/nginx/tree-*; do
@@ -118,15 +143,17 @@ sh "$scripts/certificates.sh" add
 if [ -n "$tree" ]; then
     old_tree=$(readlink $sites/html || true)
     [ -z "$old_tree" ] || point "$sites/was-$old_tree" "$old_tree"
-    [ ! -L "$sites/html-$loaded" ] || touch -h "$sites/html-$loaded"
-    point "$sites/html-$setup" "$tree"
+    [ ! -L "$sites/html-$loaded" ] || touch -h "$sites/html-$loaded"* "$work/switched-$loaded"
+    switch_to "$tree"
 fi
 
 if [ "$setup" != "$loaded" ]; then
     stage_setup
     place
     mkdir -p /tmp/nginx-installer
-    echo "root $sites/html-$setup;" >/tmp/nginx-installer/web-root.conf
+    echo "root $sites/html-$setup\$ngi_active_link;" >/tmp/nginx-installer/web-root.conf
+    echo "set \$ngi_active_link 0; if (-x $sites/html-$setup.is-1) { set \$ngi_active_link 1; }" \
+        >/tmp/nginx-installer/active-link.conf
     if [ -n "$master" ]; then
         (cd /tmp/nginx-installer && installer=/etc/nginx/installer sh -euc '. $installer/settings.sh; . $installer/configure.sh')
         # The new configuration may need a file that only the newest certificate has.

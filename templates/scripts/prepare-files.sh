@@ -97,6 +97,8 @@ copy() {
     sh "$scripts/copy-with-times.sh" "$work/times" "$work/plain" "$work/tar"
     link_shipped_twins "$plain"
     mkdir -p "${plain%/*}"
+    # in-place-switch.sh puts links beside the trees, and may run as another user than git.
+    chmod a+w "${plain%/*}" "${gzip%/*}" "${br%/*}" 2>/dev/null || true
     mv "$work/plain" "$plain"
     repeat_links
 }

@@ -343,7 +343,7 @@ data:
                 }
                 include /etc/nginx/installer/prepared-files.conf;
                 charset utf-8;
-                open_file_cache_valid 5s;
+                open_file_cache_valid 1s;
                 open_file_cache_errors on;
                 add_header Cache-Control $ngi_page_cache_control;
                 add_header Content-Encoding $ngi_encoding always;
@@ -358,7 +358,7 @@ data:
                 include /etc/nginx/installer/prepared-files.conf;
                 charset utf-8;
                 default_type application/json;
-                open_file_cache_valid 5s;
+                open_file_cache_valid 1s;
                 open_file_cache_errors on;
                 add_header Cache-Control $ngi_page_cache_control;
                 add_header Content-Encoding $ngi_encoding always;
@@ -401,7 +401,6 @@ data:
             default /absent;
         }
         map "$sent_http_etag $document_root" $ngi_encoding {
-            volatile;
             "~^\S+ /var/cache/nginx-installer/(gzip|br)/" $1;
         }
         map $ngi_encoding $ngi_vary {
@@ -491,6 +490,7 @@ data:
         sh "$scripts/copy-with-times.sh" "$work/times" "$work/plain" "$work/tar"
         link_shipped_twins "$plain"
         mkdir -p "${plain%/*}"
+        chmod a+w "${plain%/*}" "${gzip%/*}" "${br%/*}" 2>/dev/null || true
         mv "$work/plain" "$plain"
         repeat_links
     }
@@ -589,7 +589,7 @@ metadata:
     app.kubernetes.io/managed-by: nginx-installer
     app.kubernetes.io/name: nginx
     nginxinstaller.dev/installer: shop
-  name: shop-bc42076f7a
+  name: shop-54ce7b5c64
   namespace: sites
 ---
 apiVersion: apps/v1
@@ -619,7 +619,7 @@ spec:
       annotations:
         cluster-autoscaler.kubernetes.io/safe-to-evict: 'true'
         kubectl.kubernetes.io/default-container: nginx
-        nginxinstaller.dev/revision: bc42076f7a
+        nginxinstaller.dev/revision: 54ce7b5c64
       labels:
         app.kubernetes.io/instance: shop
         app.kubernetes.io/managed-by: nginx-installer
@@ -757,7 +757,7 @@ spec:
       - emptyDir: {}
         name: nginx-log
       - configMap:
-          name: shop-bc42076f7a
+          name: shop-54ce7b5c64
         name: nginx-config
       - emptyDir: {}
         name: nginx-installer-files

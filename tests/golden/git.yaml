@@ -672,7 +672,6 @@ data:
             default /absent;
         }
         map "$sent_http_etag $document_root" $ngi_encoding {
-            volatile;
             "~^\S+ /var/cache/nginx-installer/(gzip|br)/" $1;
         }
         map $ngi_encoding $ngi_vary {
@@ -767,6 +766,7 @@ data:
         sh "$scripts/copy-with-times.sh" "$work/times" "$work/plain" "$work/tar"
         link_shipped_twins "$plain"
         mkdir -p "${plain%/*}"
+        chmod a+w "${plain%/*}" "${gzip%/*}" "${br%/*}" 2>/dev/null || true
         mv "$work/plain" "$plain"
         repeat_links
     }
@@ -867,7 +867,7 @@ metadata:
     app.kubernetes.io/managed-by: nginx-installer
     app.kubernetes.io/name: nginx
     nginxinstaller.dev/installer: shop
-  name: shop-5cd26fedbb
+  name: shop-ab1ccf3152
   namespace: sites
 ---
 apiVersion: apps/v1
@@ -897,7 +897,7 @@ spec:
       annotations:
         cluster-autoscaler.kubernetes.io/safe-to-evict: 'true'
         kubectl.kubernetes.io/default-container: nginx
-        nginxinstaller.dev/revision: 5cd26fedbb
+        nginxinstaller.dev/revision: ab1ccf3152
       labels:
         app.kubernetes.io/instance: shop
         app.kubernetes.io/managed-by: nginx-installer
@@ -1163,7 +1163,7 @@ spec:
       - emptyDir: {}
         name: nginx-log
       - configMap:
-          name: shop-5cd26fedbb
+          name: shop-ab1ccf3152
         name: nginx-config
       - emptyDir: {}
         name: content
@@ -1172,7 +1172,7 @@ spec:
       - emptyDir: {}
         name: nginx-installer-files
       - configMap:
-          name: shop-5cd26fedbb.trial
+          name: shop-ab1ccf3152.trial
           optional: true
         name: nginx-installer-trial
 ---

@@ -374,6 +374,7 @@ data:
         sh "$scripts/copy-with-times.sh" "$work/times" "$work/plain" "$work/tar"
         link_shipped_twins "$plain"
         mkdir -p "${plain%/*}"
+        chmod a+w "${plain%/*}" "${gzip%/*}" "${br%/*}" 2>/dev/null || true
         mv "$work/plain" "$plain"
         repeat_links
     }
@@ -456,7 +457,7 @@ metadata:
     app.kubernetes.io/managed-by: nginx-installer
     app.kubernetes.io/name: nginx
     nginxinstaller.dev/installer: shop
-  name: shop-302b5ff207
+  name: shop-9f85443fad
   namespace: sites
 ---
 apiVersion: apps/v1
@@ -486,7 +487,7 @@ spec:
       annotations:
         cluster-autoscaler.kubernetes.io/safe-to-evict: 'true'
         kubectl.kubernetes.io/default-container: nginx
-        nginxinstaller.dev/revision: 302b5ff207
+        nginxinstaller.dev/revision: 9f85443fad
       labels:
         app.kubernetes.io/instance: shop
         app.kubernetes.io/managed-by: nginx-installer
@@ -622,7 +623,7 @@ spec:
       - emptyDir: {}
         name: nginx-log
       - configMap:
-          name: shop-302b5ff207
+          name: shop-9f85443fad
         name: nginx-config
       - emptyDir: {}
         name: nginx-installer-files

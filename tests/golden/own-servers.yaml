@@ -5,7 +5,7 @@ data:
     location / {
         include /etc/nginx/installer/prepared-files.conf;
         charset utf-8;
-        open_file_cache_valid 5s;
+        open_file_cache_valid 1s;
         open_file_cache_errors on;
         add_header Cache-Control $ngi_page_cache_control;
         add_header Content-Encoding $ngi_encoding always;
@@ -376,7 +376,6 @@ data:
             default /absent;
         }
         map "$sent_http_etag $document_root" $ngi_encoding {
-            volatile;
             "~^\S+ /var/cache/nginx-installer/(gzip|br)/" $1;
         }
         map $ngi_encoding $ngi_vary {
@@ -469,6 +468,7 @@ data:
         sh "$scripts/copy-with-times.sh" "$work/times" "$work/plain" "$work/tar"
         link_shipped_twins "$plain"
         mkdir -p "${plain%/*}"
+        chmod a+w "${plain%/*}" "${gzip%/*}" "${br%/*}" 2>/dev/null || true
         mv "$work/plain" "$plain"
         repeat_links
     }
@@ -568,7 +568,7 @@ metadata:
     app.kubernetes.io/managed-by: nginx-installer
     app.kubernetes.io/name: nginx
     nginxinstaller.dev/installer: shop
-  name: shop-a4d87070b0
+  name: shop-70a21a76f1
   namespace: sites
 ---
 apiVersion: apps/v1
@@ -598,7 +598,7 @@ spec:
       annotations:
         cluster-autoscaler.kubernetes.io/safe-to-evict: 'true'
         kubectl.kubernetes.io/default-container: nginx
-        nginxinstaller.dev/revision: a4d87070b0
+        nginxinstaller.dev/revision: 70a21a76f1
       labels:
         app.kubernetes.io/instance: shop
         app.kubernetes.io/managed-by: nginx-installer
@@ -739,13 +739,13 @@ spec:
       - emptyDir: {}
         name: nginx-log
       - configMap:
-          name: shop-a4d87070b0
+          name: shop-70a21a76f1
         name: nginx-config
       - configMap:
           items:
           - key: own-0-a.conf.link
             path: a.conf
-          name: shop-a4d87070b0
+          name: shop-70a21a76f1
         name: nginx-conf-d
       - emptyDir: {}
         name: nginx-installer-files

@@ -413,7 +413,7 @@ data:
                 }
                 charset utf-8;
                 try_files $uri @single-page;
-                open_file_cache_valid 5s;
+                open_file_cache_valid 1s;
                 open_file_cache_errors on;
                 add_header Cache-Control $ngi_page_cache_control;
                 add_header Content-Encoding $ngi_encoding always;
@@ -433,7 +433,7 @@ data:
                 charset utf-8;
                 try_files $uri @single-page;
                 default_type application/json;
-                open_file_cache_valid 5s;
+                open_file_cache_valid 1s;
                 open_file_cache_errors on;
                 add_header Cache-Control $ngi_page_cache_control;
                 add_header Content-Encoding $ngi_encoding always;
@@ -686,7 +686,6 @@ data:
             default /absent;
         }
         map "$sent_http_etag $document_root" $ngi_encoding {
-            volatile;
             "~^\S+ /var/cache/nginx-installer/(gzip|br)/" $1;
         }
         map $ngi_encoding $ngi_vary {
@@ -794,6 +793,7 @@ data:
         sh "$scripts/copy-with-times.sh" "$work/times" "$work/plain" "$work/tar"
         link_shipped_twins "$plain"
         mkdir -p "${plain%/*}"
+        chmod a+w "${plain%/*}" "${gzip%/*}" "${br%/*}" 2>/dev/null || true
         mv "$work/plain" "$plain"
         repeat_links
     }
@@ -1007,7 +1007,7 @@ metadata:
     app.kubernetes.io/managed-by: nginx-installer
     app.kubernetes.io/name: nginx
     nginxinstaller.dev/installer: shop
-  name: shop-ffd6ef77e4
+  name: shop-4d5b13212a
   namespace: sites
 ---
 apiVersion: v1
@@ -1021,7 +1021,7 @@ metadata:
     app.kubernetes.io/managed-by: nginx-installer
     app.kubernetes.io/name: nginx
     nginxinstaller.dev/installer: shop
-  name: shop-ffd6ef77e4.content
+  name: shop-4d5b13212a.content
   namespace: sites
 ---
 apiVersion: apps/v1
@@ -1051,7 +1051,7 @@ spec:
       annotations:
         cluster-autoscaler.kubernetes.io/safe-to-evict: 'true'
         kubectl.kubernetes.io/default-container: nginx
-        nginxinstaller.dev/revision: ffd6ef77e4
+        nginxinstaller.dev/revision: 4d5b13212a
       labels:
         app.kubernetes.io/instance: shop
         app.kubernetes.io/managed-by: nginx-installer
@@ -1251,7 +1251,7 @@ spec:
       - emptyDir: {}
         name: nginx-log
       - configMap:
-          name: shop-ffd6ef77e4
+          name: shop-4d5b13212a
         name: nginx-config
       - name: nginx-tls
         projected:
@@ -1292,7 +1292,7 @@ spec:
           items:
           - key: file-0
             path: index.html
-          name: shop-ffd6ef77e4.content
+          name: shop-4d5b13212a.content
         name: content
       - emptyDir: {}
         name: nginx-installer-files

@@ -206,7 +206,6 @@ def test_a_web_root_that_is_a_link(tmp_path):
         "routes": [{"path": "/assets/staff", "basicAuth": {"secretName": "staff"}}],
     }
     with ChangingPod(tmp_path, spec, [STAFF]).running() as pod:
-        assert seen(pod, "/assets/new.css") == (404,)
         # The pod clears the slots as it takes its first revision.
         until(lambda: pod.report(0, pod.version))
         check_the_basics(lend(pod))

@@ -11,6 +11,7 @@ from nginx_installer.engines.nginx.features import (
     dotfiles,
     error_headers,
     error_pages,
+    file_cache,
     folders,
     forward_auth,
     https_redirect,
@@ -54,6 +55,7 @@ def _add_root(server: Server, top: Server, preparation: Preparation) -> None:
         # Each configuration that a pod loads has a link of its own to the content, which in-place.sh makes.
         # After a reload, old workers answer a few more requests, and must not put old guards on new files.
         server.root_suffix = "(?:-[0-9a-f]+)?"
+        file_cache.choose_the_active_link(server)
     if server.host.folder:
         server.last.append(server.root_at(server.host.folder))
     elif not server.in_effect("root"):

@@ -270,6 +270,12 @@ class Location(Block):
         return not (self.set_here("proxy_pass") or self.set_here("grpc_pass"))
 
     @property
+    def uses_the_active_link(self) -> bool:
+        """Whether its root is one of the two links of features/file_cache.py, which stay while in use."""
+        servers = [each for each in self.outwards() if isinstance(each, Server)]
+        return any(each.root_suffix for each in servers) and not self.in_effect("root")
+
+    @property
     def serves_files(self) -> bool:
         return self.may_reach_files and not self.answers_itself
 

@@ -1,15 +1,20 @@
-"""Keeps files open between requests, where that can't make an answer stale."""
+"""Keeps files open between requests, where that can't make an answer stale.
+
+nginx's cache goes by a file's path, and can't be told of a swap. So a pod that takes content in place has two
+links to it, and switches between them. Each request asks the disk one thing: which of them is active.
+"""
 
 from posixpath import normpath
 
+from nginx_installer.engines.nginx.defaults import from_the_pod
 from nginx_installer.engines.nginx.features.static_files import Preparation
-from nginx_installer.engines.nginx.places import WEB_ROOT
-from nginx_installer.engines.nginx.tree import Http, Location
+from nginx_installer.engines.nginx.places import KEPT, WEB_ROOT
+from nginx_installer.engines.nginx.tree import Http, Location, Server
 from nginx_installer.engines.nginx.user_text import UserText
 from nginx_installer.spec.model import Spec, covers
 
-# Compressed copies that are made after nginx has started go unnoticed for this long.
-_TRUSTED_FOR = "5s"
+# 0 or 1, as the end of the link's name. in-place-switch.sh writes the steps that set it.
+_ACTIVE_LINK = "active_link"
 
 
 def add(http: Http, spec: Spec, preparation: Preparation, users: UserText) -> None:
@@ -22,12 +27,29 @@ def add(http: Http, spec: Spec, preparation: Preparation, users: UserText) -> No
     http.add("open_file_cache", "max=1000", "inactive=20s")
     # With no time, nginx asks on each use whether the path still leads to the file that it has open.
     http.add("open_file_cache_valid", "0")
-    # A running pod is lent other revisions' assets.
-    if preparation is not Preparation.AT_START or (spec.rollout.in_place and spec.content.assets):
-        return
+    # Other revisions' assets may be lent to a running pod.
+    never_changes = preparation is Preparation.AT_START and not (
+        spec.rollout.in_place and spec.content.assets
+    )
     for location in filter(_reads_only_the_content, http.locations()):
-        location.add("open_file_cache_valid", _TRUSTED_FOR)
-        location.add("open_file_cache_errors", "on")
+        if never_changes or location.uses_the_active_link:
+            # This lasts until the clock's next second. in-place-switch.sh waits for that to reuse a link.
+            location.add("open_file_cache_valid", "1s")
+            location.add("open_file_cache_errors", "on")
+
+
+def choose_the_active_link(server: Server) -> None:
+    server.http.note(_ACTIVE_LINK)
+    server.first.append(from_the_pod("active-link"))
+
+
+def kept_folder(server: Server) -> str:
+    """Returns the folder with other revisions' assets, spelled anew with each switch."""
+    if not server.root_suffix:
+        return KEPT
+    return server.http.map(
+        "kept_folder", server.http.note(_ACTIVE_LINK), [("1", f"{KEPT}/."), ("default", KEPT)]
+    )
 
 
 def _reads_only_the_content(location: Location) -> bool:

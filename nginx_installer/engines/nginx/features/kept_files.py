@@ -9,9 +9,9 @@ An `if` that holds turns off its location's `try_files`. So none of these holds 
 from posixpath import normpath
 
 from nginx_installer.engines.nginx import patterns
-from nginx_installer.engines.nginx.features import captures, static_files
+from nginx_installer.engines.nginx.features import captures, file_cache, static_files
 from nginx_installer.engines.nginx.features.static_files import Preparation
-from nginx_installer.engines.nginx.places import INCOMING_ROOT, PREVIOUS_ROOT, WEB_ROOT
+from nginx_installer.engines.nginx.places import INCOMING_ROOT, KEPT, PREVIOUS_ROOT, WEB_ROOT
 from nginx_installer.engines.nginx.syntax import Directive, directive
 from nginx_installer.engines.nginx.tree import Http, Location, Node, Part, Server, when
 from nginx_installer.spec.model import Content
@@ -82,7 +82,8 @@ def _search(server: Server, is_asset: str, preparation: Preparation) -> list[Nod
         directive("set", _OWN_FILE, "$request_filename"),
         directive("set", _RIVAL, ""),
     ]
-    for number, root in enumerate(each + http.text(folder) for each in (PREVIOUS_ROOT, INCOMING_ROOT)):
+    for number, slot in enumerate((PREVIOUS_ROOT, INCOMING_ROOT)):
+        root = file_cache.kept_folder(server) + slot.removeprefix(KEPT) + http.text(folder)
         # An empty name costs no look at the disk.
         file = server.map(f"kept_file_{number}", _PATH, [("", ""), ("default", f"{root}{_PATH}")])
         use_it = [directive("set", _FOUND_ROOT, root), directive("root", _chosen_root(http))]

@@ -166,7 +166,8 @@ def _use_prepared_files(location: Location, preparation: Preparation, has_twins:
         ]
         _label_twins(location)
     # A link is read once, so that a new commit can't come between the test and the answer.
-    steps: list[Node] = [directive("set", "$ngi_root", root_of_this_request(http, preparation))]
+    root = "$document_root" if location.uses_the_active_link else root_of_this_request(http, preparation)
+    steps: list[Node] = [directive("set", "$ngi_root", root)]
     if preparation is not Preparation.LINKS_ONLY:
         best_first.append(_plain_copy(location, steps))
     if not best_first:
@@ -201,7 +202,7 @@ def _label_twins(location: Location) -> None:
     http = location.http
     # Only a file has an ETag. An error or a redirect from the same `if` is not compressed.
     is_twin = rf"~^\S+ {PREPARED}/(gzip|br)/"
-    encoding = http.map("encoding", "$sent_http_etag $document_root", [(is_twin, "$1")])
+    encoding = http.map("encoding", "$sent_http_etag $document_root", [(is_twin, "$1")], cached=True)
     vary = http.map("vary", encoding, [("", ""), ("default", "Accept-Encoding")])
     location.add_fallback("add_header", "Content-Encoding", encoding, "always")
     location.add_fallback("add_header", "Vary", vary, "always", key="vary by encoding")
