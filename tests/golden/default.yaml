@@ -383,30 +383,39 @@ data:
             volatile;
             "~/\.(?!well-known(?:/|\z))" 1;
         }
-        map "$sent_http_cache_control$sent_http_expires|$status|$sent_http_content_type|$uri" $ngi_page_cache_control {
+        map "$sent_http_cache_control$sent_http_expires|$status|$sent_http_content_type|$uri" $ngi_no_cache_if_page {
             volatile;
             "~^\|(?:200|206|304)\|(?:text/html|.*\.html?$)" no-cache;
+        }
+        map $sent_http_content_type $ngi_page_cache_control {
+            volatile;
+            "" $ngi_no_cache_if_page;
+            ~^text/html $ngi_no_cache_if_page;
         }
         geo $ngi_nothing {
             default "";
         }
-        map "$http_range|$http_accept_encoding" $ngi_br_tree {
-            "~*^\|(?:.*,)?\s*br\s*(?:,|$|;\s*q=(?:1|0\.\d*[1-9]))" /var/cache/nginx-installer/br;
+        map "$http_range|$http_accept_encoding" $ngi_best_tree {
+            "~*^\|(?=(?:.*,)?\s*br\s*(?:,|$|;\s*q=(?:1|0\.\d*[1-9])))" /var/cache/nginx-installer/br;
+            "~*^\|(?=(?:.*,)?\s*gzip\s*(?:,|$|;\s*q=(?:1|0\.\d*[1-9])))" /var/cache/nginx-installer/gzip;
             "~^[^|]" /var/cache/nginx-installer/plain;
+            "|gzip" /var/cache/nginx-installer/gzip;
+            "|gzip, deflate, br, zstd" /var/cache/nginx-installer/br;
             default /absent;
         }
-        map "$http_range|$http_accept_encoding" $ngi_gzip_tree {
-            "~*^\|(?:.*,)?\s*gzip\s*(?:,|$|;\s*q=(?:1|0\.\d*[1-9]))" /var/cache/nginx-installer/gzip;
+        map "$http_range|$http_accept_encoding" $ngi_next_best_tree {
+            "~*^\|(?=(?:.*,)?\s*br\s*(?:,|$|;\s*q=(?:1|0\.\d*[1-9])))(?=(?:.*,)?\s*gzip\s*(?:,|$|;\s*q=(?:1|0\.\d*[1-9])))" /var/cache/nginx-installer/gzip;
             "~^[^|]" "";
+            "|gzip" /absent;
+            "|gzip, deflate, br, zstd" /var/cache/nginx-installer/gzip;
             default /absent;
         }
         map "$sent_http_etag $document_root" $ngi_encoding {
+            volatile;
             "~^\S+ /var/cache/nginx-installer/(gzip|br)/" $1;
         }
-        map $ngi_encoding $ngi_vary {
-            volatile;
-            "" "";
-            default Accept-Encoding;
+        geo $ngi_vary {
+            default "";
         }
         map $document_root $ngi_last_modified {
             volatile;
@@ -529,19 +538,23 @@ data:
     cd "$plain"
     if list_text | awk '{ bytes += $1 } END { exit NR > 500 || bytes > 8 * 1048576 }'; then compress; fi
   prepared-files.conf: |
-    set $ngi_root $document_root;
-    if (-f $ngi_br_tree$ngi_root$uri) {
-        root $ngi_br_tree$ngi_root;
+    if (-f "${ngi_best_tree}/usr/share/nginx/html$uri") {
+        root "${ngi_best_tree}/usr/share/nginx/html";
         gzip off;
+        set $ngi_vary Accept-Encoding;
+        set $ngi_last_modified "";
         break;
     }
-    if (-f $ngi_gzip_tree$ngi_root$uri) {
-        root $ngi_gzip_tree$ngi_root;
+    if (-f "${ngi_next_best_tree}/usr/share/nginx/html$uri") {
+        root "${ngi_next_best_tree}/usr/share/nginx/html";
         gzip off;
+        set $ngi_vary Accept-Encoding;
+        set $ngi_last_modified "";
         break;
     }
-    if (-f /var/cache/nginx-installer/plain$ngi_root$uri) {
-        root /var/cache/nginx-installer/plain$ngi_root;
+    if (-f /var/cache/nginx-installer/plain/usr/share/nginx/html$uri) {
+        root /var/cache/nginx-installer/plain/usr/share/nginx/html;
+        set $ngi_last_modified "";
         break;
     }
   settings.sh: |
@@ -589,7 +602,7 @@ metadata:
     app.kubernetes.io/managed-by: nginx-installer
     app.kubernetes.io/name: nginx
     nginxinstaller.dev/installer: shop
-  name: shop-54ce7b5c64
+  name: shop-4e2e3b9a99
   namespace: sites
 ---
 apiVersion: apps/v1
@@ -619,7 +632,7 @@ spec:
       annotations:
         cluster-autoscaler.kubernetes.io/safe-to-evict: 'true'
         kubectl.kubernetes.io/default-container: nginx
-        nginxinstaller.dev/revision: 54ce7b5c64
+        nginxinstaller.dev/revision: 4e2e3b9a99
       labels:
         app.kubernetes.io/instance: shop
         app.kubernetes.io/managed-by: nginx-installer
@@ -757,7 +770,7 @@ spec:
       - emptyDir: {}
         name: nginx-log
       - configMap:
-          name: shop-54ce7b5c64
+          name: shop-4e2e3b9a99
         name: nginx-config
       - emptyDir: {}
         name: nginx-installer-files

@@ -654,35 +654,44 @@ data:
             volatile;
             "~/\.(?!well-known(?:/|\z))" 1;
         }
-        map "$sent_http_cache_control$sent_http_expires|$status|$sent_http_content_type|$uri" $ngi_page_cache_control {
+        map "$sent_http_cache_control$sent_http_expires|$status|$sent_http_content_type|$uri" $ngi_no_cache_if_page {
             volatile;
             "~^\|(?:200|206|304)\|(?:text/html|.*\.html?$)" no-cache;
         }
+        map $sent_http_content_type $ngi_page_cache_control {
+            volatile;
+            "" $ngi_no_cache_if_page;
+            ~^text/html $ngi_no_cache_if_page;
+        }
         geo $ngi_nothing {
             default "";
-        }
-        map "$http_range|$http_accept_encoding" $ngi_br_tree {
-            "~*^\|(?:.*,)?\s*br\s*(?:,|$|;\s*q=(?:1|0\.\d*[1-9]))" /var/cache/nginx-installer/br;
-            "~^[^|]" /var/cache/nginx-installer/plain;
-            default /absent;
-        }
-        map "$http_range|$http_accept_encoding" $ngi_gzip_tree {
-            "~*^\|(?:.*,)?\s*gzip\s*(?:,|$|;\s*q=(?:1|0\.\d*[1-9]))" /var/cache/nginx-installer/gzip;
-            "~^[^|]" "";
-            default /absent;
-        }
-        map "$sent_http_etag $document_root" $ngi_encoding {
-            "~^\S+ /var/cache/nginx-installer/(gzip|br)/" $1;
-        }
-        map $ngi_encoding $ngi_vary {
-            volatile;
-            "" "";
-            default Accept-Encoding;
         }
         map $realpath_root $ngi_real_root {
             volatile;
             "" /absent;
             default $realpath_root;
+        }
+        map "$http_range|$http_accept_encoding" $ngi_best_tree {
+            "~*^\|(?=(?:.*,)?\s*br\s*(?:,|$|;\s*q=(?:1|0\.\d*[1-9])))" /var/cache/nginx-installer/br;
+            "~*^\|(?=(?:.*,)?\s*gzip\s*(?:,|$|;\s*q=(?:1|0\.\d*[1-9])))" /var/cache/nginx-installer/gzip;
+            "~^[^|]" /var/cache/nginx-installer/plain;
+            "|gzip" /var/cache/nginx-installer/gzip;
+            "|gzip, deflate, br, zstd" /var/cache/nginx-installer/br;
+            default /absent;
+        }
+        map "$http_range|$http_accept_encoding" $ngi_next_best_tree {
+            "~*^\|(?=(?:.*,)?\s*br\s*(?:,|$|;\s*q=(?:1|0\.\d*[1-9])))(?=(?:.*,)?\s*gzip\s*(?:,|$|;\s*q=(?:1|0\.\d*[1-9])))" /var/cache/nginx-installer/gzip;
+            "~^[^|]" "";
+            "|gzip" /absent;
+            "|gzip, deflate, br, zstd" /var/cache/nginx-installer/gzip;
+            default /absent;
+        }
+        map "$sent_http_etag $document_root" $ngi_encoding {
+            volatile;
+            "~^\S+ /var/cache/nginx-installer/(gzip|br)/" $1;
+        }
+        geo $ngi_vary {
+            default "";
         }
         map $document_root $ngi_last_modified {
             volatile;
@@ -806,18 +815,23 @@ data:
     if list_text | awk '{ bytes += $1 } END { exit NR > 500 || bytes > 8 * 1048576 }'; then compress; fi
   prepared-files.conf: |
     set $ngi_root $ngi_real_root;
-    if (-f $ngi_br_tree$ngi_root$uri) {
-        root $ngi_br_tree$ngi_root;
+    if (-f "${ngi_best_tree}${ngi_root}$uri") {
+        root "${ngi_best_tree}${ngi_root}";
         gzip off;
+        set $ngi_vary Accept-Encoding;
+        set $ngi_last_modified "";
         break;
     }
-    if (-f $ngi_gzip_tree$ngi_root$uri) {
-        root $ngi_gzip_tree$ngi_root;
+    if (-f "${ngi_next_best_tree}${ngi_root}$uri") {
+        root "${ngi_next_best_tree}${ngi_root}";
         gzip off;
+        set $ngi_vary Accept-Encoding;
+        set $ngi_last_modified "";
         break;
     }
-    if (-f /var/cache/nginx-installer/plain$ngi_root$uri) {
-        root /var/cache/nginx-installer/plain$ngi_root;
+    if (-f "/var/cache/nginx-installer/plain${ngi_root}$uri") {
+        root "/var/cache/nginx-installer/plain${ngi_root}";
+        set $ngi_last_modified "";
         break;
     }
   required-content: "files\tspec.content has no files\nindex\tspec.content has no index.html at its top, unlike the content that is being served. Set spec.content.allowNoIndex if that is meant.\tindex.html\t\
@@ -867,7 +881,7 @@ metadata:
     app.kubernetes.io/managed-by: nginx-installer
     app.kubernetes.io/name: nginx
     nginxinstaller.dev/installer: shop
-  name: shop-ab1ccf3152
+  name: shop-3a6cfdf7c9
   namespace: sites
 ---
 apiVersion: apps/v1
@@ -897,7 +911,7 @@ spec:
       annotations:
         cluster-autoscaler.kubernetes.io/safe-to-evict: 'true'
         kubectl.kubernetes.io/default-container: nginx
-        nginxinstaller.dev/revision: ab1ccf3152
+        nginxinstaller.dev/revision: 3a6cfdf7c9
       labels:
         app.kubernetes.io/instance: shop
         app.kubernetes.io/managed-by: nginx-installer
@@ -1163,7 +1177,7 @@ spec:
       - emptyDir: {}
         name: nginx-log
       - configMap:
-          name: shop-ab1ccf3152
+          name: shop-3a6cfdf7c9
         name: nginx-config
       - emptyDir: {}
         name: content
@@ -1172,7 +1186,7 @@ spec:
       - emptyDir: {}
         name: nginx-installer-files
       - configMap:
-          name: shop-ab1ccf3152.trial
+          name: shop-3a6cfdf7c9.trial
           optional: true
         name: nginx-installer-trial
 ---

@@ -668,30 +668,39 @@ data:
             "" "";
             default $ngi_passwords_by_file;
         }
-        map "$sent_http_cache_control$sent_http_expires|$status|$sent_http_content_type|$uri" $ngi_page_cache_control {
+        map "$sent_http_cache_control$sent_http_expires|$status|$sent_http_content_type|$uri" $ngi_no_cache_if_page {
             volatile;
             "~^\|(?:200|206|304)\|(?:text/html|.*\.html?$)" no-cache;
+        }
+        map $sent_http_content_type $ngi_page_cache_control {
+            volatile;
+            "" $ngi_no_cache_if_page;
+            ~^text/html $ngi_no_cache_if_page;
         }
         geo $ngi_nothing {
             default "";
         }
-        map "$http_range|$http_accept_encoding" $ngi_br_tree {
-            "~*^\|(?:.*,)?\s*br\s*(?:,|$|;\s*q=(?:1|0\.\d*[1-9]))" /var/cache/nginx-installer/br;
+        map "$http_range|$http_accept_encoding" $ngi_best_tree {
+            "~*^\|(?=(?:.*,)?\s*br\s*(?:,|$|;\s*q=(?:1|0\.\d*[1-9])))" /var/cache/nginx-installer/br;
+            "~*^\|(?=(?:.*,)?\s*gzip\s*(?:,|$|;\s*q=(?:1|0\.\d*[1-9])))" /var/cache/nginx-installer/gzip;
             "~^[^|]" /var/cache/nginx-installer/plain;
+            "|gzip" /var/cache/nginx-installer/gzip;
+            "|gzip, deflate, br, zstd" /var/cache/nginx-installer/br;
             default /absent;
         }
-        map "$http_range|$http_accept_encoding" $ngi_gzip_tree {
-            "~*^\|(?:.*,)?\s*gzip\s*(?:,|$|;\s*q=(?:1|0\.\d*[1-9]))" /var/cache/nginx-installer/gzip;
+        map "$http_range|$http_accept_encoding" $ngi_next_best_tree {
+            "~*^\|(?=(?:.*,)?\s*br\s*(?:,|$|;\s*q=(?:1|0\.\d*[1-9])))(?=(?:.*,)?\s*gzip\s*(?:,|$|;\s*q=(?:1|0\.\d*[1-9])))" /var/cache/nginx-installer/gzip;
             "~^[^|]" "";
+            "|gzip" /absent;
+            "|gzip, deflate, br, zstd" /var/cache/nginx-installer/gzip;
             default /absent;
         }
         map "$sent_http_etag $document_root" $ngi_encoding {
+            volatile;
             "~^\S+ /var/cache/nginx-installer/(gzip|br)/" $1;
         }
-        map $ngi_encoding $ngi_vary {
-            volatile;
-            "" "";
-            default Accept-Encoding;
+        geo $ngi_vary {
+            default "";
         }
         map $document_root $ngi_last_modified {
             volatile;
@@ -832,19 +841,23 @@ data:
     cd "$plain"
     if list_text | awk '{ bytes += $1 } END { exit NR > 500 || bytes > 8 * 1048576 }'; then compress; fi
   prepared-files.conf: |
-    set $ngi_root $document_root;
-    if (-f $ngi_br_tree$ngi_root$uri) {
-        root $ngi_br_tree$ngi_root;
+    if (-f "${ngi_best_tree}/usr/share/nginx/html$uri") {
+        root "${ngi_best_tree}/usr/share/nginx/html";
         gzip off;
+        set $ngi_vary Accept-Encoding;
+        set $ngi_last_modified "";
         break;
     }
-    if (-f $ngi_gzip_tree$ngi_root$uri) {
-        root $ngi_gzip_tree$ngi_root;
+    if (-f "${ngi_next_best_tree}/usr/share/nginx/html$uri") {
+        root "${ngi_next_best_tree}/usr/share/nginx/html";
         gzip off;
+        set $ngi_vary Accept-Encoding;
+        set $ngi_last_modified "";
         break;
     }
-    if (-f /var/cache/nginx-installer/plain$ngi_root$uri) {
-        root /var/cache/nginx-installer/plain$ngi_root;
+    if (-f /var/cache/nginx-installer/plain/usr/share/nginx/html$uri) {
+        root /var/cache/nginx-installer/plain/usr/share/nginx/html;
+        set $ngi_last_modified "";
         break;
     }
   reports.sh: |
@@ -1007,7 +1020,7 @@ metadata:
     app.kubernetes.io/managed-by: nginx-installer
     app.kubernetes.io/name: nginx
     nginxinstaller.dev/installer: shop
-  name: shop-4d5b13212a
+  name: shop-c3491f134a
   namespace: sites
 ---
 apiVersion: v1
@@ -1021,7 +1034,7 @@ metadata:
     app.kubernetes.io/managed-by: nginx-installer
     app.kubernetes.io/name: nginx
     nginxinstaller.dev/installer: shop
-  name: shop-4d5b13212a.content
+  name: shop-c3491f134a.content
   namespace: sites
 ---
 apiVersion: apps/v1
@@ -1051,7 +1064,7 @@ spec:
       annotations:
         cluster-autoscaler.kubernetes.io/safe-to-evict: 'true'
         kubectl.kubernetes.io/default-container: nginx
-        nginxinstaller.dev/revision: 4d5b13212a
+        nginxinstaller.dev/revision: c3491f134a
       labels:
         app.kubernetes.io/instance: shop
         app.kubernetes.io/managed-by: nginx-installer
@@ -1251,7 +1264,7 @@ spec:
       - emptyDir: {}
         name: nginx-log
       - configMap:
-          name: shop-4d5b13212a
+          name: shop-c3491f134a
         name: nginx-config
       - name: nginx-tls
         projected:
@@ -1292,7 +1305,7 @@ spec:
           items:
           - key: file-0
             path: index.html
-          name: shop-4d5b13212a.content
+          name: shop-c3491f134a.content
         name: content
       - emptyDir: {}
         name: nginx-installer-files

@@ -13,7 +13,7 @@ from enum import Enum
 
 from nginx_installer.engines.nginx.features import bad_range, captures, headers
 from nginx_installer.engines.nginx.places import PREPARED
-from nginx_installer.engines.nginx.syntax import directive
+from nginx_installer.engines.nginx.syntax import directive, word
 from nginx_installer.engines.nginx.tree import (
     Block,
     Condition,
@@ -40,6 +40,8 @@ class Preparation(Enum):
 
 _STEPS = "prepared-files"
 _NO_TREE = "/absent"
+_OF_BROWSERS = "gzip, deflate, br, zstd"
+_VARY = "vary"
 # The directives that nginx runs in order, before it looks for the file.
 _REWRITE_STEPS = ("set", "if", "rewrite", "return", "break")
 # These read or write the file that they find under `root`.
@@ -133,7 +135,11 @@ def page_cache_control(http: Http) -> str:
     # By name too, since a 304 has no type.
     key = "$sent_http_cache_control$sent_http_expires|$status|$sent_http_content_type|$uri"
     is_page = r"~^\|(?:200|206|304)\|(?:text/html|.*\.html?$)"
-    return http.map("page_cache_control", key, [(is_page, "no-cache")])
+    if_page = http.map("no_cache_if_page", key, [(is_page, "no-cache")])
+    # The type alone rules most files out, at less cost.
+    return http.map(
+        "page_cache_control", "$sent_http_content_type", [("", if_page), ("~^text/html", if_page)]
+    )
 
 
 def root_of_this_request(http: Http, preparation: Preparation) -> str:
@@ -158,40 +164,55 @@ def _may_skip_later_steps(location: Location) -> bool:
 
 def _use_prepared_files(location: Location, preparation: Preparation, has_twins: bool) -> None:
     http = location.http
+    root, steps = _root_to_mirror(location, preparation)
     best_first: list[Block] = []
     if has_twins:
-        best_first += [
-            _twin(http, "br", for_a_range=f"{PREPARED}/plain"),
-            _twin(http, "gzip", for_a_range=""),
-        ]
+        best_first += [_twin(tree, root) for tree in _trees_for_this_client(http)]
         _label_twins(location)
-    # A link is read once, so that a new commit can't come between the test and the answer.
-    root = "$document_root" if location.uses_the_active_link else root_of_this_request(http, preparation)
-    steps: list[Node] = [directive("set", "$ngi_root", root)]
     if preparation is not Preparation.LINKS_ONLY:
-        best_first.append(_plain_copy(location, steps))
+        best_first.append(_plain_copy(location, root, steps))
     if not best_first:
         return
-    if _may_skip_later_steps(location):
-        for each in best_first:
-            each.add("break")
-        location.before_user_text.insert(0, Part(_STEPS, [*steps, *best_first]))
-    else:
+    if not _may_skip_later_steps(location):
         # Of the `if`s that hold, the last one counts.
         location.before_user_text += [Part(_STEPS, [*steps, *best_first[::-1]]), *captures.restore(location)]
+        return
+    for each in best_first:
+        if preparation is not Preparation.LINKS_ONLY:
+            # This spares the request that variable's map.
+            each.add("set", _last_modified(http), "")
+        each.add("break")
+    location.before_user_text.insert(0, Part(_STEPS, [*steps, *best_first]))
 
 
-def _plain_copy(location: Location, earlier_steps: list[Node]) -> Block:
-    copy = f"{PREPARED}/plain$ngi_root"
+def _root_to_mirror(location: Location, preparation: Preparation) -> tuple[str, list[Node]]:
+    """Returns the location's root as a part of a path, and the steps that must come before its use."""
+    is_ours = not location.is_the_users and not location.in_effect("root") and _may_skip_later_steps(location)
+    if is_ours and preparation is Preparation.AT_START:
+        return location.server.root_at(location.server.host.folder).subject, []
+    # A link is read once, so that a new commit can't come between the test and the answer.
+    root = (
+        "$document_root"
+        if location.uses_the_active_link
+        else root_of_this_request(location.http, preparation)
+    )
+    return "${ngi_root}", [directive("set", "$ngi_root", root)]
+
+
+def _last_modified(http: Http) -> str:
     entries = [(f"~^{PREPARED}/", ""), ("default", "$sent_http_last_modified")]
-    last_modified = location.http.map("last_modified", "$document_root", entries)
+    return http.map("last_modified", "$document_root", entries)
+
+
+def _plain_copy(location: Location, root: str, earlier_steps: list[Node]) -> Block:
+    copy = f"{PREPARED}/plain{root}"
     conditions = conditions_that_serve(location)
     for each in [location, *conditions]:
-        each.add_fallback("add_header", "Last-Modified", last_modified)
-    found = when(f"-f {copy}$uri", directive("root", copy))
+        each.add_fallback("add_header", "Last-Modified", _last_modified(location.http))
+    found = when(f"-f {word(f'{copy}$uri')}", directive("root", copy))
     if conditions:
         # An `if` of the user's comes after ours, and would bring the web root back.
-        earlier_steps.append(directive("set", "$ngi_plain_root", "$ngi_root"))
+        earlier_steps.append(directive("set", "$ngi_plain_root", root))
         found.add("set", "$ngi_plain_root", copy)
         for condition in conditions:
             condition.add("root", "$ngi_plain_root")
@@ -201,16 +222,38 @@ def _plain_copy(location: Location, earlier_steps: list[Node]) -> Block:
 def _label_twins(location: Location) -> None:
     http = location.http
     # Only a file has an ETag. An error or a redirect from the same `if` is not compressed.
-    is_twin = rf"~^\S+ {PREPARED}/(gzip|br)/"
-    encoding = http.map("encoding", "$sent_http_etag $document_root", [(is_twin, "$1")], cached=True)
-    vary = http.map("vary", encoding, [("", ""), ("default", "Accept-Encoding")])
+    by_tree = [(rf"~^\S+ {PREPARED}/{name}/", name) for name in ("gzip", "br")]
+    encoding = http.map("encoding", "$sent_http_etag $document_root", by_tree)
     location.add_fallback("add_header", "Content-Encoding", encoding, "always")
-    location.add_fallback("add_header", "Vary", vary, "always", key="vary by encoding")
+    location.add_fallback("add_header", "Vary", http.note(_VARY), "always", key="vary by encoding")
 
 
-def _twin(http: Http, encoding: str, for_a_range: str) -> Block:
-    """`for_a_range` is the tree to use in its place. A player or a PDF viewer can't unpack a slice."""
-    accepts = rf"~*^\|(?:.*,)?\s*{encoding}\s*(?:,|$|;\s*q=(?:1|0\.\d*[1-9]))"
-    entries = [(accepts, f"{PREPARED}/{encoding}"), ("~^[^|]", for_a_range), ("default", _NO_TREE)]
-    tree = http.map(f"{encoding}_tree", "$http_range|$http_accept_encoding", entries, cached=True)
-    return when(f"-f {tree}$ngi_root$uri", directive("root", f"{tree}$ngi_root"), directive("gzip", "off"))
+def _trees_for_this_client(http: Http) -> list[str]:
+    """Returns variables with the best tree of twins that the client accepts, and the next best."""
+
+    def accepts(encoding: str) -> str:
+        return rf"(?=(?:.*,)?\s*{encoding}\s*(?:,|$|;\s*q=(?:1|0\.\d*[1-9])))"
+
+    br, gzip, plain = (f"{PREPARED}/{name}" for name in ("br", "gzip", "plain"))
+    # A player or a PDF viewer can't unpack a slice. So a range is of the plain copy, or of the file itself.
+    has_range = "~^[^|]"
+    best = [(rf"~*^\|{accepts('br')}", br), (rf"~*^\|{accepts('gzip')}", gzip), (has_range, plain)]
+    next_best = [(rf"~*^\|{accepts('br')}{accepts('gzip')}", gzip), (has_range, "")]
+    # The commonest headers need no regular expression.
+    best += [("|gzip", gzip), (f"|{_OF_BROWSERS}", br)]
+    next_best += [("|gzip", _NO_TREE), (f"|{_OF_BROWSERS}", gzip)]
+    key = "$http_range|$http_accept_encoding"
+    return [
+        http.map(name, key, [*entries, ("default", _NO_TREE)], cached=True)
+        for name, entries in (("best_tree", best), ("next_best_tree", next_best))
+    ]
+
+
+def _twin(tree: str, root: str) -> Block:
+    mirror = f"${{{tree[1:]}}}{root}"
+    steps = [
+        directive("root", mirror),
+        directive("gzip", "off"),
+        directive("set", f"$ngi_{_VARY}", "Accept-Encoding"),
+    ]
+    return when(f"-f {word(f'{mirror}$uri')}", *steps)
