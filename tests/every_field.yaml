@@ -150,6 +150,7 @@ site:
       - {path: /d, proxy: {service: a, grpc: true}}
       - {path: /e, redirect: {to: /a, code: 301}}
       - {path: /f, exact: true, respond: {code: 201, body: a}}
+      - {path: /g, listing: true}
     hosts: [{names: [a.example], folder: a, spa: true, routes: *routesA}]
     content: {files: {a/index.html: a}, cleanUrls: true}
     responseHeaders: {A: a}
@@ -175,6 +176,7 @@ site:
       - {path: /d, proxy: {service: b, grpc: false}}
       - {path: /e, redirect: {to: /b, code: 308}}
       - {path: /f, exact: false, respond: {code: 202, body: b}}
+      - {path: /g, listing: false}
     hosts: [{names: [b.example], folder: b, spa: false, routes: *routesB}]
     content: {files: {b/index.html: b}, cleanUrls: false}
     responseHeaders: {B: b}
@@ -210,8 +212,8 @@ archive:
         resources: *large
 
 answers:
-  - {content: {image: {reference: a}, types: {a: text/a}, allowNoIndex: false}, routes: [{path: /files, listing: false}]}
-  - {content: {image: {reference: b}, types: {a: text/b}, allowNoIndex: true}, routes: [{path: /files, listing: true}]}
+  - {content: {image: {reference: a}, types: {a: text/a}, allowNoIndex: false}}
+  - {content: {image: {reference: b}, types: {a: text/b}, allowNoIndex: true}}
 
 in-place:
   - {content: {files: {index.html: a}}, rollout: {inPlace: false}}

@@ -79,7 +79,7 @@ def _option(flag: str, *names: str, **settings: Any) -> Callable[[Function], Fun
     multiple=True,
     metavar="HOST[:PORT]",
     callback=_git_hosts,
-    help="With pinCommits, ask only repositories on this host. Repeatable. Default: any.",
+    help="Ask only git repositories on this host. Repeatable. Default: any.",
 )
 @_option(
     "--extra-kind",

@@ -29,7 +29,6 @@ KINDS += ["HorizontalPodAutoscaler", "PodDisruptionBudget", "NetworkPolicy"]
 STEERING = {"suspend", *(f"helm.{name}" for name in ("plainHTTP", "releaseName", "serviceAccountName"))}
 STEERING |= {f"rollout.{name}" for name in ("promotion", "approve", "pin", "pinMayOpen", "historyLimit")}
 STEERING |= {f"rollout.checks.{name}" for name in ("path", "host", "status", "bodyContains")}
-STEERING |= {"content.git.pinCommits"}
 
 
 def fields(schema, path=()):
@@ -99,7 +98,8 @@ def test_every_field_changes_what_is_made():
                 tried.add(field := tuple(step for step in place if isinstance(step, str)))
                 if field not in effective and made(with_the_others_value(spec, other, place)) != before:
                     effective.add(field)
-    assert tried - effective == set()
+    # That one decides whether the operator looks a commit up, which is an input here.
+    assert tried - effective == {("content", "git", "pinCommits")}
 
 
 def settled(ns, spec):

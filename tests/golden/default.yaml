@@ -412,7 +412,8 @@ data:
         }
         map "$sent_http_etag $document_root" $ngi_encoding {
             volatile;
-            "~^\S+ /var/cache/nginx-installer/(gzip|br)/" $1;
+            "~^\S+ /var/cache/nginx-installer/gzip/" gzip;
+            "~^\S+ /var/cache/nginx-installer/br/" br;
         }
         geo $ngi_vary {
             default "";
@@ -602,7 +603,7 @@ metadata:
     app.kubernetes.io/managed-by: nginx-installer
     app.kubernetes.io/name: nginx
     nginxinstaller.dev/installer: shop
-  name: shop-4e2e3b9a99
+  name: shop-07b133a363
   namespace: sites
 ---
 apiVersion: apps/v1
@@ -632,7 +633,7 @@ spec:
       annotations:
         cluster-autoscaler.kubernetes.io/safe-to-evict: 'true'
         kubectl.kubernetes.io/default-container: nginx
-        nginxinstaller.dev/revision: 4e2e3b9a99
+        nginxinstaller.dev/revision: 07b133a363
       labels:
         app.kubernetes.io/instance: shop
         app.kubernetes.io/managed-by: nginx-installer
@@ -770,7 +771,7 @@ spec:
       - emptyDir: {}
         name: nginx-log
       - configMap:
-          name: shop-4e2e3b9a99
+          name: shop-07b133a363
         name: nginx-config
       - emptyDir: {}
         name: nginx-installer-files

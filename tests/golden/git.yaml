@@ -688,7 +688,8 @@ data:
         }
         map "$sent_http_etag $document_root" $ngi_encoding {
             volatile;
-            "~^\S+ /var/cache/nginx-installer/(gzip|br)/" $1;
+            "~^\S+ /var/cache/nginx-installer/gzip/" gzip;
+            "~^\S+ /var/cache/nginx-installer/br/" br;
         }
         geo $ngi_vary {
             default "";
@@ -881,7 +882,7 @@ metadata:
     app.kubernetes.io/managed-by: nginx-installer
     app.kubernetes.io/name: nginx
     nginxinstaller.dev/installer: shop
-  name: shop-3a6cfdf7c9
+  name: shop-f0968532dc
   namespace: sites
 ---
 apiVersion: apps/v1
@@ -911,7 +912,7 @@ spec:
       annotations:
         cluster-autoscaler.kubernetes.io/safe-to-evict: 'true'
         kubectl.kubernetes.io/default-container: nginx
-        nginxinstaller.dev/revision: 3a6cfdf7c9
+        nginxinstaller.dev/revision: f0968532dc
       labels:
         app.kubernetes.io/instance: shop
         app.kubernetes.io/managed-by: nginx-installer
@@ -1177,7 +1178,7 @@ spec:
       - emptyDir: {}
         name: nginx-log
       - configMap:
-          name: shop-3a6cfdf7c9
+          name: shop-f0968532dc
         name: nginx-config
       - emptyDir: {}
         name: content
@@ -1186,7 +1187,7 @@ spec:
       - emptyDir: {}
         name: nginx-installer-files
       - configMap:
-          name: shop-3a6cfdf7c9.trial
+          name: shop-f0968532dc.trial
           optional: true
         name: nginx-installer-trial
 ---

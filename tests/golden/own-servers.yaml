@@ -387,7 +387,8 @@ data:
         }
         map "$sent_http_etag $document_root" $ngi_encoding {
             volatile;
-            "~^\S+ /var/cache/nginx-installer/(gzip|br)/" $1;
+            "~^\S+ /var/cache/nginx-installer/gzip/" gzip;
+            "~^\S+ /var/cache/nginx-installer/br/" br;
         }
         geo $ngi_vary {
             default "";
@@ -582,7 +583,7 @@ metadata:
     app.kubernetes.io/managed-by: nginx-installer
     app.kubernetes.io/name: nginx
     nginxinstaller.dev/installer: shop
-  name: shop-c026b4e60c
+  name: shop-89dcea0f4b
   namespace: sites
 ---
 apiVersion: apps/v1
@@ -612,7 +613,7 @@ spec:
       annotations:
         cluster-autoscaler.kubernetes.io/safe-to-evict: 'true'
         kubectl.kubernetes.io/default-container: nginx
-        nginxinstaller.dev/revision: c026b4e60c
+        nginxinstaller.dev/revision: 89dcea0f4b
       labels:
         app.kubernetes.io/instance: shop
         app.kubernetes.io/managed-by: nginx-installer
@@ -753,13 +754,13 @@ spec:
       - emptyDir: {}
         name: nginx-log
       - configMap:
-          name: shop-c026b4e60c
+          name: shop-89dcea0f4b
         name: nginx-config
       - configMap:
           items:
           - key: own-0-a.conf.link
             path: a.conf
-          name: shop-c026b4e60c
+          name: shop-89dcea0f4b
         name: nginx-conf-d
       - emptyDir: {}
         name: nginx-installer-files

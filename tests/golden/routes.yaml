@@ -697,7 +697,8 @@ data:
         }
         map "$sent_http_etag $document_root" $ngi_encoding {
             volatile;
-            "~^\S+ /var/cache/nginx-installer/(gzip|br)/" $1;
+            "~^\S+ /var/cache/nginx-installer/gzip/" gzip;
+            "~^\S+ /var/cache/nginx-installer/br/" br;
         }
         geo $ngi_vary {
             default "";
@@ -1020,7 +1021,7 @@ metadata:
     app.kubernetes.io/managed-by: nginx-installer
     app.kubernetes.io/name: nginx
     nginxinstaller.dev/installer: shop
-  name: shop-c3491f134a
+  name: shop-50d44e1ba9
   namespace: sites
 ---
 apiVersion: v1
@@ -1034,7 +1035,7 @@ metadata:
     app.kubernetes.io/managed-by: nginx-installer
     app.kubernetes.io/name: nginx
     nginxinstaller.dev/installer: shop
-  name: shop-c3491f134a.content
+  name: shop-50d44e1ba9.content
   namespace: sites
 ---
 apiVersion: apps/v1
@@ -1064,7 +1065,7 @@ spec:
       annotations:
         cluster-autoscaler.kubernetes.io/safe-to-evict: 'true'
         kubectl.kubernetes.io/default-container: nginx
-        nginxinstaller.dev/revision: c3491f134a
+        nginxinstaller.dev/revision: 50d44e1ba9
       labels:
         app.kubernetes.io/instance: shop
         app.kubernetes.io/managed-by: nginx-installer
@@ -1264,7 +1265,7 @@ spec:
       - emptyDir: {}
         name: nginx-log
       - configMap:
-          name: shop-c3491f134a
+          name: shop-50d44e1ba9
         name: nginx-config
       - name: nginx-tls
         projected:
@@ -1305,7 +1306,7 @@ spec:
           items:
           - key: file-0
             path: index.html
-          name: shop-c3491f134a.content
+          name: shop-50d44e1ba9.content
         name: content
       - emptyDir: {}
         name: nginx-installer-files

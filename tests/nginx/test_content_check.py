@@ -133,3 +133,8 @@ def test_content_that_never_had_an_index_is_not_held_back():
 )
 def test_the_nginx_images_own_files_are_checked_if_visitors_need_them(spec, is_checked):
     assert check.is_in(revision({}, **spec).template) == is_checked
+
+
+def test_content_that_nothing_looks_at_is_not_held_back():
+    made = revision({})
+    assert expectations.obstacle(made.expected, made.findings, HAD_AN_INDEX) == ""

@@ -25,7 +25,7 @@ from nginx_installer.engines.templates import (
     workload,
 )
 from nginx_installer.engines.templates.content import AnySource, check, expectations
-from nginx_installer.engines.templates.content.expectations import NOTHING_FOUND, Expectation, Findings
+from nginx_installer.engines.templates.content.expectations import NOTHING_FOUND
 from nginx_installer.engines.templates.content.source import PodParts
 from nginx_installer.engines.templates.credentials import names as credential_names
 from nginx_installer.engines.templates.credentials import secret, updating, volumes
@@ -73,6 +73,9 @@ def _revision(site: Site, inputs: Inputs, steps: int) -> tuple[Revision, list[Ca
         config = configuration.build(site, _own_configuration(spec, inputs), find_port, parts.preparation)
     expected = expectations.for_site(spec, config)
     is_checked_in_the_pod = check.is_needed(spec, parts, expected)
+    if parts.paths is None and not is_checked_in_the_pod:
+        # Nothing looks at this content, so nothing can be missed in it.
+        expected = []
     is_in_place = spec.rollout.in_place and not obstacles.of(spec)
     is_watched = volumes.is_watched(spec, is_in_place)
     parts.scripts += [check.SCRIPT] if is_checked_in_the_pod else []
@@ -100,7 +103,9 @@ def _revision(site: Site, inputs: Inputs, steps: int) -> tuple[Revision, list[Ca
         parts.data,
         stored_source=cast(AnySource, parts.source),
         expected=tuple(expected),
-        findings=None if is_checked_in_the_pod else _findings(expected, parts),
+        findings=None
+        if is_checked_in_the_pod
+        else expectations.found_among(expected, set(parts.paths or ())),
         in_place_files=in_place_pod.files_of(config, site_scripts) if is_in_place else None,
         uses=used,
         login_secret=spec.content.login_secret,
@@ -124,10 +129,6 @@ def _revision(site: Site, inputs: Inputs, steps: int) -> tuple[Revision, list[Ca
             Reason.INVALID_SPEC, "spec.rollout.inPlace: the files do not fit in 4 Secrets of 1 MiB"
         )
     return made, [*config.cautions, *_about_pinning(spec)]
-
-
-def _findings(expected: list[Expectation], parts: PodParts) -> Findings:
-    return NOTHING_FOUND if parts.paths is None else expectations.found_among(expected, set(parts.paths))
 
 
 def _about_pinning(spec: Spec) -> list[Caution]:
