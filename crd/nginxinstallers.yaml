@@ -1364,7 +1364,7 @@ spec:
                         updatedReplicas: {type: integer, format: int32, description: The most pods that it has had.}
                         shortSince: {type: string, format: date-time, description: Since when the site lacks available pods.}
                     contentFlaw: {type: string, description: What is wrong with the serving revision's content.}
-                    contentIndexes: {type: array, items: {type: string}, description: The index files that its pods found in that content.}
+                    contentIndexes: {type: array, items: {type: string}, description: "The hosts for which its pods found an index there, with `/` for the top level."}
                     contentMissing: {type: string, description: What else they missed there.}
                     backendPorts:
                       description: The numbers last seen for ports of backends, by `SERVICE:PORT`.

@@ -2661,7 +2661,7 @@ spec:
                     type: array
                     items:
                       type: string
-                    description: The index files that its pods found in that content.
+                    description: The hosts for which its pods found an index there, with `/` for the top level.
                   contentMissing:
                     type: string
                     description: What else they missed there.

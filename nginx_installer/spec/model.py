@@ -162,18 +162,6 @@ class Content(Part, frozen=True):
     allow_no_index: bool = False
 
     @property
-    def has_source(self) -> bool:
-        sources = (
-            self.files,
-            self.config_map,
-            self.persistent_volume_claim,
-            self.image,
-            self.git,
-            self.archive,
-        )
-        return any(each is not None for each in sources)
-
-    @property
     def pins_commits(self) -> bool:
         """Pods that follow a ref by themselves can't have each other's assets in time."""
         return self.git is not None and (self.git.pin_commits or bool(self.assets))

@@ -1,6 +1,5 @@
 """Decides from an archive's entries what is served, and refuses the archive if any of them is unsafe."""
 
-import io
 import os
 import unicodedata
 from collections.abc import Iterable
@@ -58,17 +57,17 @@ def _composed(path: Segments) -> Segments:
 
 def _add_composed_spellings(tree: Tree) -> None:
     """macOS may store é as e and an accent, and people type it as one character. Pages may link to either."""
-    for path in [*sorted(tree.folders), *tree.leaves]:
-        usual = (*path[:-1], *_composed(path[-1:]))
-        if usual in tree.folders or usual in tree.leaves or not _can_be_stored(usual[-1]):
+    for path, entry in list(tree.leaves.items()):
+        usual = _composed(path)
+        folders = {usual[:length] for length in range(len(usual))}
+        is_taken = (
+            usual in tree.leaves or usual in tree.folders or any(each in tree.leaves for each in folders)
+        )
+        if is_taken or not _can_be_stored("/".join(usual)):
             continue
-        entry = tree.leaves.get(path)
-        if entry is None:
-            tree.leaves[usual] = Entry("/".join(usual), Kind.LINK, 0, path[-1], io.BytesIO)
-        elif entry.kind is Kind.FILE:
-            tree.leaves[usual] = entry._replace(kind=Kind.HARD_LINK, target="/".join(path))
-        else:
-            tree.leaves[usual] = entry
+        tree.folders.update(folders)
+        is_file = entry.kind is Kind.FILE
+        tree.leaves[usual] = entry._replace(kind=Kind.HARD_LINK, target="/".join(path)) if is_file else entry
 
 
 def _whole_tree(entries: Iterable[Entry]) -> Tree:

@@ -2,7 +2,7 @@
 #
 # Looks for what engines/templates/content/expectations.py lists. Each line of the input is NEED, WORDS and any
 # PATHS, with tabs between them. The jobs:
-#   report    prints the findings in one line
+#   report    prints "DIGITS;FLAW;FOLDER": 1 or 0 for each line, what makes all files unusable, and a folder with an index
 #   refuse    prints the words for the first line that is not met, and fails
 #   met       prints the lines that are met
 #   at-start  refuses if the marker is there, and reports to the kubelet

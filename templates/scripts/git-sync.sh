@@ -25,6 +25,7 @@ update() {
     fetch "$SYNC_URL" "+$SYNC_REF:refs/site"
     wanted=$(folder_name)
     [ "$(readlink /content/html)" != "$wanted" ] || return 0
+    # This link names the last tree that was checked out, so that a refused one is not fetched again and again.
     if [ "$(readlink /content/fetched)" != "$wanted" ]; then
         tidy
         check_out "$wanted"

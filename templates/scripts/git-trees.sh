@@ -33,10 +33,14 @@ fetch() {
         fetch --quiet --no-tags --no-recurse-submodules --depth 1 -- "$1" "$2"
 }
 
-# Prints the name of the folder for the files of refs/site. The hash of a tree covers its submodules and LFS files.
+# Prints the name of the folder for the files of refs/site: a hash of all that decides them.
 folder_name() {
-    # A path within a submodule is in no tree of this repository.
-    echo "tree-$(git rev-parse --quiet --verify "refs/site:$SYNC_PATH" || git rev-parse 'refs/site^{tree}')"
+    hash=$({
+        # A path within a submodule is in no tree of this repository.
+        git rev-parse --quiet --verify "refs/site:$SYNC_PATH" || git rev-parse 'refs/site^{tree}'
+        git rev-parse --quiet --verify refs/site:.gitmodules || true
+    } | git hash-object --stdin)
+    echo "tree-$hash"
 }
 
 # check_out NAME fills a folder that `folder_name` has named.
@@ -85,7 +89,7 @@ fill_submodule() {
     key=$(git config --blob "$commit:.gitmodules" --fixed-value --name-only --get-regexp '^submodule[.].*[.]path$' "$place" |
         head -n 1)
     address=$(git config --blob "$commit:.gitmodules" "${key%.path}.url" 2>/dev/null) ||
-        fail "spec.content.git: the submodule $place has no address in .gitmodules"
+        fail "spec.content.git: the submodule $place has no address in .gitmodules. If it is a mistake, remove it with git rm --cached."
     [ "$(git config --blob "$commit:.gitmodules" "${key%.path}.update")" != none ] || return 0
     address=$(resolve "$url" "$address")
     # With this, git refuses the addresses that read local files or run a command.
@@ -114,7 +118,9 @@ resolve() (
 # fetch_lfs_files URL COMMIT FOLDER replaces the pointers among the files of the index.
 fetch_lfs_files() (
     cd "$3" || exit
-    git --work-tree=. grep --cached -lzI -e '^version https://git-lfs.github.com/spec/v1' >"$HOME/pointers" || exit 0
+    # Code 1 means that there is none. With --text, an attribute `binary` hides none.
+    git --work-tree=. grep --cached --text -lz -e '^version https://git-lfs.github.com/spec/v1' >"$HOME/pointers" ||
+        exit $(($? != 1))
     xargs -0 rm -- <"$HOME/pointers"
     # The .gitattributes that says so may be outside the folder.
     echo '* filter=lfs' >"$HOME/attributes"

@@ -383,14 +383,14 @@ data:
             volatile;
             "~/\.(?!well-known(?:/|\z))" 1;
         }
-        map "$sent_http_cache_control$sent_http_expires|$status|$sent_http_content_type|$uri" $ngi_no_cache_if_page {
+        map "$sent_http_cache_control$sent_http_expires|$status|$sent_http_content_type|$uri" $ngi_revalidate_if_page {
             volatile;
             "~^\|(?:200|206|304)\|(?:text/html|.*\.html?$)" no-cache;
         }
         map $sent_http_content_type $ngi_page_cache_control {
             volatile;
-            "" $ngi_no_cache_if_page;
-            ~^text/html $ngi_no_cache_if_page;
+            "" $ngi_revalidate_if_page;
+            ~^text/html $ngi_revalidate_if_page;
         }
         geo $ngi_nothing {
             default "";
@@ -550,7 +550,6 @@ data:
         root "${ngi_next_best_tree}/usr/share/nginx/html";
         gzip off;
         set $ngi_vary Accept-Encoding;
-        set $ngi_last_modified "";
         break;
     }
     if (-f /var/cache/nginx-installer/plain/usr/share/nginx/html$uri) {
@@ -603,7 +602,7 @@ metadata:
     app.kubernetes.io/managed-by: nginx-installer
     app.kubernetes.io/name: nginx
     nginxinstaller.dev/installer: shop
-  name: shop-07b133a363
+  name: shop-e3056a6401
   namespace: sites
 ---
 apiVersion: apps/v1
@@ -633,7 +632,7 @@ spec:
       annotations:
         cluster-autoscaler.kubernetes.io/safe-to-evict: 'true'
         kubectl.kubernetes.io/default-container: nginx
-        nginxinstaller.dev/revision: 07b133a363
+        nginxinstaller.dev/revision: e3056a6401
       labels:
         app.kubernetes.io/instance: shop
         app.kubernetes.io/managed-by: nginx-installer
@@ -771,7 +770,7 @@ spec:
       - emptyDir: {}
         name: nginx-log
       - configMap:
-          name: shop-07b133a363
+          name: shop-e3056a6401
         name: nginx-config
       - emptyDir: {}
         name: nginx-installer-files

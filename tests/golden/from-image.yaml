@@ -8,7 +8,7 @@ metadata:
     app.kubernetes.io/managed-by: nginx-installer
     app.kubernetes.io/name: nginx
     nginxinstaller.dev/installer: shop
-  name: shop-63f15f0c4d
+  name: shop-91c83688df
   namespace: sites
 ---
 apiVersion: apps/v1
@@ -38,7 +38,7 @@ spec:
       annotations:
         cluster-autoscaler.kubernetes.io/safe-to-evict: 'true'
         kubectl.kubernetes.io/default-container: nginx
-        nginxinstaller.dev/revision: 63f15f0c4d
+        nginxinstaller.dev/revision: 91c83688df
       labels:
         app.kubernetes.io/instance: shop
         app.kubernetes.io/managed-by: nginx-installer
@@ -173,7 +173,7 @@ spec:
       - emptyDir: {}
         name: nginx-pid
       - configMap:
-          name: shop-63f15f0c4d
+          name: shop-91c83688df
         name: nginx-config
       - emptyDir: {}
         name: content

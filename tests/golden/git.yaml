@@ -305,7 +305,11 @@ data:
             fetch --quiet --no-tags --no-recurse-submodules --depth 1 -- "$1" "$2"
     }
     folder_name() {
-        echo "tree-$(git rev-parse --quiet --verify "refs/site:$SYNC_PATH" || git rev-parse 'refs/site^{tree}')"
+        hash=$({
+            git rev-parse --quiet --verify "refs/site:$SYNC_PATH" || git rev-parse 'refs/site^{tree}'
+            git rev-parse --quiet --verify refs/site:.gitmodules || true
+        } | git hash-object --stdin)
+        echo "tree-$hash"
     }
     check_out() {
         folder=/content/$1
@@ -347,7 +351,7 @@ data:
         key=$(git config --blob "$commit:.gitmodules" --fixed-value --name-only --get-regexp '^submodule[.].*[.]path$' "$place" |
             head -n 1)
         address=$(git config --blob "$commit:.gitmodules" "${key%.path}.url" 2>/dev/null) ||
-            fail "spec.content.git: the submodule $place has no address in .gitmodules"
+            fail "spec.content.git: the submodule $place has no address in .gitmodules. If it is a mistake, remove it with git rm --cached."
         [ "$(git config --blob "$commit:.gitmodules" "${key%.path}.update")" != none ] || return 0
         address=$(resolve "$url" "$address")
         GIT_PROTOCOL_FROM_USER=0 fetch "$address" "$hash" ||
@@ -371,7 +375,8 @@ data:
     )
     fetch_lfs_files() (
         cd "$3" || exit
-        git --work-tree=. grep --cached -lzI -e '^version https://git-lfs.github.com/spec/v1' >"$HOME/pointers" || exit 0
+        git --work-tree=. grep --cached --text -lz -e '^version https://git-lfs.github.com/spec/v1' >"$HOME/pointers" ||
+            exit $(($? != 1))
         xargs -0 rm -- <"$HOME/pointers"
         echo '* filter=lfs' >"$HOME/attributes"
         server=$(git config --blob "$2:.lfsconfig" lfs.url 2>/dev/null || true)
@@ -654,14 +659,14 @@ data:
             volatile;
             "~/\.(?!well-known(?:/|\z))" 1;
         }
-        map "$sent_http_cache_control$sent_http_expires|$status|$sent_http_content_type|$uri" $ngi_no_cache_if_page {
+        map "$sent_http_cache_control$sent_http_expires|$status|$sent_http_content_type|$uri" $ngi_revalidate_if_page {
             volatile;
             "~^\|(?:200|206|304)\|(?:text/html|.*\.html?$)" no-cache;
         }
         map $sent_http_content_type $ngi_page_cache_control {
             volatile;
-            "" $ngi_no_cache_if_page;
-            ~^text/html $ngi_no_cache_if_page;
+            "" $ngi_revalidate_if_page;
+            ~^text/html $ngi_revalidate_if_page;
         }
         geo $ngi_nothing {
             default "";
@@ -827,7 +832,6 @@ data:
         root "${ngi_next_best_tree}${ngi_root}";
         gzip off;
         set $ngi_vary Accept-Encoding;
-        set $ngi_last_modified "";
         break;
     }
     if (-f "/var/cache/nginx-installer/plain${ngi_root}$uri") {
@@ -882,7 +886,7 @@ metadata:
     app.kubernetes.io/managed-by: nginx-installer
     app.kubernetes.io/name: nginx
     nginxinstaller.dev/installer: shop
-  name: shop-f0968532dc
+  name: shop-2fae5c690d
   namespace: sites
 ---
 apiVersion: apps/v1
@@ -912,7 +916,7 @@ spec:
       annotations:
         cluster-autoscaler.kubernetes.io/safe-to-evict: 'true'
         kubectl.kubernetes.io/default-container: nginx
-        nginxinstaller.dev/revision: f0968532dc
+        nginxinstaller.dev/revision: 2fae5c690d
       labels:
         app.kubernetes.io/instance: shop
         app.kubernetes.io/managed-by: nginx-installer
@@ -1178,7 +1182,7 @@ spec:
       - emptyDir: {}
         name: nginx-log
       - configMap:
-          name: shop-f0968532dc
+          name: shop-2fae5c690d
         name: nginx-config
       - emptyDir: {}
         name: content
@@ -1187,7 +1191,7 @@ spec:
       - emptyDir: {}
         name: nginx-installer-files
       - configMap:
-          name: shop-f0968532dc.trial
+          name: shop-2fae5c690d.trial
           optional: true
         name: nginx-installer-trial
 ---

@@ -457,7 +457,7 @@ metadata:
     app.kubernetes.io/managed-by: nginx-installer
     app.kubernetes.io/name: nginx
     nginxinstaller.dev/installer: shop
-  name: shop-9f85443fad
+  name: shop-88ac84e806
   namespace: sites
 ---
 apiVersion: apps/v1
@@ -487,7 +487,7 @@ spec:
       annotations:
         cluster-autoscaler.kubernetes.io/safe-to-evict: 'true'
         kubectl.kubernetes.io/default-container: nginx
-        nginxinstaller.dev/revision: 9f85443fad
+        nginxinstaller.dev/revision: 88ac84e806
       labels:
         app.kubernetes.io/instance: shop
         app.kubernetes.io/managed-by: nginx-installer
@@ -623,7 +623,7 @@ spec:
       - emptyDir: {}
         name: nginx-log
       - configMap:
-          name: shop-9f85443fad
+          name: shop-88ac84e806
         name: nginx-config
       - emptyDir: {}
         name: nginx-installer-files

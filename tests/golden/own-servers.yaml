@@ -358,14 +358,14 @@ data:
                 return 404;
             }
         }
-        map "$sent_http_cache_control$sent_http_expires|$status|$sent_http_content_type|$uri" $ngi_no_cache_if_page {
+        map "$sent_http_cache_control$sent_http_expires|$status|$sent_http_content_type|$uri" $ngi_revalidate_if_page {
             volatile;
             "~^\|(?:200|206|304)\|(?:text/html|.*\.html?$)" no-cache;
         }
         map $sent_http_content_type $ngi_page_cache_control {
             volatile;
-            "" $ngi_no_cache_if_page;
-            ~^text/html $ngi_no_cache_if_page;
+            "" $ngi_revalidate_if_page;
+            ~^text/html $ngi_revalidate_if_page;
         }
         geo $ngi_nothing {
             default "";
@@ -529,7 +529,6 @@ data:
         root "${ngi_next_best_tree}${ngi_root}";
         gzip off;
         set $ngi_vary Accept-Encoding;
-        set $ngi_last_modified "";
         break;
     }
     if (-f "/var/cache/nginx-installer/plain${ngi_root}$uri") {
@@ -583,7 +582,7 @@ metadata:
     app.kubernetes.io/managed-by: nginx-installer
     app.kubernetes.io/name: nginx
     nginxinstaller.dev/installer: shop
-  name: shop-89dcea0f4b
+  name: shop-8ce324067b
   namespace: sites
 ---
 apiVersion: apps/v1
@@ -613,7 +612,7 @@ spec:
       annotations:
         cluster-autoscaler.kubernetes.io/safe-to-evict: 'true'
         kubectl.kubernetes.io/default-container: nginx
-        nginxinstaller.dev/revision: 89dcea0f4b
+        nginxinstaller.dev/revision: 8ce324067b
       labels:
         app.kubernetes.io/instance: shop
         app.kubernetes.io/managed-by: nginx-installer
@@ -754,13 +753,13 @@ spec:
       - emptyDir: {}
         name: nginx-log
       - configMap:
-          name: shop-89dcea0f4b
+          name: shop-8ce324067b
         name: nginx-config
       - configMap:
           items:
           - key: own-0-a.conf.link
             path: a.conf
-          name: shop-89dcea0f4b
+          name: shop-8ce324067b
         name: nginx-conf-d
       - emptyDir: {}
         name: nginx-installer-files

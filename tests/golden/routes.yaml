@@ -668,14 +668,14 @@ data:
             "" "";
             default $ngi_passwords_by_file;
         }
-        map "$sent_http_cache_control$sent_http_expires|$status|$sent_http_content_type|$uri" $ngi_no_cache_if_page {
+        map "$sent_http_cache_control$sent_http_expires|$status|$sent_http_content_type|$uri" $ngi_revalidate_if_page {
             volatile;
             "~^\|(?:200|206|304)\|(?:text/html|.*\.html?$)" no-cache;
         }
         map $sent_http_content_type $ngi_page_cache_control {
             volatile;
-            "" $ngi_no_cache_if_page;
-            ~^text/html $ngi_no_cache_if_page;
+            "" $ngi_revalidate_if_page;
+            ~^text/html $ngi_revalidate_if_page;
         }
         geo $ngi_nothing {
             default "";
@@ -853,7 +853,6 @@ data:
         root "${ngi_next_best_tree}/usr/share/nginx/html";
         gzip off;
         set $ngi_vary Accept-Encoding;
-        set $ngi_last_modified "";
         break;
     }
     if (-f /var/cache/nginx-installer/plain/usr/share/nginx/html$uri) {
@@ -1021,7 +1020,7 @@ metadata:
     app.kubernetes.io/managed-by: nginx-installer
     app.kubernetes.io/name: nginx
     nginxinstaller.dev/installer: shop
-  name: shop-50d44e1ba9
+  name: shop-39c9555e6f
   namespace: sites
 ---
 apiVersion: v1
@@ -1035,7 +1034,7 @@ metadata:
     app.kubernetes.io/managed-by: nginx-installer
     app.kubernetes.io/name: nginx
     nginxinstaller.dev/installer: shop
-  name: shop-50d44e1ba9.content
+  name: shop-39c9555e6f.content
   namespace: sites
 ---
 apiVersion: apps/v1
@@ -1065,7 +1064,7 @@ spec:
       annotations:
         cluster-autoscaler.kubernetes.io/safe-to-evict: 'true'
         kubectl.kubernetes.io/default-container: nginx
-        nginxinstaller.dev/revision: 50d44e1ba9
+        nginxinstaller.dev/revision: 39c9555e6f
       labels:
         app.kubernetes.io/instance: shop
         app.kubernetes.io/managed-by: nginx-installer
@@ -1265,7 +1264,7 @@ spec:
       - emptyDir: {}
         name: nginx-log
       - configMap:
-          name: shop-50d44e1ba9
+          name: shop-39c9555e6f
         name: nginx-config
       - name: nginx-tls
         projected:
@@ -1306,7 +1305,7 @@ spec:
           items:
           - key: file-0
             path: index.html
-          name: shop-50d44e1ba9.content
+          name: shop-39c9555e6f.content
         name: content
       - emptyDir: {}
         name: nginx-installer-files

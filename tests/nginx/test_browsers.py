@@ -241,6 +241,8 @@ def test_many_files_are_compressed_while_nginx_serves(start):
 def test_files_past_the_limit_are_served_as_they_are(start):
     pod = start(web_root={"a.js": SCRIPT, "large.bin": bytes(2**20)}, env={"STORAGE_LIMIT_MIB": "4"})
     assert ["Last-Modified" in pod.get(path).headers for path in ("/a.js", "/large.bin")] == [False, True]
+    rest = pod.get("/large.bin", Range="bytes=1-", If_Range=pod.get("/large.bin").headers["Last-Modified"])
+    assert rest.status == 206
     assert "1 files are past the limits" in pod.log.read_text()
 
 

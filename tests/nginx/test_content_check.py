@@ -15,7 +15,7 @@ from tests.unit.test_rendering import site
 
 NOBODY = 65534
 IMAGE = {"image": {"reference": "shop"}}
-HAD_AN_INDEX = Required(("index.html", "docs/index.html"))
+HAD_AN_INDEX = Required(("/", "docs.example"))
 DOCS = {"names": ["docs.example"], "folder": "docs"}
 
 
@@ -98,7 +98,13 @@ LOST = "no index.html at its top, unlike"
         (["a.txt"], {"config": {"server": r"location ~ \.php$ { return 404; }"}}, LOST, "/ answers 404"),
         (["docs/index.html"], {"hosts": [DOCS]}, LOST, ""),
         (["index.html", "docs/a"], {"hosts": [DOCS]}, "no index.html in docs", "no index.html in docs"),
-        (["index.html", "new/a"], {"hosts": [DOCS | {"folder": "new"}]}, "", "no index.html in new"),
+        (["index.html", "v2/a"], {"hosts": [DOCS | {"folder": "v2"}]}, "no index.html in v2", "in v2"),
+        (
+            ["index.html", "new/a"],
+            {"hosts": [{"names": ["new"], "folder": "new"}]},
+            "",
+            "no index.html in new",
+        ),
         (["index.html", "new/a"], {"hosts": [DOCS | {"folder": "new", "spa": True}]}, "in new", "in new"),
         (["index.html", "404.html"], PAGES, "", "spec.errorPages[1]: the content has no /down/"),
         (
@@ -138,3 +144,16 @@ def test_the_nginx_images_own_files_are_checked_if_visitors_need_them(spec, is_c
 def test_content_that_nothing_looks_at_is_not_held_back():
     made = revision({})
     assert expectations.obstacle(made.expected, made.findings, HAD_AN_INDEX) == ""
+
+
+def test_an_index_that_may_be_lost_is_still_known_to_be_there():
+    assert revision({"files": {"index.html": ""}}, {"allowNoIndex": True}).findings.indexes == ("/",)
+
+
+def test_with_a_volume_among_the_files_a_pod_looks_at_them():
+    pod = {
+        "volumes": [{"name": "a", "emptyDir": {}}],
+        "volumeMounts": [{"name": "a", "mountPath": "/usr/share/nginx/html/down"}],
+    }
+    made = revision({"files": {"index.html": ""}}, pod=pod, **PAGES)
+    assert (made.findings, check.is_in(made.template)) == (None, True)

@@ -162,6 +162,7 @@ def test_a_page_with_a_slash_is_redirected_to_its_clean_url(serve, spa):
         "/staff/pay/": None,
     }
     assert {target: pod.get(target).headers["Location"] for target in expected} == expected
+    assert pod.get("/sdk%2F").status == (200 if spa else 404)
     check(pod, {"/en": "en.html", "/both/": "both/index.html", "/staff/pay/": 401, "/sdk/": 301})
     assert pod.get("/staff/pay/", Authorization=BASIC).headers["Location"] == "/staff/pay"
 
@@ -218,3 +219,20 @@ def test_a_decomposed_name_has_both_spellings_and_one_guard(start):
     for names in (composed, decomposed):
         check(pod, dict(zip((quote(f"/{name}") for name in names), ["page", 401, 401], strict=True)))
         check(pod, {quote(f"/{name}"): "page" for name in names}, Authorization=BASIC)
+
+
+@pytest.mark.parametrize("form", ["NFC", "NFD"])
+def test_a_route_holds_for_both_spellings(start, form):
+    routes = [
+        {"path": "/fermé", "config": "deny all;"},
+        {"path": "/fermé/plus", "responseHeaders": {"X-A": "b"}},
+        {"path": "/ôté.js", "respond": {"code": 410}},
+        {"path": "/été", "exact": True, "config": "deny all;"},
+    ]
+    expected = {"fermé/a": 403, "fermé/plus/a": 403, "ôté.js": 410, "été/index.html": 403, "été/a": "open"}
+    files = {normalize("NFD", name): "open" for name in expected}
+    pod = start(
+        content={"files": files}, routes=[each | {"path": normalize(form, each["path"])} for each in routes]
+    )
+    for asked in ("NFC", "NFD"):
+        check(pod, {quote(normalize(asked, f"/{name}")): outcome for name, outcome in expected.items()})

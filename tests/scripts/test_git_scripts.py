@@ -43,10 +43,11 @@ def tls(tmp_path):
     return (HOST, authority.write(tmp_path, HOST)), {**LOGIN, "ca.crt": authority.pem}
 
 
-def test_lfs_files_are_fetched_whatever_their_names(repository, url, pod):
+@pytest.mark.parametrize("attributes", ["", "*.png filter=lfs diff=lfs merge=lfs -text\n* binary\n"])
+def test_lfs_files_are_fetched_whatever_their_names(repository, url, pod, attributes):
     names = ["a.png", "in/a folder/*é.png", "-a,b.png", ":(top)c"]
     quoting = f"Pointers look like this:\n{repository.in_lfs(b'other')}"
-    files = {"index.html": "page", "about-lfs.md": quoting}
+    files = {"index.html": "page", "about-lfs.md": quoting, ".gitattributes": attributes}
     commit = repository.commit(files | dict.fromkeys(names, repository.in_lfs(PICTURE)))
     fetching = pod(url, commit=commit)
     assert fetching.clone() == files | dict.fromkeys(names, AS_TEXT)
@@ -171,3 +172,19 @@ def test_a_followed_ref_recovers_from_stale_locks(repository, url, pod):
         repository.commit({"index.html": "two"})
         following.follow()
         assert following.files == {"index.html": "two"}
+
+
+def test_a_followed_ref_takes_a_change_of_gitmodules_alone(repository, url, pod):
+    first = repository.commit({"index.html": "inner"})
+    repository.commit({"index.html": "page"}, submodules={"public/sub": (url, first)})
+
+    def set_update(value):
+        repository.git("config", "--file=.gitmodules", "submodule.of public/sub.update", value)
+        repository.git("commit", "--message", "Change it", ".gitmodules")
+
+    set_update("none")
+    with pod(url) as following:
+        assert following.files == {"index.html": "page"}
+        set_update("checkout")
+        following.follow()
+        assert following.files == {"index.html": "page", "sub/public/index.html": "inner"}

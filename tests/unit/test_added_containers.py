@@ -34,7 +34,7 @@ every_kind_of_pod = pytest.mark.parametrize(
 
 def trial_of(shop, inputs=None):
     revision = render.revision(shop, inputs or Inputs({}))
-    return trial_pod.trial_manifests(shop, revision, "0" * 10, [], False).pod
+    return trial_pod.trial_manifests(shop, revision, "0" * 10, [], None).pod
 
 
 def added(pod):

@@ -92,7 +92,7 @@ def test_a_run_leaves_a_claim_with_a_label_that_the_site_can_use(site_pods, on_o
 def test_so_do_a_pod_on_trial_and_one_that_replaces_another(spec, on_openshift, expected):
     shop = parse(site(**spec) | {"metadata": {"name": "shop", "namespace": "home"}}, on_openshift)
     revision = render.revision(shop, Inputs({}))
-    pod = trial_pod.trial_manifests(shop, revision, "0" * 10, [], False).pod
+    pod = trial_pod.trial_manifests(shop, revision, "0" * 10, [], None).pod
     assert level(pod["spec"]) == level(revision.template["spec"]) == expected
 
 

@@ -1,12 +1,13 @@
 """Rendering, with seeded random text in every field that is not nginx syntax."""
 
 import re
+import unicodedata
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from nginx_installer.engines.nginx import syntax
+from nginx_installer.engines.nginx import patterns, syntax
 from nginx_installer.engines.templates import render
 from nginx_installer.engines.templates.inputs import Inputs
 from nginx_installer.kube.kinds import CONFIG_MAP
@@ -48,7 +49,11 @@ def test_text_adds_no_directive_and_arrives_whole(word, body):
         return [(directive.name, len(directive.arguments)) for directive in servers]
 
     found = directives(word, body)
-    assert shape(found) == shape(directives("a", "b"))
+    # A route gets its locations again for each other spelling of its accents.
+    with_as_many_spellings = ["a", "é", "ée\N{COMBINING ACUTE ACCENT}"][
+        len(patterns.spellings(f"a{word}")) - 1
+    ]
+    assert shape(found) == shape(directives(with_as_many_spellings, "b"))
     constants = {d.subject[1:]: d.block[0].subject for d in found if d.name == "geo"}
 
     def last_arguments(name, subject):
@@ -64,7 +69,9 @@ def test_files_arrive_byte_for_byte(files):
     rendered = revision(content={"files": files})
     stored = data_of(rendered.copies(site())[1])
     (volume,) = [v for v in rendered.pod_template(site())["spec"]["volumes"] if v["name"] == "content"]
-    assert {item["path"]: stored[item["key"]].decode() for item in volume["configMap"]["items"]} == files
+    mounted = {item["path"]: stored[item["key"]].decode() for item in volume["configMap"]["items"]}
+    assert files.items() <= mounted.items()
+    assert mounted.keys() == {*files, *(unicodedata.normalize("NFC", name) for name in files)}
     assert revision(content={"files": dict(reversed(files.items()))}).id == rendered.id
 
 

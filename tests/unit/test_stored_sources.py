@@ -6,6 +6,7 @@ import pytest
 import yaml
 
 from nginx_installer.engines.templates import differences, old_revisions, render
+from nginx_installer.engines.templates.content.expectations import Required, obstacle
 from nginx_installer.engines.templates.inputs import Inputs
 from nginx_installer.engines.templates.kept_assets import assets_of
 from nginx_installer.engines.templates.workload import build_workload
@@ -40,3 +41,10 @@ def test_it_has_the_content_that_its_spec_has_today(name):
     )
     assert (type(old.source), old.source.identity) == (type(today.source), today.source.identity)
     assert "content" not in differences.between(old, today)
+
+
+def test_the_index_of_its_files_must_not_be_lost():
+    nested = render.revision(site(content={"files": {"dist/index.html": "a"}}), Inputs({}))
+    assert "index.html in dist" in obstacle(
+        nested.expected, nested.findings, Required(STORED["files"].findings.indexes)
+    )

@@ -26,10 +26,14 @@ def path(prefix: str) -> str:
     return "/+".join(map(_in_either_spelling, prefix.split("/")))
 
 
+def spellings(name: str) -> list[str]:
+    """Returns a name as given, with its accents composed, and decomposed as macOS may store it."""
+    return list(dict.fromkeys([name, normalize("NFC", name), normalize("NFD", name)]))
+
+
 def _in_either_spelling(name: str) -> str:
-    """A file that macOS has stored with decomposed accents has two names, and a guard must cover both."""
-    spellings = dict.fromkeys([name, normalize("NFC", name), normalize("NFD", name)])
-    return literal(name) if len(spellings) == 1 else f"(?:{'|'.join(map(literal, spellings))})"
+    found = spellings(name)
+    return literal(name) if len(found) == 1 else f"(?:{'|'.join(map(literal, found))})"
 
 
 def rest_after(prefix: str, for_redirect: bool) -> str:

@@ -1,5 +1,6 @@
 """Turns each route into locations: one for the paths under it, and one for its own path."""
 
+from nginx_installer.engines.nginx import patterns
 from nginx_installer.engines.nginx.features import answers, fields, headers, proxies
 from nginx_installer.engines.nginx.features.backends import Pools
 from nginx_installer.engines.nginx.features.media_types import APPLE_APP_LINKS
@@ -24,7 +25,12 @@ def add(server: Server, users: UserText, pools: Pools, spec: Spec) -> None:
     overlap, raw_guards = Overlap(server, users), RawGuards(server)
     # Shorter ones first, as a longer one may have to repeat their locations.
     for number, route in sorted(enumerate(_with_root(host)), key=lambda each: len(each[1].prefix)):
-        locations = _locations(server, route, f"route-{number}{host.suffix}.conf", users, raw_guards)
+        snippet = f"route-{number}{host.suffix}.conf"
+        locations = [
+            location
+            for prefix in _spellings(host, route)
+            for location in _locations(server, route, prefix, snippet, users, raw_guards)
+        ]
         server.last += locations
         if route.serves_content:
             locations += overlap.keep_in_force(locations)
@@ -49,21 +55,31 @@ def _with_root(host: VirtualHost) -> list[Route]:
     return [*host.routes, *([] if has_root else [_ROOT])]
 
 
+def _spellings(host: VirtualHost, route: Route) -> list[str]:
+    """A file whose name has accents may be served under two, and its route must hold for both."""
+    # These two take the rest of the path by how the route spells its start.
+    if route.proxy or route.redirect:
+        return [route.prefix]
+    taken = {each.prefix for each in host.routes}
+    return [each for each in patterns.spellings(route.prefix) if each == route.prefix or each not in taken]
+
+
 def _locations(
-    server: Server, route: Route, snippet: str, users: UserText, raw_guards: RawGuards
+    server: Server, route: Route, prefix: str, snippet: str, users: UserText, raw_guards: RawGuards
 ) -> list[Location]:
-    under = Location(directive("location", f"{route.prefix}/"), server, route=route, extends=_EXTENDED_LISTS)
+    under = Location(directive("location", f"{prefix}/"), server, route=route, extends=_EXTENDED_LISTS)
     users.fill(under, snippet)
     if route.exact and under.users_locations:
         raise fields.refusal(under, "exact", "can't be used with a location in the route's config")
     # `^~` keeps the user's regular expressions from taking these paths.
     if route.prefix and (not route.serves_content or under.answers_itself):
-        under.head = directive("location", "^~", f"{route.prefix}/")
+        under.head = directive("location", "^~", f"{prefix}/")
     single: list[Location] = []
     for path in [*_own_paths(route), *_own_pages(server, route, under)]:
         # nginx allows no location inside an exact one.
         config = [each for each in under.user_directives if each.name != "location"]
-        exact = Location(directive("location", "=", path), server, route=route, extends=_EXTENDED_LISTS)
+        head = directive("location", "=", prefix + path.removeprefix(route.prefix))
+        exact = Location(head, server, route=route, extends=_EXTENDED_LISTS)
         single.append(exact)
         if under.users_locations:
             users.copy(exact, config)

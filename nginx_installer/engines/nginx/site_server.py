@@ -52,7 +52,7 @@ def _add_root(server: Server, top: Server, preparation: Preparation) -> None:
     if users_root := top.in_effect("root"):
         server.content_root = users_root[0]
     elif preparation is Preparation.IN_PLACE:
-        # Each configuration that a pod loads has a link of its own to the content, which in-place.sh makes.
+        # Each configuration that a pod loads has its own links to the content, from in-place-switch.sh.
         # After a reload, old workers answer a few more requests, and must not put old guards on new files.
         server.root_suffix = "(?:-[0-9a-f]+)?"
         file_cache.choose_the_active_link(server)

@@ -26,6 +26,7 @@ from nginx_installer.engines.templates import (
 )
 from nginx_installer.engines.templates.content import AnySource, check, expectations
 from nginx_installer.engines.templates.content.expectations import NOTHING_FOUND
+from nginx_installer.engines.templates.content.in_the_pod import InThePod
 from nginx_installer.engines.templates.content.source import PodParts
 from nginx_installer.engines.templates.credentials import names as credential_names
 from nginx_installer.engines.templates.credentials import secret, updating, volumes
@@ -71,7 +72,7 @@ def _revision(site: Site, inputs: Inputs, steps: int) -> tuple[Revision, list[Ca
 
     with limits.at_most(steps):
         config = configuration.build(site, _own_configuration(spec, inputs), find_port, parts.preparation)
-    expected = expectations.for_site(spec, config)
+    expected = expectations.for_site(spec, config, has_source=not isinstance(parts.source, InThePod))
     is_checked_in_the_pod = check.is_needed(spec, parts, expected)
     if parts.paths is None and not is_checked_in_the_pod:
         # Nothing looks at this content, so nothing can be missed in it.

@@ -35,7 +35,7 @@ ANNOTATION = f"{names.GROUP}/revision"
 _MAX_UNPACKED = 8 * 2**20
 _SUFFIXES = {CONFIG: "", CONTENT: ".content", SECRETS: "", MARKER: ".trial"}
 
-# The key that `Revision.secrets` gains when old_revisions.py replaces the credentials there.
+# The key that `Revision.secrets` gains when old_revisions/ replaces the credentials there.
 SALT = "salt"
 
 
@@ -57,7 +57,7 @@ class Revision(msgspec.Struct, frozen=True):
     template: Object
     config: Data
     content: Data | None
-    # Empty, but in a revision of an earlier release. old_revisions.py deals with those.
+    # Empty, but in a revision of an earlier release. old_revisions/ deals with those.
     secrets: Data = {}
     # The fields below describe the revision. Those that its pods depend on have a part in its id.
     flaw: str = ""  # Only in a revision of an earlier release, which has no `findings`.
@@ -81,7 +81,7 @@ class Revision(msgspec.Struct, frozen=True):
     # None in a revision from before this field.
     guards: Guards | None = msgspec.field(default=None, name="all_guards")
     helper_resources: Object | None = None
-    # None until old_revisions.py has opened a revision from before this field. `source` is for readers.
+    # None until old_revisions/ has opened a revision from before this field. `source` is for readers.
     stored_source: AnySource | None = msgspec.field(default=None, name="source")
     expected: tuple[Expectation, ...] = ()
     findings: Findings | None = None  # None if only a pod can look at the content
@@ -98,17 +98,8 @@ class Revision(msgspec.Struct, frozen=True):
         """Returns a copy with these fields, and with the id that follows from them."""
         new = msgspec.structs.replace(self, **fields)
         named = [new.password_secrets, new.certificate_sources]
-        hashed = digest(
-            [
-                new.template,
-                new.config,
-                new.content,
-                named,
-                new.helper_resources,
-                new.stored_source,
-                new.in_place_files,
-            ]
-        )
+        described = [new.helper_resources, new.stored_source, new.expected, new.in_place_files]
+        hashed = digest([new.template, new.config, new.content, named, *described])
         return msgspec.structs.replace(new, id=hashed[: names.HASH_DIGITS])
 
     @classmethod

@@ -69,7 +69,7 @@ def build_workload(
         made = _in_place(site, revision, lenders or {}, versions or {}, trial)
     else:
         made = _with_copies(site, revision, lenders or {}, trial or revision.id)
-    if required and check.is_in(revision.template):
+    if required is not None and check.is_in(revision.template):
         made.objects.insert(0, revisions.marker(site, made.owner, revision, required))
     return made
 

@@ -45,7 +45,7 @@ class Try:
 
     lineup: Lineup
     fallback: Lineup
-    # Whether the pods are to fail on content that is certainly wrong.
+    # What the pods are to demand of the content. With None, they take any.
     required: Required | None
 
 

@@ -21,9 +21,10 @@ def brought_up_to_date(facts: Facts, now: datetime) -> State:
     for index, each in enumerate(pending):
         is_rescue = each.is_rescue if facts.is_going_out(each.revision) else is_good_failing
         pending[index] = replace(each, is_rescue=is_rescue and bool(live and live.is_short))
-    if good and good.findings:
+    if good and good.findings is not None:
+        # The revision has its own, so those of earlier pods go.
         stored = stored.with_findings(NOTHING_FOUND)
-    elif good and live and live.findings and live.revision == good.id and facts.is_rolled_out:
+    elif good and live and live.findings is not None and live.revision == good.id and facts.is_rolled_out:
         stored = stored.with_findings(live.findings)
     if live and live.reload_obstacle is not None:
         stored = replace(stored, reload_obstacle=live.reload_obstacle)

@@ -29,7 +29,9 @@ def add(server: Server) -> None:
         # Only a request that has passed the guards ends in 404, so the redirect tells no other of the page.
         without_index = when(f"-f {page_beside}", directive("error_page", "404", "=", _WITHOUT_SLASH))
         location.before_user_text += [steps, without_index, *captures.restore(location)]
-    server.last.append(_redirect(server))
+    redirect = Location(directive("location", _WITHOUT_SLASH), server)
+    redirect.add("return", "301", _without_slash(server))
+    server.last.append(redirect)
 
 
 def _file_of_the_page(server: Server) -> str:
@@ -44,18 +46,15 @@ def _file_of_the_page(server: Server) -> str:
 
 def _page_beside_the_folder(server: Server) -> str:
     """Returns a variable with the file about.html for /about/, and for the index that nginx tries there."""
-    entries = [(r"~^/+(?:index\.html)?\n", ""), (r"~\n(.*[^/])/+(?:index\.html)?\z", "$1.html")]
-    return server.http.map("page_beside_the_folder", "$uri\n$request_filename", entries)
+    is_folder = r"~^.+\n(?!/+(?:index\.html)?\n).*\n(.*[^/])/+(?:index\.html)?\z"
+    key = f"{_without_slash(server)}\n$uri\n$request_filename"
+    return server.http.map("page_beside_the_folder", key, [(is_folder, "$1.html")])
 
 
-def _redirect(server: Server) -> Location:
+def _without_slash(server: Server) -> str:
     # The path is the client's own spelling. Its first segment must not be one that names another host.
     is_folder = r"~^/+([^/\\?][^?]*?)/+(?:index\.html)?(\?.*)?\z"
-    target = server.http.map("without_slash", "$request_uri", [(is_folder, "/$1$2")])
-    location = Location(directive("location", _WITHOUT_SLASH), server)
-    location.last.append(when(target, directive("return", "301", target)))
-    location.add("return", "404")
-    return location
+    return server.http.map("without_slash", "$request_uri", [(is_folder, "/$1$2")])
 
 
 def _may_lead_to_a_page(location: Location) -> bool:

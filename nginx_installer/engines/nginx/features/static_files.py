@@ -135,7 +135,7 @@ def page_cache_control(http: Http) -> str:
     # By name too, since a 304 has no type.
     key = "$sent_http_cache_control$sent_http_expires|$status|$sent_http_content_type|$uri"
     is_page = r"~^\|(?:200|206|304)\|(?:text/html|.*\.html?$)"
-    if_page = http.map("no_cache_if_page", key, [(is_page, "no-cache")])
+    if_page = http.map("revalidate_if_page", key, [(is_page, "no-cache")])
     # The type alone rules most files out, at less cost.
     return http.map(
         "page_cache_control", "$sent_http_content_type", [("", if_page), ("~^text/html", if_page)]
@@ -177,10 +177,11 @@ def _use_prepared_files(location: Location, preparation: Preparation, has_twins:
         # Of the `if`s that hold, the last one counts.
         location.before_user_text += [Part(_STEPS, [*steps, *best_first[::-1]]), *captures.restore(location)]
         return
-    for each in best_first:
-        if preparation is not Preparation.LINKS_ONLY:
-            # This spares the request that variable's map.
+    if preparation is not Preparation.LINKS_ONLY:
+        # This spares the request that variable's map. A tree in between may be the web root itself.
+        for each in dict.fromkeys([best_first[0], best_first[-1]]):
             each.add("set", _last_modified(http), "")
+    for each in best_first:
         each.add("break")
     location.before_user_text.insert(0, Part(_STEPS, [*steps, *best_first]))
 

@@ -15,7 +15,7 @@ from nginx_installer.engines.templates.content.source import PodParts, Source, c
 from nginx_installer.engines.templates.in_place import obstacles
 from nginx_installer.engines.templates.inputs import Inputs
 from nginx_installer.kube.kinds import Object
-from nginx_installer.spec.model import Pod, Spec
+from nginx_installer.spec.model import Pod, Spec, covers
 from nginx_installer.spec.site import Site
 
 # The last one is for a spec that names no other.
@@ -38,7 +38,7 @@ def pod_parts(site: Site, inputs: Inputs) -> PodParts:
     parts = source_of(site.spec).pod_parts(site, inputs, obstacles.may_swap_content(site.spec))
     # Nothing can write to a ConfigMap's volume.
     parts.is_filled_later = parts.data is None and _has_writing_sidecar(pod)
-    if hides_the_web_root(pod.volume_mounts) or _mounts_index(pod):
+    if hides_the_web_root(pod.volume_mounts) or _mounts_into_the_web_root(pod):
         parts.paths = None
     if hides_the_web_root(pod.volume_mounts) or parts.is_filled_later:
         parts.preparation = Preparation.LINKS_ONLY
@@ -53,8 +53,8 @@ def pod_parts(site: Site, inputs: Inputs) -> PodParts:
     return parts
 
 
-def _mounts_index(pod: Pod) -> bool:
-    return any(normpath(mount["mountPath"]) == f"{WEB_ROOT}/index.html" for mount in pod.volume_mounts)
+def _mounts_into_the_web_root(pod: Pod) -> bool:
+    return any(covers(WEB_ROOT, normpath(mount["mountPath"])) for mount in pod.volume_mounts)
 
 
 def _has_writing_sidecar(pod: Pod) -> bool:

@@ -43,7 +43,7 @@ def is_needed(spec: Spec, parts: PodParts, expected: Sequence[Expectation]) -> b
 def files_for_the_source(parts: PodParts, expected: Sequence[Expectation]) -> Data:
     if not parts.takes_changes_itself:
         return {}
-    every_index = Required(tuple(path for each in expected for path in each.paths))
+    every_index = Required(tuple(each.host for each in expected))
     return {_REQUIRED_LIST: as_lines(to_hold_back_for(expected, every_index))}
 
 

@@ -14,10 +14,12 @@ import msgspec
 
 from nginx_installer.engines.nginx.configuration import Configuration
 from nginx_installer.spec import hosts
+from nginx_installer.spec.hosts import VirtualHost
 from nginx_installer.spec.model import Spec
 
 # From check-content.sh: a digit for each expectation, a flaw of the whole, and a folder with an index.
 _REPORT = re.compile(r"([01]*);([^;]*);(.*)")
+TOP_LEVEL = "/"
 _ADVICE = "Set spec.content.allowNoIndex if that is meant."
 
 
@@ -33,14 +35,17 @@ class Expectation(msgspec.Struct, frozen=True):
     # Any one of these meets it. They start at the top of the content.
     paths: tuple[str, ...]
     words: str  # for when none does
-    # False for an index that no visitor may be looking for. Only its loss counts.
+    # Of an index: its host's first name, or TOP_LEVEL.
+    host: str = ""
+    # False for an index that no visitor may be looking for.
     is_reported: bool = True
+    may_be_lost: bool = False
 
 
 class Findings(NamedTuple):
     # What makes the content unusable.
     flaw: str = ""
-    # The index files that it has, each by the first path of its expectation.
+    # The hosts that have an index in it, as in `Expectation.host`.
     indexes: tuple[str, ...] = ()
     # What else visitors miss.
     missing: str = ""
@@ -52,28 +57,33 @@ NOTHING_FOUND = Findings()
 
 
 class Required(NamedTuple):
-    """New content is held back if it has a flaw, or lacks one of these `Findings.indexes`."""
+    """New content is held back if it has a flaw, or has no index for one of these hosts."""
 
     indexes: tuple[str, ...] = ()
 
 
-def for_site(spec: Spec, config: Configuration) -> list[Expectation]:
+def for_site(spec: Spec, config: Configuration, has_source: bool) -> list[Expectation]:
     found = []
-    if spec.content.has_source or config.app_folders:
+    if has_source or config.app_folders:
         found.append(Expectation(Need.FILES, (), "spec.content has no files"))
-    for folder in config.app_folders:
-        subject = "spec.hosts: spa" if folder else "spec.content.spa"
-        words = f"{subject} is set, and the content has no index.html {_place(folder)}"
-        found.append(Expectation(Need.APP, (_path(folder, "index.html"),), words))
-    for folder in dict.fromkeys(host.folder for host in hosts.of(spec)):
-        if not spec.content.allow_no_index and folder not in config.app_folders:
-            paths = tuple(_path(folder, name) for name in hosts.INDEX_FILES)
-            words = f"spec.content has no index.html {_place(folder)}"
-            found.append(Expectation(Need.INDEX, paths, words, is_reported=folder in config.index_folders))
+    found += [_index_of(host, config, spec.content.allow_no_index) for host in hosts.of(spec)]
     for number, files in config.error_pages.items():
         words = f"spec.errorPages[{number}]: the content has no {spec.error_pages[number].path}"
         found.append(Expectation(Need.ERROR_PAGE, tuple(each.lstrip("/") for each in files), words))
     return found
+
+
+def _index_of(host: VirtualHost, config: Configuration, may_be_lost: bool) -> Expectation:
+    folder, name = host.folder, next(iter(host.names), TOP_LEVEL)
+    if host.spa and folder in config.app_folders:
+        subject = "spec.content.spa" if host.number is None else f"{host.field}.spa"
+        words = f"{subject} is set, and the content has no index.html {_place(folder)}"
+        return Expectation(Need.APP, (_path(folder, "index.html"),), words, name)
+    paths = tuple(_path(folder, each) for each in hosts.INDEX_FILES)
+    is_reported = folder in config.index_folders and not may_be_lost
+    return Expectation(
+        Need.INDEX, paths, f"spec.content has no index.html {_place(folder)}", name, is_reported, may_be_lost
+    )
 
 
 def _path(folder: str, name: str) -> str:
@@ -90,12 +100,13 @@ def as_lines(expected: Iterable[Expectation]) -> bytes:
 
 
 def to_hold_back_for(expected: Iterable[Expectation], required: Required) -> list[Expectation]:
-    return [
-        msgspec.structs.replace(each, words=_lost(each)) if each.need is Need.INDEX else each
-        for each in expected
-        if each.need in (Need.FILES, Need.APP)
-        or (each.need is Need.INDEX and each.paths[0] in required.indexes)
-    ]
+    found = []
+    for each in expected:
+        if each.need in (Need.FILES, Need.APP):
+            found.append(each)
+        elif each.need is Need.INDEX and each.host in required.indexes and not each.may_be_lost:
+            found.append(msgspec.structs.replace(each, words=_lost(each)))
+    return found
 
 
 def _lost(index: Expectation) -> str:
@@ -105,7 +116,7 @@ def _lost(index: Expectation) -> str:
 def obstacle(expected: Iterable[Expectation], found: Findings, required: Required) -> str:
     """Says why content that the operator can see is held back. Empty if it is not."""
     indexes = [each for each in to_hold_back_for(expected, required) if each.need is Need.INDEX]
-    lost = [each.words for each in indexes if each.paths[0] not in found.indexes]
+    lost = [each.words for each in indexes if each.host not in found.indexes]
     return found.flaw or (_with_folder(lost[0], found.index_folder) if lost else "")
 
 
@@ -119,11 +130,14 @@ def found_among(expected: Sequence[Expectation], paths: Collection[str]) -> Find
     return _findings(expected, is_met, min(others, key=lambda each: (each.count("/"), each), default=""))
 
 
-def found_by_a_pod(expected: Sequence[Expectation], report: str) -> Findings:
+def found_by_a_pod(expected: Sequence[Expectation], report: str) -> Findings | None:
+    """Returns None if the pod has not reported on these expectations."""
+    if not expected:
+        # The pods of an earlier release report nothing but a flaw.
+        return Findings(flaw=report)
     parts = _REPORT.fullmatch(report)
     if not parts or len(parts[1]) != len(expected):
-        # The pods of an earlier release report nothing but a flaw.
-        return Findings(flaw="" if expected else report)
+        return None
     findings = _findings(expected, [digit == "1" for digit in parts[1]], parts[3])
     return findings._replace(flaw=parts[2] or findings.flaw)
 
@@ -137,7 +151,7 @@ def _findings(expected: Sequence[Expectation], is_met: Sequence[bool], index_fol
     missing += [f"{each.words}." for each in unmet if each.need is Need.ERROR_PAGE]
     return Findings(
         flaws[0] if flaws else "",
-        tuple(each.paths[0] for each in met if each.need in (Need.APP, Need.INDEX)),
+        tuple(each.host for each in met if each.need in (Need.APP, Need.INDEX)),
         "" if flaws else " ".join(missing),
         index_folder,
     )

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from nginx_installer.engines.templates import password_files, reporter, resources
 from nginx_installer.engines.templates.content import check
-from nginx_installer.engines.templates.content.expectations import Findings
+from nginx_installer.engines.templates.content.expectations import TOP_LEVEL, Findings
 from nginx_installer.engines.templates.credentials import volumes
 from nginx_installer.engines.templates.credentials.names import Credential, Purpose, login_of
 from nginx_installer.engines.templates.credentials.secret import SUFFIX, Credentials, Entry
@@ -34,8 +34,10 @@ def opened(packed: bytes) -> Revision:
     if revision.guards is None:
         revision = _with_names_of_credentials(revision)
     if revision.stored_source is None:
-        findings = None if check.is_in(revision.template) else Findings(revision.flaw)
-        revision = replace(revision, stored_source=sources.source_in(revision), findings=findings)
+        revision = replace(revision, stored_source=sources.source_in(revision))
+        indexes = (TOP_LEVEL,) if "index.html" in revision.content_files() else ()
+        findings = None if check.is_in(revision.template) else Findings(revision.flaw, indexes)
+        revision = replace(revision, findings=findings)
     if revision.in_place and revision.in_place_files is None:
         revision = in_place.with_stable_template(revision)
     return revision

@@ -167,8 +167,9 @@ async def _found_by_pods(
         current = await rollout.current_pods(resource.api, deployment)
         memory.content_reports = version, {pod["metadata"]["name"]: check.report_of(pod) for pod in current}
     findings = [
-        _at_start(pod, expectations.found_by_a_pod(revision.expected, report))
+        _at_start(pod, found)
         for pod, report in memory.content_reports[1].items()
+        if (found := expectations.found_by_a_pod(revision.expected, report)) is not None
     ]
     # A claim may have changed between the pods' starts.
     return max(findings, key=lambda each: (bool(each.flaw), bool(each.missing)), default=None)

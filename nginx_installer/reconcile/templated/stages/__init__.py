@@ -38,7 +38,7 @@ def stages(rollout: Rollout) -> list[Stage]:
 
     # Only a user's edit can make content worse, and only where it was right.
     is_edit = origin in (Origin.CHANGE, Origin.SUPERSEDED) and not policy.pin
-    serving = facts.good.findings or rollout.state.findings
+    serving = rollout.state.findings if facts.good.findings is None else facts.good.findings
     required = Required(serving.indexes) if is_edit and not serving.flaw else None
     # What the Deployment already has is past the stages before that.
     is_new = not facts.is_going_out(rollout.revision.id)

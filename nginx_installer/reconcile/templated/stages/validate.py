@@ -14,7 +14,11 @@ class Validate:
 
     def assess(self, rollout: Rollout) -> Verdict:
         new, good, now = rollout.revision, rollout.facts.good, rollout.now
-        if new.findings and self.required and (words := obstacle(new.expected, new.findings, self.required)):
+        if (
+            new.findings is not None
+            and self.required is not None
+            and (words := obstacle(new.expected, new.findings, self.required))
+        ):
             return Waiting(NotReady(Reason.INVALID_SPEC, words), standing=Standing.FAILED)
         # Both revisions get the same certificate from a Secret that both name.
         served = good.certificates if good else {}
