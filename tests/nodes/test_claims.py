@@ -27,7 +27,7 @@ def test_pods_stay_on_one_node_through_a_change_unless_the_claim_allows_several(
     site = {"replicas": 2, "content": {"persistentVolumeClaim": {"claimName": "files"}}}
     install(ns, **site)
     before = set(map(node_of, pods(ns)))
-    install(ns, **site, config={"server": "gzip off;"}, rollout={"checks": [{"path": "/", "status": 403}]})
+    install(ns, **site, config={"server": "gzip off;"}, rollout={"checks": [{"path": "/", "status": 404}]})
     until(lambda: len(ns.list("Pod")) == 2)
     assert len(before) == len(set(map(node_of, pods(ns)))) == nodes
     assert nodes > 1 or set(map(node_of, pods(ns))) == before

@@ -51,6 +51,8 @@ def test_pods_on_every_node_reach_and_are_reached(cluster, ns, pod_ip, host_url)
         assert requests.get(f"http://{pod_ip(pod)}/from-the-test", timeout=10).status_code == 404
         until(lambda name=name: "/from-the-test" in ns.kubectl("logs", name, "-c", "nginx").stdout)
         fetch = ("exec", name, "-c", "nginx", "--", "timeout", "10", "wget", "-qO-")
+        # Ready does not wait for each node's kube-proxy, and that of a node that was cut off catches up late.
+        until(lambda fetch=fetch: ns.kubectl(*fetch, service, check=False).returncode == 0)
         assert ns.kubectl(*fetch, *addresses, service, host_url).stdout == "hello" * 4 + "host"
 
 
