@@ -170,6 +170,10 @@ class Pod:
         def listens():
             if process.poll() is not None:
                 raise Refused(self.log.read_text())
+            # nginx opens its ports one by one, and writes this file after the last.
+            pid_file = self.path("/tmp/nginx-installer/nginx.pid")
+            if self.https_port and not (pid_file.exists() and pid_file.stat().st_size):
+                return False
             with socket.socket() as probe:
                 return probe.connect_ex(("127.0.0.1", self.port)) == 0
 
