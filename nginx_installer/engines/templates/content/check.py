@@ -11,6 +11,7 @@ from nginx_installer.engines.nginx.places import FOLDER, WEB_ROOT
 from nginx_installer.engines.templates import containers, resources
 from nginx_installer.engines.templates.content.expectations import (
     Expectation,
+    Need,
     Required,
     as_lines,
     to_hold_back_for,
@@ -33,11 +34,13 @@ _MARKER_MOUNT = {"name": VOLUME, "mountPath": "/nginx-installer-trial", "readOnl
 def is_needed(spec: Spec, parts: PodParts, expected: Sequence[Expectation]) -> bool:
     if parts.paths is not None or parts.is_filled_later or spec.config.from_image:
         return False
-    # The default image has its welcome page, and a site that only proxies is spared the container.
-    has_own_files = spec.image != Spec().image or any(
-        map(_is_among_the_files, [*parts.mounts, *spec.pod.volume_mounts])
-    )
-    return any(each.is_reported and (has_own_files or "index.htm" not in each.paths) for each in expected)
+    # Looking only for what visitors would miss spares a site that only proxies the container.
+    reported = [each for each in expected if each.is_reported]
+    mounts = [*parts.mounts, *spec.pod.volume_mounts]
+    if spec.image == Spec().image and not any(map(_is_among_the_files, mounts)):
+        # The default image's welcome page is that index.
+        return any(each.need is not Need.INDEX or "index.html" not in each.paths for each in reported)
+    return bool(reported)
 
 
 def files_for_the_source(parts: PodParts, expected: Sequence[Expectation]) -> Data:
