@@ -27,6 +27,7 @@ spec:
       additionalPrinterColumns:
         - {name: Ready, type: string, jsonPath: '.status.conditions[?(@.type=="Ready")].status'}
         - {name: Reason, type: string, jsonPath: '.status.conditions[?(@.type=="Ready")].reason'}
+        - {name: Attention, type: string, jsonPath: .status.attention}
         - {name: Available, type: integer, jsonPath: .status.availableReplicas}
         - {name: URL, type: string, jsonPath: .status.url}
         - {name: Node port, type: integer, jsonPath: .status.nodePort}
@@ -55,7 +56,7 @@ spec:
                     has(self.autoscaling) || has(self.disruptionBudget) || has(self.networkPolicy) ||
                     has(self.metrics) || has(self.pod) || has(self.rollout) || has(self.hosts) ||
                     has(self.responseHeaders) || has(self.errorPages) || has(self.maintenance) ||
-                    has(self.trustedProxies) || has(self.accessLog))
+                    has(self.trustedProxies) || has(self.accessLog) || has(self.previews))
                   message: only replicas and suspend may be set beside helm; put the rest in helm.values
                 - rule: >-
                     !has(self.rollout) || !has(self.rollout.drainSeconds) || self.rollout.drainSeconds == 0 ||
@@ -80,8 +81,8 @@ spec:
                     can't be used with config.fromImage
                 - rule: >-
                     !has(self.config) || !self.config.fromImage || !has(self.content) ||
-                    !(has(self.content.types) || self.content.allowNoIndex)
-                  message: content.types and content.allowNoIndex can't be used with config.fromImage
+                    !(has(self.content.types) || self.content.allowNoIndex || self.content.rules)
+                  message: content.rules, content.types and content.allowNoIndex can't be used with config.fromImage
                 - rule: >-
                     has(self.tls) || (has(self.config) && has(self.config.httpsPort)) || !has(self.service) ||
                     (!has(self.service.httpsNodePort) && self.service.httpsPort == 443)
@@ -109,6 +110,9 @@ spec:
                     !has(self.metrics) || !has(self.config) ||
                     (self.config.port != 9113 && (!has(self.config.httpsPort) || self.config.httpsPort != 9113))
                   message: with metrics, port 9113 is the exporter's
+                - rule: "!has(self.previews) || !has(self.previews.tlsSecretName) || has(self.ingress) || !has(self.httpRoute)"
+                  fieldPath: .previews.tlsSecretName
+                  message: does nothing with httpRoute alone, whose Gateway has the certificates
                 - rule: "!has(self.tls) || !has(self.config) || has(self.config.httpsPort) || self.config.port != 443"
                   message: config.port must differ from the port for TLS, which is 443
               properties:
@@ -449,7 +453,7 @@ spec:
                           items:
                             description: Which keys become which files. Left out, each key is a file of that name.
                             type: array
-                            maxItems: 256
+                            maxItems: 1000
                             x-kubernetes-list-type: map
                             x-kubernetes-list-map-keys: [path]
                             items:
@@ -587,7 +591,16 @@ spec:
                       description: Lets content go out that has lost its `index.html`, and does not report a missing one.
                       type: boolean
                       default: false
+                    rules:
+                      description: Obeys the files `_redirects` and `_headers` at the content's top, in Netlify's dialect.
+                      type: boolean
+                      default: false
                   x-kubernetes-validations:
+                    - rule: >-
+                        !self.rules || !(has(self.persistentVolumeClaim) ||
+                        (has(self.git) && !self.git.pinCommits && !has(self.assets)))
+                      fieldPath: .rules
+                      message: needs files that can't change under a pod, so no claim, and git only with pinCommits
                     - rule: >-
                         [has(self.files), has(self.configMap), has(self.persistentVolumeClaim), has(self.image),
                         has(self.git), has(self.archive)].filter(given, given).size() <= 1
@@ -1012,6 +1025,25 @@ spec:
                           group: {type: string, maxLength: 253, description: API group of a parent that is not a Gateway.}
                           kind: {type: string, maxLength: 63, description: Kind of a parent that is not a Gateway.}
                     hostnames: {<<: *hosts, maxItems: 16, description: "The names that reach the site, with those of `spec.hosts`. Left out, the listener's."}
+                previews:
+                  description: How this site's NginxPreviews are reached.
+                  type: object
+                  properties:
+                    domain:
+                      description: A preview is served at `LABEL.DOMAIN`, through an Ingress or the site's Gateway. Left out, it has only a Service.
+                      <<: *objectName
+                      maxLength: 189
+                    tlsSecretName: {<<: *objectName, description: "A Secret with a certificate for `*.DOMAIN`."}
+                    basicAuth:
+                      description: Asks for a password wherever the site asks for none. The site's other guards hold too.
+                      type: object
+                      required: [secretName]
+                      properties:
+                        secretName: {<<: *objectName, description: A Secret with an htpasswd file under the key `auth`.}
+                  x-kubernetes-validations:
+                    - rule: "!has(self.tlsSecretName) || has(self.domain)"
+                      fieldPath: .tlsSecretName
+                      message: needs domain
                 autoscaling:
                   description: A HorizontalPodAutoscaler for the Deployment. It needs a metrics server, and a CPU request.
                   type: object
@@ -1266,6 +1298,8 @@ spec:
                       message: {type: string, description: "The cause, in the words of whatever failed."}
                       observedGeneration: {type: integer, format: int64, description: The generation that it describes.}
                       lastTransitionTime: {type: string, format: date-time, description: When `status` last changed.}
+                attention: {type: string, description: "Which of `Pinned`, `Suspended`, `Degraded` and `UpdatePending` hold. Absent if none does."}
+                refreshed: {type: string, description: "The annotation `nginxinstaller.dev/refresh`, once this status is newer than it and than a lookup of the git ref."}
                 replicas: {type: integer, format: int32, description: Pods that exist.}
                 readyReplicas: {type: integer, format: int32, description: Pods that pass their readiness probe.}
                 availableReplicas: {type: integer, format: int32, description: Pods that have been ready long enough to count.}
@@ -1299,6 +1333,8 @@ spec:
                         items: {type: string}
                       maintenance: {type: boolean, description: "Whether it has `maintenance`."}
                       commit: {type: string, description: "Its commit, with `pinCommits`."}
+                      content: {type: string, description: A hash of its content that is alike for one build in any site.}
+                      note: {type: string, description: "The annotation `kubernetes.io/change-cause`, as it was when the revision went out."}
                       message: {type: string, description: "Why it failed, or why it did not go out in place."}
                 configMapName: {type: string, description: The ConfigMap with the configuration being served.}
                 rollout:

@@ -11,6 +11,7 @@ CRDS = {
     "NginxInstaller": CRD,
     "NginxBackup": _ROOT / "crd" / "nginxbackups.yaml",
     "NginxRestore": _ROOT / "crd" / "nginxrestores.yaml",
+    "NginxPreview": _ROOT / "crd" / "nginxpreviews.yaml",
 }
 TEMPLATES = _ROOT / "templates"
 MANIFEST = _ROOT / "deploy" / "install.yaml"

@@ -211,6 +211,10 @@ archive:
         image: b
         resources: *large
 
+rules:
+  - {content: {files: {index.html: a, _redirects: /a /b}, rules: true}}
+  - {content: {files: {index.html: b, _redirects: /a /b}, rules: false}}
+
 answers:
   - {content: {image: {reference: a}, types: {a: text/a}, allowNoIndex: false}}
   - {content: {image: {reference: b}, types: {a: text/b}, allowNoIndex: true}}

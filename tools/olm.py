@@ -13,7 +13,7 @@ from nginx_installer.kube.documents import dump_all
 Object = dict[str, Any]
 
 NAME = "nginx-installer"
-EXAMPLES = ("two-replicas.yaml", "backup/backup.yaml", "backup/restore.yaml")
+EXAMPLES = ("two-replicas.yaml", "backup/backup.yaml", "backup/restore.yaml", "preview/preview.yaml")
 HEADER = "# Generated from deploy/chart by `make generate`.\n"
 LABELS = {
     f"operators.operatorframework.io.bundle.{key}.v1": value

@@ -53,13 +53,21 @@ NginxBackup and NginxRestore are `nginxinstaller.dev/v1` and namespaced, with th
 """
 
 
-def page(crd: Schema) -> str:
+def page(crd: Schema, preview_crd: Schema) -> str:
     top = crd["spec"]["versions"][0]["schema"]["openAPIV3Schema"]["properties"]
     fields = top["spec"]["properties"]
     simple = {name: schema for name, schema in fields.items() if "properties" not in _element(schema)}
     sections = [_section("spec", {**top["spec"], "properties": simple})]
     sections += [_section(f"spec.{name}", schema) for name, schema in fields.items() if name not in simple]
-    return "\n".join([HEADER, *sections, _section("status", top["status"])])
+    return "\n".join([HEADER, *sections, _section("status", top["status"]), _of_previews(preview_crd)])
+
+
+def _of_previews(crd: Schema) -> str:
+    spec = crd["spec"]["versions"][0]["schema"]["openAPIV3Schema"]["properties"]["spec"]
+    content = spec["properties"]["content"]
+    # Its sources are those of a site, which are listed above.
+    in_short = content | {"properties": {}, "description": f"{content['description']} See `spec.content`."}
+    return _section("NginxPreview: spec", spec | {"properties": spec["properties"] | {"content": in_short}})
 
 
 def backup_page(crds: list[Schema]) -> str:

@@ -1,4 +1,4 @@
--- Argo CD's health check for NginxInstaller, NginxBackup and NginxRestore. It provides `obj`.
+-- Argo CD's health check for NginxInstaller, NginxPreview, NginxBackup and NginxRestore. It provides `obj`.
 local status = obj.status or {}
 if status.observedGeneration ~= obj.metadata.generation then
   return {status = "Progressing", message = "Waiting for the operator"}

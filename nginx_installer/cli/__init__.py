@@ -14,7 +14,7 @@ from click.shell_completion import ShellComplete, get_completion_class
 from nginx_installer import __version__
 from nginx_installer.bundled import MANIFEST
 from nginx_installer.cli import run
-from nginx_installer.cli.common import cluster_options, namespace_option
+from nginx_installer.cli.common import Duration, cluster_options, namespace_option, timeout_option
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"]})
@@ -30,6 +30,58 @@ def main(**flags: str | None) -> None:
 
 
 main.add_command(run.command)
+
+
+@main.command("publish", short_help="Make a folder a site's content.")
+@click.argument("folder", type=click.Path(exists=True, file_okay=False, path_type=Path))
+@click.argument("name", required=False)
+@click.option(
+    "--registry", metavar="REPOSITORY", help="Where a large folder is pushed. The site remembers it."
+)
+@click.option("--plain-http", is_flag=True, help="The registry has no TLS.")
+@click.option("--message", "-m", metavar="TEXT", help="A note for the history.")
+@click.option("--preview", metavar="LABEL", help="Publish to the NginxPreview NAME-LABEL.")
+@click.option("--expires", type=Duration(), help="When that preview is deleted.  [default: 7d]")
+@click.option(
+    "--print", "print_only", is_flag=True, help="Only push, and print the content. Needs no cluster."
+)
+@timeout_option
+@namespace_option
+@cluster_options
+def publish_command(**given: Any) -> None:
+    """Make FOLDER the content of the site NAME, and create that site if there is none.
+
+    Exits with 0 once visitors get these files or they wait for promotion, and with 1 if they don't go out.
+    """
+    from nginx_installer.cli.publishing import command
+
+    command.run(command.Options(**given))
+
+
+@main.command("wait", short_help="Wait until visitors get what a site's spec asks for.")
+@click.argument("name")
+@click.option("--commit", metavar="HASH", help="The git commit that must be served.")
+@timeout_option
+@namespace_option
+@cluster_options
+def wait_command(commit: str | None, **given: Any) -> None:
+    """Wait until visitors get what the spec of a site or a preview asks for. Exits with 1 if they don't."""
+    from nginx_installer.cli import waiting
+
+    if commit is not None and not re.fullmatch(r"[0-9a-fA-F]{7,64}", commit):
+        raise click.BadParameter("must be at least 7 digits of a commit's hash", param_hint="--commit")
+    waiting.wait(commit=(commit or "").lower(), **given)
+
+
+@main.command("list")
+@click.option("--all-namespaces", "-A", is_flag=True, help="Those of every namespace.")
+@namespace_option
+@cluster_options
+def list_command(**given: Any) -> None:
+    """List sites and previews, with what needs attention."""
+    from nginx_installer.cli import listing
+
+    listing.show(**given)
 
 
 @main.command("render")
@@ -116,7 +168,7 @@ def import_command(folder: Path, name: str | None, also: tuple[str, ...], namesp
 def status_command(**given: Any) -> None:
     """Show a resource, its objects and its pods, with the cause of any trouble.
 
-    NAME is a site, or else a backup or a restore. ngb/NAME and ngr/NAME say which.
+    NAME is a site, or else a preview, a backup or a restore. ngp/NAME, ngb/NAME and ngr/NAME say which.
     """
     from nginx_installer.cli import status
 

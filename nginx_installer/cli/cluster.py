@@ -51,13 +51,13 @@ async def existing(api: Api, ref: Ref) -> Object:
 
 
 class Lister:
-    def __init__(self, api: Api, namespace: str) -> None:
+    def __init__(self, api: Api, namespace: str | None) -> None:
         self._api = api
         self._namespace = namespace
         # The kinds that the user may not list, which count as empty.
         self.refused: set[str] = set()
 
-    async def each(self, kind: Kind, labels: str) -> list[Object]:
+    async def each(self, kind: Kind, labels: str = "") -> list[Object]:
         try:
             return [obj async for obj in self._api.each(kind, self._namespace, labels)]
         except ApiError as error:

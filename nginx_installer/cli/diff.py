@@ -31,6 +31,7 @@ from nginx_installer.reconcile.ownership import describe_owner, is_child, is_par
 from nginx_installer.reconcile.release.acting import autoscaled
 from nginx_installer.reconcile.resource import Resource
 from nginx_installer.reconcile.steps import Action
+from nginx_installer.reconcile.templated.desired import rules
 from nginx_installer.reconcile.templated.store import last_good
 from nginx_installer.spec.causes import Reason, refusal
 from nginx_installer.spec.names import FIELD_MANAGER
@@ -49,7 +50,7 @@ def show(file: BinaryIO, namespace: str | None, kubeconfig: str | None, context:
             _tell_what_is_left_out(given)
             env = Environment(api, Cache(lambda *change: None), wake=lambda key: None)
             env.references.stand_ins = given.referable
-            env.git_lookups.in_the_background = False
+            env.is_dry_run = True
             await env.discover()
             return any([await _Comparison(env, resource).show() for resource in given.resources])
 
@@ -57,9 +58,9 @@ def show(file: BinaryIO, namespace: str | None, kubeconfig: str | None, context:
 
 
 def _tell_what_is_left_out(given: input_file.InputFile) -> None:
-    if not given.backups_and_restores:
+    if not given.others:
         return
-    titles = ", ".join(map(kind_and_name, given.backups_and_restores))
+    titles = ", ".join(map(kind_and_name, given.others))
     if not given.resources:
         raise Mistake(f"diff covers only sites, and the input has none. Use `kubectl diff` for {titles}")
     warn(f"diff covers only sites, so it leaves out {titles}")
@@ -188,11 +189,14 @@ def _replaces_pods(workload_spec: Object) -> bool:
 
 
 def _is_bookkeeping(obj: Object, site: Site) -> bool:
-    """Whether it repeats what a revision's copies show, or lasts only while a change goes out."""
+    """Whether it repeats what a revision's copies show, or serves only while a change goes out."""
     name = obj["metadata"]["name"]
     if owner := id_in_name(site, name):
         return name not in [copy_name(site, owner, copy) for copy in (CONFIG, CONTENT, SECRETS)]
-    return bool(name == preview_name(site) or name.startswith(last_good.head_name(site)))
+    return bool(
+        name in (preview_name(site), rules.config_map_of(site).name)
+        or name.startswith(last_good.head_name(site))
+    )
 
 
 def _title(obj: Object, site: Site) -> str:

@@ -33,7 +33,8 @@ class InputFile:
     # As they were written, with the namespace filled in.
     resources: list[Object] = field(default_factory=list)
     referable: dict[Ref, Data] = field(default_factory=dict)
-    backups_and_restores: list[Object] = field(default_factory=list)
+    # Previews, backups and restores.
+    others: list[Object] = field(default_factory=list)
 
 
 def read(file: BinaryIO, namespace: str | None, default_namespace: str = "default") -> InputFile:
@@ -57,7 +58,7 @@ def read(file: BinaryIO, namespace: str | None, default_namespace: str = "defaul
             for place, inner, words in problems
         )
         raise Mistake("\n".join(lines))
-    if not (found.resources or found.backups_and_restores):
+    if not (found.resources or found.others):
         raise Mistake(f"{name} has no {INSTALLER.name}")
     return found
 
@@ -110,7 +111,7 @@ def _take(found: InputFile, obj: Any, namespace: str | None, default: str) -> It
     spec = schema.with_defaults(obj.get("spec"), kind)
     misfits = list(itertools.islice(schema.errors(spec, kind), _MAX_PROBLEMS))
     yield from misfits if misfits or kind != INSTALLER.name else rules.errors(spec)
-    (found.resources if kind == INSTALLER.name else found.backups_and_restores).append(obj)
+    (found.resources if kind == INSTALLER.name else found.others).append(obj)
 
 
 def _spelled(place: Place) -> str:

@@ -12,12 +12,15 @@ from nginx_installer.engines.backup.pods import Owner
 from nginx_installer.engines.helm import values
 from nginx_installer.engines.helm.charts import Charts
 from nginx_installer.engines.helm.program import Program
+from nginx_installer.engines.preview import spec_for
 from nginx_installer.engines.templates import inputs, render
-from nginx_installer.kube.kinds import INSTALLER, RESTORE, SERVICE, Object, Ref
+from nginx_installer.engines.templates.content import rule_files
+from nginx_installer.kube.kinds import INSTALLER, PREVIEW, RESTORE, SERVICE, Object, Ref
 from nginx_installer.kube.references import Data, data_of
 from nginx_installer.spec.backups import BackupSpec, RestoreSpec, parse_spec
 from nginx_installer.spec.causes import NotReady, Reason
-from nginx_installer.spec.site import Site
+from nginx_installer.spec.previews import PreviewSpec
+from nginx_installer.spec.site import Site, typed_spec
 
 # The API server gives a resource its own.
 _UID_TO_COME = "00000000-0000-0000-0000-000000000000"
@@ -43,10 +46,27 @@ async def _all_objects(given: InputFile) -> list[Object]:
             children = await _objects(site, referable, charts)
         objects += children
         sources[Ref.of(INSTALLER, resource)] = Source({"spec": {}} | resource, children)
-    for resource in given.backups_and_restores:
+    for resource in given.others:
         with offline.blaming(resource):
-            objects += _of_backup_or_restore(resource, sources)
+            if resource["kind"] == PREVIEW.name:
+                objects.append(_of_preview(resource, sources))
+            else:
+                objects += _of_backup_or_restore(resource, sources)
     return objects
+
+
+def _of_preview(resource: Object, sources: dict[Ref, Source]) -> Object:
+    metadata = {field: resource["metadata"][field] for field in ("name", "namespace")}
+    spec = typed_spec(schema.with_defaults(resource["spec"], PREVIEW.name), PreviewSpec)
+    site = _source(Ref(INSTALLER, metadata["namespace"], spec.site), sources).resource
+    made = spec_for(site | {"spec": schema.with_defaults(site["spec"])}, metadata["name"], spec)
+    return {"apiVersion": INSTALLER.api_version, "kind": INSTALLER.name, "metadata": metadata, "spec": made}
+
+
+def _source(site: Ref, sources: dict[Ref, Source]) -> Source:
+    if site not in sources:
+        raise NotReady(Reason.MISSING_REFERENCE, f"spec.site: {site} does not exist")
+    return sources[site]
 
 
 def _of_backup_or_restore(resource: Object, sources: dict[Ref, Source]) -> list[Object]:
@@ -58,10 +78,8 @@ def _of_backup_or_restore(resource: Object, sources: dict[Ref, Source]) -> list[
         wish = parse_spec(resource, RestoreSpec)
         return [pods.scripts_for(owner, "restore.sh"), restoring.reader(owner, wish, wish.snapshot)]
     spec = parse_spec(resource, BackupSpec)
-    site = Ref(INSTALLER, namespace, spec.site)
-    if site not in sources:
-        raise NotReady(Reason.MISSING_REFERENCE, f"spec.site: {site} does not exist")
-    children = saving.children(owner, spec, sources[site].contents_by_name())
+    source = _source(Ref(INSTALLER, namespace, spec.site), sources)
+    children = saving.children(owner, spec, source.contents_by_name())
     return [preview.masked(obj, values.NO_VALUES) for obj in children]
 
 
@@ -78,5 +96,7 @@ async def _objects(site: Site, referable: dict[Ref, Data], charts: Charts) -> li
     else:
         if site.spec.content.pins_commits:
             warn(f"{site.name}: the commit is not looked up, so this shows pods that follow the ref")
+        if rule_files.needs_a_pod(site.spec):
+            warn(f"{site.name}: only a pod can read _redirects and _headers, so this shows no rules")
         result = await preview.of_templates(site, read)
     return [preview.masked(obj, result.values) for obj in result.own + result.of_release]

@@ -1,6 +1,6 @@
 """`nginx-installer history`, `rollback`, `resume` and `promote`."""
 
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable
 from datetime import datetime
 from typing import NamedTuple
 
@@ -8,16 +8,13 @@ import click
 
 from nginx_installer.cli import pinning
 from nginx_installer.cli.cluster import connect, existing, perform
-from nginx_installer.cli.common import Mistake, printable, resource_name, warn
+from nginx_installer.cli.common import FIELD_MANAGER, Mistake, resource_name, table, warn
 from nginx_installer.kube.api import Api, any_version_of
 from nginx_installer.kube.kinds import INSTALLER, Object, Ref
 from nginx_installer.kube.objects import dig
 from nginx_installer.reconcile.templated.stages.keep_guards import lacks
 from nginx_installer.reconcile.templated.store import history
 from nginx_installer.reconcile.templated.store.history import Entry, Standing
-
-# Not kubectl's, since Flux takes away the fields that kubectl has set.
-_FIELD_MANAGER = "nginx-installer-cli"
 
 
 class Target(NamedTuple):
@@ -33,16 +30,15 @@ class Edit(NamedTuple):
 
 
 def show(target: Target) -> None:
-    async def table(api: Api, resource: Object) -> Edit:
+    async def list_them(api: Api, resource: Object) -> Edit:
         pin = dig(resource, "spec", "rollout", "pin")
         rows = [_row(entry, pin) for entry in history.read(resource)]
         if not rows:
             return Edit({}, f"{resource['metadata']['name']} has no revision yet")
-        return Edit(
-            {}, _table([("REVISION", "STATE", "SERVED (UTC)", "CHANGED", "COMMIT", "MESSAGE"), *rows])
-        )
+        heads = ("REVISION", "STATE", "SERVED (UTC)", "CHANGED", "CONTENT", "COMMIT", "NOTE", "MESSAGE")
+        return Edit({}, table([heads, *rows]))
 
-    _run(target, table)
+    _run(target, list_them)
 
 
 def roll_back(target: Target, revision: str | None, may_open: bool) -> None:
@@ -94,7 +90,7 @@ def _run(target: Target, command: Callable[[Api, Object], Awaitable[Edit]]) -> N
             edit = await command(api, resource)
             if edit.rollout:
                 await api.merge(
-                    ref, {"spec": {"rollout": edit.rollout}}, any_version_of(resource), _FIELD_MANAGER
+                    ref, {"spec": {"rollout": edit.rollout}}, any_version_of(resource), FIELD_MANAGER
                 )
             return edit.words
 
@@ -105,21 +101,17 @@ def _row(entry: Entry, pin: str | None) -> tuple[str, ...]:
     served = f"{_time(entry.served_from)} to {_time(entry.served_until)}" if entry.served_from else "never"
     notes = {"pinned": entry.revision == pin, "maintenance": entry.maintenance}
     state = ", ".join([entry.state, *(note for note, holds in notes.items() if holds)])
-    cells = (
+    return (
         entry.revision,
         state,
         served,
         ", ".join(entry.changed) or "-",
+        entry.content or "-",
         entry.commit[:12] or "-",
+        entry.note or "-",
         entry.message,
     )
-    return tuple(map(printable, cells))
 
 
 def _time(moment: datetime | None) -> str:
     return f"{moment:%Y-%m-%d %H:%M:%S}" if moment else "now"
-
-
-def _table(rows: Sequence[Sequence[str]]) -> str:
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)

@@ -6,11 +6,23 @@ from typing import NamedTuple
 
 import click
 
-from nginx_installer.cli import additions
+from nginx_installer.cli import additions, verdicts
 from nginx_installer.cli.cluster import Lister, connect, existing, perform
 from nginx_installer.cli.common import printable, resource_name
+from nginx_installer.cli.progress import Progress
 from nginx_installer.kube.api import Api, ApiError
-from nginx_installer.kube.kinds import BACKUP, CRON_JOB, INSTALLER, JOB, POD, RESTORE, Kind, Object, Ref
+from nginx_installer.kube.kinds import (
+    BACKUP,
+    CRON_JOB,
+    INSTALLER,
+    JOB,
+    POD,
+    PREVIEW,
+    RESTORE,
+    Kind,
+    Object,
+    Ref,
+)
 from nginx_installer.kube.objects import condition, dig, is_deleting, kind_and_name, selector_text
 from nginx_installer.reconcile import rollout
 from nginx_installer.reconcile.ownership import release_of
@@ -20,7 +32,7 @@ from nginx_installer.spec.causes import Reason
 from nginx_installer.spec.names import INSTALLER_LABEL, owner_label
 
 _POLL_SECONDS = 1
-_SHORT_NAMES = {"ngi": INSTALLER, "ngb": BACKUP, "ngr": RESTORE}
+_SHORT_NAMES = {"ngi": INSTALLER, "ngb": BACKUP, "ngr": RESTORE, "ngp": PREVIEW}
 
 
 class _Node(NamedTuple):
@@ -35,16 +47,16 @@ def show(name: str, watch: bool, namespace: str | None, kubeconfig: str | None, 
     async def follow() -> int:
         async with connect(kubeconfig, context) as api:
             refs = [Ref(kind, namespace or api.connection.namespace, name) for kind in kinds]
-            ref, shown = await _first_that_exists(api, refs), ""
-            while True:
-                resource = await existing(api, ref)
-                if (report := await _report(api, resource)) != shown:
-                    click.echo(("\n" if shown else "") + report)
-                    shown = report
-                state = _state(resource)
-                if not watch or state != "Progressing":
-                    return int(watch and state != "Ready")
-                await asyncio.sleep(_POLL_SECONDS)
+            ref = await _first_that_exists(api, refs)
+            resource = await existing(api, ref)
+            with Progress() as progress:
+                while watch and state_of(resource) == "Progressing":
+                    step = verdicts.progress_of(resource)
+                    progress.show(step.topic, step.words)
+                    await asyncio.sleep(_POLL_SECONDS)
+                    resource = await existing(api, ref)
+            click.echo(await _report(api, resource))
+            return int(watch and state_of(resource) != "Ready")
 
     return perform(follow())
 
@@ -69,7 +81,7 @@ async def _first_that_exists(api: Api, refs: list[Ref]) -> Ref:
     return refs[0]
 
 
-def _state(resource: Object) -> str:
+def state_of(resource: Object) -> str:
     if dig(resource, "status", "observedGeneration") != resource["metadata"]["generation"]:
         return "Progressing"
     if condition(resource, "Ready").get("reason") == Reason.AWAITING_PROMOTION:
@@ -83,13 +95,16 @@ def _state(resource: Object) -> str:
 
 
 async def _report(api: Api, resource: Object) -> str:
-    metadata, status, state = resource["metadata"], resource.get("status", {}), _state(resource)
+    metadata, status, state = resource["metadata"], resource.get("status", {}), state_of(resource)
     ready, degraded = condition(resource, "Ready"), condition(resource, "Degraded")
     cause = f"{ready.get('reason')}: {ready.get('message')}"
     if status.get("observedGeneration") != metadata["generation"]:
         cause = "The operator has not seen this generation yet"
     lister = Lister(api, metadata["namespace"])
-    label = owner_label(resource["kind"], metadata["name"])
+    # A preview has its objects through an NginxInstaller of the same name.
+    label = owner_label(
+        INSTALLER.name if resource["kind"] == PREVIEW.name else resource["kind"], metadata["name"]
+    )
     found = await lister.labelled(label, "helm" in resource["spec"])
     if resource["kind"] != INSTALLER.name:
         for kind in (CRON_JOB, JOB):

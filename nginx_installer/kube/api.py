@@ -176,9 +176,14 @@ class Api:
         async with self._open("GET", f"{pod.path}/log", query, {}, None, _LOG_TIMEOUT) as response:
             return (await response.read()).decode(errors="replace").strip()
 
-    async def create(self, kind: Kind, obj: Object) -> Object:
+    async def log(self, pod: Ref, container: str, most_bytes: int) -> bytes:
+        query = {"container": container, "limitBytes": most_bytes}
+        async with self._open("GET", f"{pod.path}/log", query, {}, None, _TIMEOUT) as response:
+            return await response.read()
+
+    async def create(self, kind: Kind, obj: Object, manager: str = FIELD_MANAGER) -> Object:
         path = kind.path(obj["metadata"].get("namespace"))
-        return await self._call("POST", path, obj, fieldManager=FIELD_MANAGER)
+        return await self._call("POST", path, obj, fieldManager=manager)
 
     async def try_out(self, ref: Ref, obj: Object, live: Object | None) -> Object:
         """What the API server would store in place of `live`. Nothing is written."""

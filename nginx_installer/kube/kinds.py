@@ -51,7 +51,8 @@ def api_root(api_version: str) -> str:
 INSTALLER = Kind(f"{GROUP}/v1", "NginxInstaller", "nginxinstallers")
 BACKUP = Kind(f"{GROUP}/v1", "NginxBackup", "nginxbackups")
 RESTORE = Kind(f"{GROUP}/v1", "NginxRestore", "nginxrestores")
-RESOURCES = {kind.name: kind for kind in (INSTALLER, BACKUP, RESTORE)}
+PREVIEW = Kind(f"{GROUP}/v1", "NginxPreview", "nginxpreviews")
+RESOURCES = {kind.name: kind for kind in (INSTALLER, BACKUP, RESTORE, PREVIEW)}
 CLAIM = Kind("v1", "PersistentVolumeClaim", "persistentvolumeclaims")
 CRON_JOB = Kind("batch/v1", "CronJob", "cronjobs")
 CONFIG_MAP = Kind("v1", "ConfigMap", "configmaps")

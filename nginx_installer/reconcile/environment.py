@@ -40,6 +40,10 @@ class Environment:
         self.charts = Charts(self.helm)
         self.git_lookups = Lookups(wake, allowed_git_hosts)
         self.user_ids_assigned = False
+        # The label selector by which this operator picks its resources.
+        self.selector = ""
+        # `diff` has only one pass, and writes nothing.
+        self.is_dry_run = False
         self._user: str | None = None
 
     async def discover(self) -> None:

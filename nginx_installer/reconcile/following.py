@@ -26,8 +26,6 @@ class Lookups:
     def __init__(self, wake: Callable[[Ref], None], allowed_hosts: Sequence[str] = ()) -> None:
         self.wake = wake
         self.allowed_hosts = allowed_hosts
-        # `diff` has only one pass, which has to wait for the answer.
-        self.in_the_background = True
         self._places = asyncio.Semaphore(AT_ONCE)
         self._shares: weakref.WeakValueDictionary[str, asyncio.Semaphore] = weakref.WeakValueDictionary()
 
@@ -46,17 +44,19 @@ class Follower:
         self.commit: str | None = None
         # Of the last lookup.
         self.failure: NotReady | None = None
+        # The last request for a refresh that came before a finished lookup.
+        self.refreshed = ""
         self._lookups = lookups
         self._resource = resource
-        self._asking: tuple[Question, int] | None = None
+        self._asking: tuple[Question, int, str] | None = None
         self._task: asyncio.Task[NoReturn] | None = None
 
-    def keep_asking(self, question: Question, seconds: int) -> None:
+    def keep_asking(self, question: Question, seconds: int, refresh_request: str = "") -> None:
         """Asks at once and then at this interval, unless it is already doing so."""
-        if self._asking != (question, seconds):
+        if self._asking != (question, seconds, refresh_request):
             self.stop()
-            self._asking = question, seconds
-            self._task = asyncio.create_task(self._repeat(question, seconds))
+            self._asking = question, seconds, refresh_request
+            self._task = asyncio.create_task(self._repeat(question, seconds, refresh_request))
 
     def stop(self) -> None:
         if self._task:
@@ -74,16 +74,17 @@ class Follower:
             metrics.ERRORS.labels("internal").inc()
             self.failure = internal_error(error)
 
-    async def _repeat(self, question: Question, seconds: int) -> NoReturn:
+    async def _repeat(self, question: Question, seconds: int, refresh_request: str) -> NoReturn:
         retry = _FIRST_RETRY_SECONDS
         while True:
             before = self._result()
             await self.ask(question)
+            self.refreshed = refresh_request
             if self._result() != before:
                 self._lookups.wake(self._resource)
             # A hiccup should not last for the whole of a long interval.
             await asyncio.sleep(min(retry, seconds) if self.failure else seconds)
             retry = min(retry * 2, seconds) if self.failure else _FIRST_RETRY_SECONDS
 
-    def _result(self) -> tuple[str | None, str | None]:
-        return self.commit, self.failure.message if self.failure else None
+    def _result(self) -> tuple[str | None, str | None, str]:
+        return self.commit, self.failure.message if self.failure else None, self.refreshed

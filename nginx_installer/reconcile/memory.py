@@ -39,7 +39,7 @@ class Failure(NamedTuple):
 
 
 class Saved(NamedTuple):
-    """A revision of a templated site, packed to take less memory."""
+    """A revision of a templated site, or the rules of its content, packed to take less memory."""
 
     id: str
     packed: bytes
@@ -88,6 +88,7 @@ class Memory:
     scales: dict[str, int] = field(default_factory=dict)  # the last seen of autoscaled workloads
     rendered: Rendered | None = None
     saved: Saved | None = None  # the last good revision
+    rule_files: Saved | None = None  # as a pod has printed them, with a hash of their content as the id
     archived: dict[str, Saved] = field(default_factory=dict)  # only those that are in use
     credentials: Credentials | None = None  # as our Secret has them
     reports: dict[str, str] = field(default_factory=dict)  # the pods' last, by UID

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from nginx_installer import metrics
 from nginx_installer.engines.lanes import Crowded
 from nginx_installer.kube.api import ApiError
-from nginx_installer.kube.kinds import Ref
+from nginx_installer.kube.kinds import INSTALLER, Ref
 from nginx_installer.kube.objects import condition, dig, is_deleting
 from nginx_installer.reconcile import applied, status
 from nginx_installer.reconcile.environment import Environment
@@ -102,6 +102,8 @@ class Reconciler:
         computed = status.compute(resource.body, outcome)
         if children := resource.memory.applied.values():
             computed["applied"] = applied.as_status(children)
+        if resource.ref.kind == INSTALLER and resource.refresh_request and resource.is_refreshed:
+            computed["refreshed"] = resource.refresh_request
         await resource.write_status(computed)
         self._work.publish(resource)
         _announce(resource, outcome, reason_before)

@@ -6,12 +6,12 @@ from datetime import UTC, datetime
 
 from nginx_installer.kube.api import ApiError
 from nginx_installer.kube.kinds import EVENT, RESOURCES, Kind, Object, Ref
-from nginx_installer.kube.objects import condition, is_deleting
+from nginx_installer.kube.objects import condition, dig, is_deleting
 from nginx_installer.kube.references import Data
 from nginx_installer.reconcile.environment import Environment
 from nginx_installer.reconcile.memory import Memory
 from nginx_installer.spec.causes import shortened
-from nginx_installer.spec.names import FIELD_MANAGER, FINALIZER, owner_label
+from nginx_installer.spec.names import FIELD_MANAGER, FINALIZER, REFRESH_ANNOTATION, owner_label
 
 log = logging.getLogger(__name__)
 
@@ -39,6 +39,9 @@ class Resource:
         self.references: set[Ref] = set()
         # Lookups of the git ref go on only while each pass asks for them.
         self.follows_git = False
+        # A new value asks for the git ref to be looked up now. Status repeats it once that is done.
+        self.refresh_request: str = dig(body, "metadata", "annotations", REFRESH_ANNOTATION, default="")
+        self.is_refreshed = True
         # One time for the whole pass, in the whole seconds that status can hold.
         self.now = datetime.now(UTC).replace(microsecond=0)
         # When the next pass is due at the latest, however this one ends.

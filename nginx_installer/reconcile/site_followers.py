@@ -1,4 +1,4 @@
-"""Wakes a backup or a restore when its site changes, or one of that site's children."""
+"""Wakes a backup, a restore or a preview when its site changes, or one of that site's children."""
 
 from collections.abc import Callable
 
@@ -14,15 +14,16 @@ class SiteFollowers:
     def __init__(self, wake: Callable[[Ref], None]) -> None:
         self._wake = wake
         self._followers: dict[_Site, set[Ref]] = {}
-        self._followed: dict[Ref, _Site] = {}
+        self._followed: dict[Ref, set[_Site]] = {}
 
-    def follow(self, key: Ref, site_name: str) -> None:
+    def follow(self, key: Ref, *site_names: str) -> None:
         self.forget(key)
-        site = self._followed[key] = (key.namespace, child_name(site_name))
-        self._followers.setdefault(site, set()).add(key)
+        self._followed[key] = {(key.namespace, child_name(name)) for name in site_names}
+        for site in self._followed[key]:
+            self._followers.setdefault(site, set()).add(key)
 
     def forget(self, key: Ref) -> None:
-        if site := self._followed.pop(key, None):
+        for site in self._followed.pop(key, ()):
             self._followers[site].remove(key)
             if not self._followers[site]:
                 del self._followers[site]

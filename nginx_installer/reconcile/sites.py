@@ -4,7 +4,7 @@ import logging
 
 from nginx_installer import metrics
 from nginx_installer.kube.objects import condition, dig
-from nginx_installer.reconcile import orphaning
+from nginx_installer.reconcile import orphaning, previews
 from nginx_installer.reconcile.children import Children
 from nginx_installer.reconcile.reconciler import Work
 from nginx_installer.reconcile.release import removing
@@ -32,7 +32,7 @@ async def _converge(resource: Resource) -> Outcome:
 async def _finalize(resource: Resource) -> Outcome | None:
     if FINALIZER not in resource.finalizers:
         return None
-    stays = await orphaning.is_crd_being_deleted(resource.api)
+    stays = not previews.is_of_a_preview(resource.body) and await orphaning.is_crd_being_deleted(resource.api)
     await old_archive.orphan(resource, is_asked_for=stays or "orphan" in resource.finalizers)
     # Only the children tell an orphaning delete from another, once their references are stripped.
     if "orphan" in resource.finalizers:

@@ -3,13 +3,15 @@
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from nginx_installer.kube.kinds import BACKUP, Object
+from nginx_installer.kube.kinds import BACKUP, INSTALLER, PREVIEW, Object
 from nginx_installer.kube.objects import condition, dig, selector_text
 from nginx_installer.reconcile import addresses, rollout
 from nginx_installer.reconcile.resource import timestamp
 from nginx_installer.spec.causes import NotReady, shortened
 
 _MAX_MESSAGE = 4000
+# The conditions that may hold while a site is Ready.
+_NEED_ATTENTION = ("Pinned", "Suspended", "Degraded", "UpdatePending")
 
 
 @dataclass
@@ -35,12 +37,17 @@ def compute(resource: Object, outcome: Outcome) -> Object:
     else:
         service = addresses.main_service(outcome.live)
         observed = {**_scale(outcome.live, service), **addresses.of(outcome.live)}
-    return {
+    conditions = _conditions(resource, outcome)
+    status = {
         **observed,
         **outcome.details,
         "observedGeneration": resource["metadata"]["generation"],
-        "conditions": _conditions(resource, outcome),
+        "conditions": conditions,
     }
+    if resource.get("kind") in (INSTALLER.name, PREVIEW.name):
+        holding = {each["type"] for each in conditions}
+        status["attention"] = ",".join(name for name in _NEED_ATTENTION if name in holding) or None
+    return {field: value for field, value in status.items() if value is not None}
 
 
 def _conditions(resource: Object, outcome: Outcome) -> list[Object]:

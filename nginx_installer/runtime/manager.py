@@ -11,9 +11,9 @@ from nginx_installer.engines import child_kinds
 from nginx_installer.kube import kinds
 from nginx_installer.kube.api import Api, ApiError
 from nginx_installer.kube.cache import Cache
-from nginx_installer.kube.kinds import BACKUP, INSTALLER, RESTORE, Kind, Object, Ref
+from nginx_installer.kube.kinds import BACKUP, INSTALLER, PREVIEW, RESTORE, Kind, Object, Ref
 from nginx_installer.kube.watch import follow
-from nginx_installer.reconcile import sites
+from nginx_installer.reconcile import previews, sites
 from nginx_installer.reconcile.backup import backups, restores
 from nginx_installer.reconcile.environment import Environment
 from nginx_installer.reconcile.reconciler import Reconciler, Work
@@ -61,7 +61,7 @@ class Manager:
         # The kinds whose CRD may be absent, each with its selector.
         self._extra_kinds = {
             **dict.fromkeys(child_kinds.FROM_CRDS + options.extra_kinds, INSTALLER_LABEL),
-            **{f"{kind.plural}.{kind.group}": options.selector for kind in (BACKUP, RESTORE)},
+            **{f"{kind.plural}.{kind.group}": options.selector for kind in (BACKUP, RESTORE, PREVIEW)},
         }
         self.progress = Progress(lambda: api.connection.unanswered_since)
         self._env = Environment(
@@ -72,10 +72,12 @@ class Manager:
             options.updates_at_once,
             options.allowed_git_hosts,
         )
+        self._env.selector = options.selector
         self._controllers = {
             INSTALLER: Controller(INSTALLER, self._reconciler(sites.WORK), self.progress),
             BACKUP: Controller(BACKUP, self._reconciler(backups.WORK), self.progress, _BACKUPS_AT_ONCE),
             RESTORE: Controller(RESTORE, self._reconciler(restores.WORK), self.progress, _RESTORES_AT_ONCE),
+            PREVIEW: Controller(PREVIEW, self._reconciler(previews.WORK), self.progress),
         }
         metrics.QUEUE_DEPTH.set_function(
             lambda: sum(each.queue.depth() for each in self._controllers.values())

@@ -23,6 +23,7 @@ class Reason(StrEnum):
     CONTESTED = "Contested"
     MISSING_REFERENCE = "MissingReference"
     INVALID_REFERENCE = "InvalidReference"
+    INVALID_RULES = "InvalidRules"
     FORBIDDEN = "Forbidden"
     RELEASE_TAKEN = "ReleaseTaken"
     SOURCE_NOT_ALLOWED = "SourceNotAllowed"

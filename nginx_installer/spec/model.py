@@ -9,6 +9,8 @@ import msgspec
 
 # A part in Kubernetes' own schema, handed on as it is.
 Native = dict[str, Any]
+# The fields of `spec.content` of which only one may be set.
+SOURCES = ("files", "configMap", "persistentVolumeClaim", "image", "git", "archive")
 # The `appProtocol` for HTTP/2 without TLS.
 H2C = "kubernetes.io/h2c"
 
@@ -160,6 +162,7 @@ class Content(Part, frozen=True):
     clean_urls: bool = False
     types: dict[str, str] = {}
     allow_no_index: bool = False
+    rules: bool = False
 
     @property
     def pins_commits(self) -> bool:
@@ -338,6 +341,16 @@ class HttpRoute(Part, frozen=True):
     hostnames: tuple[str, ...] = ()
 
 
+class PreviewPassword(Part, frozen=True):
+    secret_name: str
+
+
+class Previews(Part, frozen=True):
+    domain: str = ""
+    tls_secret_name: str = ""
+    basic_auth: PreviewPassword | None = None
+
+
 class Autoscaling(Part, frozen=True):
     min_replicas: int = 1
     max_replicas: int = 10
@@ -458,6 +471,7 @@ class Spec(Part, frozen=True):
     maintenance: Maintenance | None = None
     trusted_proxies: tuple[str, ...] | None = None
     access_log: AccessLog = AccessLog()
+    previews: Previews | None = None
 
     def __post_init__(self) -> None:
         _check_networks(self.trusted_proxies or (), "spec.trustedProxies")

@@ -9,6 +9,8 @@ INSTALLER_LABEL = f"{GROUP}/installer"
 # On what is ours, and which that label would put behind the Service or into the operator's memory.
 TRIAL_OF_LABEL = f"{GROUP}/trial-of"
 HISTORY_OF_LABEL = f"{GROUP}/history-of"
+REFRESH_ANNOTATION = f"{GROUP}/refresh"
+CHANGE_CAUSE_ANNOTATION = "kubernetes.io/change-cause"
 FIELD_MANAGER = "nginx-installer"
 
 # Helm's limit for a release. It also leaves room for a revision's suffix.
@@ -29,7 +31,7 @@ def child_name(resource_name: str, max_length: int = MAX_CHILD_NAME) -> str:
 
 def owner_label(kind: str, resource_name: str) -> str:
     """Returns the value of INSTALLER_LABEL on a resource's children. No site's has a dot."""
-    suffix = {"NginxBackup": ".backup", "NginxRestore": ".restore"}.get(kind, "")
+    suffix = {"NginxBackup": ".backup", "NginxRestore": ".restore", "NginxPreview": ".preview"}.get(kind, "")
     return child_name(resource_name) + suffix
 
 

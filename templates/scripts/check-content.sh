@@ -49,8 +49,9 @@ is_met() (
     fi
     set -f
     IFS=$tab
-    for path in $2; do [ ! -f "$root/$path" ] || exit 0; done
-    exit 1
+    has_one=
+    for path in $2; do [ ! -f "$root/$path" ] || has_one=yes; done
+    if [ "$1" = absence ]; then [ -z "$has_one" ]; else [ -n "$has_one" ]; fi
 )
 
 # Prints the nearest folder with an index.html that no line asks for.

@@ -381,7 +381,7 @@ data:
         }
         map $uri $ngi_dotfile_in_uri {
             volatile;
-            "~/\.(?!well-known(?:/|\z))" 1;
+            "~/(?:\.(?!well-known(?:/|\z))|_(?:redirects|headers)(?:\.gz|\.br)?\z)" 1;
         }
         map "$sent_http_cache_control$sent_http_expires|$status|$sent_http_content_type|$uri" $ngi_revalidate_if_page {
             volatile;
@@ -602,7 +602,7 @@ metadata:
     app.kubernetes.io/managed-by: nginx-installer
     app.kubernetes.io/name: nginx
     nginxinstaller.dev/installer: shop
-  name: shop-e3056a6401
+  name: shop-0431d7af09
   namespace: sites
 ---
 apiVersion: apps/v1
@@ -632,7 +632,7 @@ spec:
       annotations:
         cluster-autoscaler.kubernetes.io/safe-to-evict: 'true'
         kubectl.kubernetes.io/default-container: nginx
-        nginxinstaller.dev/revision: e3056a6401
+        nginxinstaller.dev/revision: 0431d7af09
       labels:
         app.kubernetes.io/instance: shop
         app.kubernetes.io/managed-by: nginx-installer
@@ -770,7 +770,7 @@ spec:
       - emptyDir: {}
         name: nginx-log
       - configMap:
-          name: shop-e3056a6401
+          name: shop-0431d7af09
         name: nginx-config
       - emptyDir: {}
         name: nginx-installer-files

@@ -42,8 +42,9 @@ data:
         fi
         set -f
         IFS=$tab
-        for path in $2; do [ ! -f "$root/$path" ] || exit 0; done
-        exit 1
+        has_one=
+        for path in $2; do [ ! -f "$root/$path" ] || has_one=yes; done
+        if [ "$1" = absence ]; then [ -z "$has_one" ]; else [ -n "$has_one" ]; fi
     )
     index_folder() {
         for file in "$root"/*/index.html "$root"/*/*/index.html "$root"/*/*/*/index.html; do
@@ -202,7 +203,8 @@ data:
         shift 6
     done' sh
     { tr '\n' '\0' <"$work/parts" | xargs -0 cat && head -c 1536 /dev/zero; } | tar -x -f - -C "$target"
-  expected-content: "files\tspec.content has no files\nindex\tspec.content has no index.html at its top\tindex.html\tindex.htm\n"
+  expected-content: "files\tspec.content has no files\nindex\tspec.content has no index.html at its top\tindex.html\tindex.htm\nabsence\tspec.content has _redirects or _headers, which do nothing unless\
+    \ spec.content.rules is true\t_redirects\t_headers\n"
   git-login.sh: |
     set_up_login() {
         rm -f "$HOME/.gitconfig"
@@ -657,7 +659,7 @@ data:
         }
         map $uri $ngi_dotfile_in_uri {
             volatile;
-            "~/\.(?!well-known(?:/|\z))" 1;
+            "~/(?:\.(?!well-known(?:/|\z))|_(?:redirects|headers)(?:\.gz|\.br)?\z)" 1;
         }
         map "$sent_http_cache_control$sent_http_expires|$status|$sent_http_content_type|$uri" $ngi_revalidate_if_page {
             volatile;
@@ -886,7 +888,7 @@ metadata:
     app.kubernetes.io/managed-by: nginx-installer
     app.kubernetes.io/name: nginx
     nginxinstaller.dev/installer: shop
-  name: shop-2fae5c690d
+  name: shop-3dcc776d97
   namespace: sites
 ---
 apiVersion: apps/v1
@@ -916,7 +918,7 @@ spec:
       annotations:
         cluster-autoscaler.kubernetes.io/safe-to-evict: 'true'
         kubectl.kubernetes.io/default-container: nginx
-        nginxinstaller.dev/revision: 2fae5c690d
+        nginxinstaller.dev/revision: 3dcc776d97
       labels:
         app.kubernetes.io/instance: shop
         app.kubernetes.io/managed-by: nginx-installer
@@ -1182,7 +1184,7 @@ spec:
       - emptyDir: {}
         name: nginx-log
       - configMap:
-          name: shop-2fae5c690d
+          name: shop-3dcc776d97
         name: nginx-config
       - emptyDir: {}
         name: content
@@ -1191,7 +1193,7 @@ spec:
       - emptyDir: {}
         name: nginx-installer-files
       - configMap:
-          name: shop-2fae5c690d.trial
+          name: shop-3dcc776d97.trial
           optional: true
         name: nginx-installer-trial
 ---

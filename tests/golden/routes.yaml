@@ -641,7 +641,7 @@ data:
         }
         map $uri $ngi_dotfile_in_uri {
             volatile;
-            "~/\.(?!well-known(?:/|\z))" 1;
+            "~/(?:\.(?!well-known(?:/|\z))|_(?:redirects|headers)(?:\.gz|\.br)?\z)" 1;
         }
         map $uri $ngi_passwords_by_url {
             volatile;
@@ -1020,7 +1020,7 @@ metadata:
     app.kubernetes.io/managed-by: nginx-installer
     app.kubernetes.io/name: nginx
     nginxinstaller.dev/installer: shop
-  name: shop-39c9555e6f
+  name: shop-f21b77baf8
   namespace: sites
 ---
 apiVersion: v1
@@ -1034,7 +1034,7 @@ metadata:
     app.kubernetes.io/managed-by: nginx-installer
     app.kubernetes.io/name: nginx
     nginxinstaller.dev/installer: shop
-  name: shop-39c9555e6f.content
+  name: shop-f21b77baf8.content
   namespace: sites
 ---
 apiVersion: apps/v1
@@ -1064,7 +1064,7 @@ spec:
       annotations:
         cluster-autoscaler.kubernetes.io/safe-to-evict: 'true'
         kubectl.kubernetes.io/default-container: nginx
-        nginxinstaller.dev/revision: 39c9555e6f
+        nginxinstaller.dev/revision: f21b77baf8
       labels:
         app.kubernetes.io/instance: shop
         app.kubernetes.io/managed-by: nginx-installer
@@ -1264,7 +1264,7 @@ spec:
       - emptyDir: {}
         name: nginx-log
       - configMap:
-          name: shop-39c9555e6f
+          name: shop-f21b77baf8
         name: nginx-config
       - name: nginx-tls
         projected:
@@ -1305,7 +1305,7 @@ spec:
           items:
           - key: file-0
             path: index.html
-          name: shop-39c9555e6f.content
+          name: shop-f21b77baf8.content
         name: content
       - emptyDir: {}
         name: nginx-installer-files

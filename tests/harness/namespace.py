@@ -39,7 +39,7 @@ class Namespace(Api):
     def describe(self) -> str:
         """What helps to understand a failed test."""
         parts = []
-        for kind in ("NginxInstaller", "NginxBackup", "NginxRestore"):
+        for kind in ("NginxPreview", "NginxInstaller", "NginxBackup", "NginxRestore"):
             for resource in self.list(kind):
                 resource["metadata"].pop("managedFields", None)
                 parts.append(yaml.safe_dump(resource, sort_keys=False, width=110))

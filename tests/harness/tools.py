@@ -110,6 +110,18 @@ def shop_app(version: str) -> Path:
     return cache.entry("vite-build", (sources, version), build) / "dist"
 
 
+def netlify_matcher() -> tuple[Path, Path]:
+    """Node, and the folder of modules with the matcher that Netlify publishes."""
+    node, package = conda("nodejs", "nodejs=22") / "bin", "netlify-redirector@0.5.0"
+    env = os.environ | {"PATH": f"{node}:{os.environ['PATH']}"}
+
+    def install(folder: Path) -> None:
+        options = ("--ignore-scripts", "--cache", cache.folder("npm"), "--no-audit", "--no-update-notifier")
+        run("npm", "install", "--prefix", folder, *options, package, env=env)
+
+    return node / "node", cache.entry("netlify-matcher", package, install) / "node_modules"
+
+
 def control_plane(version: str = KUBERNETES) -> Path:
     """The folder with etcd and the Kubernetes servers."""
     return conda("control-plane", f"kubernetes-server={version}", "etcd=3.4") / "bin"

@@ -22,8 +22,10 @@ def start(tmp_path):
     numbers = itertools.count()
     with contextlib.ExitStack() as stack:
 
-        def start_pod(objects=(), web_root=None, program=None, env=None, **spec):
-            pod = Pod(tmp_path / str(next(numbers)), spec, [STAFF, *objects], web_root, program, env)
+        def start_pod(objects=(), web_root=None, program=None, env=None, rule_files=None, **spec):
+            pod = Pod(
+                tmp_path / str(next(numbers)), spec, [STAFF, *objects], web_root, program, env, rule_files
+            )
             return stack.enter_context(pod.running())
 
         yield start_pod

@@ -44,12 +44,13 @@ class Refused(Exception):
     """nginx did not accept the configuration."""
 
 
-def inputs_of(objects):
-    return Inputs({(KINDS[obj["kind"]], obj["metadata"]["name"]): data_of(obj) for obj in objects})
+def inputs_of(objects, rule_files=None):
+    found = {(KINDS[obj["kind"]], obj["metadata"]["name"]): data_of(obj) for obj in objects}
+    return Inputs(found, rule_files=rule_files or {})
 
 
 class Pod:
-    def __init__(self, root, spec, objects=(), web_root=None, program=None, env=None):
+    def __init__(self, root, spec, objects=(), web_root=None, program=None, env=None, rule_files=None):
         """`web_root` has the files of an image or a claim, and `objects` are what the spec refers to."""
         self.root, self.port, self.log = root, free_port(), root / "log"
         self.web_root = self.path(WEB_ROOT)
@@ -60,7 +61,7 @@ class Pod:
         site = parse({"metadata": {"name": "shop", "namespace": "sites"}, "spec": spec})
         self.spec, self.credentials, self._serials = site.spec, Credentials(), itertools.count()
         self._lay_out_image(web_root or {})
-        self.revision = render.revision(site, inputs_of(objects))
+        self.revision = render.revision(site, inputs_of(objects, rule_files))
         self._update_credentials(objects)
         self._mount(self.revision, objects)
 

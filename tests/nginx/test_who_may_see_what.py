@@ -108,6 +108,23 @@ def spelled(dice, path):
     return "".join(map(respell, path)) + dice.choice(["", "?a=/", "?/../x.txt"])
 
 
+def login_of(user):
+    return {"Authorization": "Basic " + base64.b64encode(f"{user}:{user}".encode()).decode()} if user else {}
+
+
+def random_rules(dice):
+    """Returns a `_redirects`, and the paths that it is about."""
+    plain = [path for path in PATHS if "/." not in path]
+    sources = [*dice.sample(plain, 6), *(f"{folder}/gone.js" for folder in FOLDERS[:5])]
+    endings = [" 200", " 200!", " 404", " 410!", "?moved 303", "?moved 303!"]
+    lines = [f"{source} {dice.choice(plain)}{dice.choice(endings)}" for source in sources]
+    lines += ["/via/* /:splat 200", "/by file=:file /:file 200"]
+    return "\n".join(lines), [
+        *sources,
+        *(start + path[1:] for start in ("/via/", "/by?file=") for path in PATHS),
+    ]
+
+
 def pytest_generate_tests(metafunc):
     metafunc.parametrize(
         "seed", sorted({*range(metafunc.config.getoption("--sites")), *SEEDS_THAT_FOUND_FAULTS})
@@ -123,12 +140,7 @@ def test_only_those_who_may_see_a_file_get_it(start, backend, seed):
     story = f"{routes}\n{server}"
     for path in PATHS:
         for user in (None, *USERS):
-            login = (
-                {"Authorization": "Basic " + base64.b64encode(f"{user}:{user}".encode()).decode()}
-                if user
-                else {}
-            )
-            headers = {**login, "Accept-Encoding": dice.choice(["gzip", "identity"])}
+            headers = {**login_of(user), "Accept-Encoding": dice.choice(["gzip", "identity"])}
             expected = may_see(routes, locations, path, user)
             plain, odd = pod.get(path, **headers), pod.get(target := spelled(dice, path), **headers)
             assert expected in (None, plain.status == 200), f"{user} got {plain.status} for {path}\n{story}"
@@ -137,3 +149,29 @@ def test_only_those_who_may_see_a_file_get_it(start, backend, seed):
         for other in (f"/..data{path}", f"/..2030_01_01{path}", f"{path}.gz"):
             response = pod.get(spelled(dice, other))
             assert "ETag" not in response.headers, f"{other} leads to a file\n{story}"
+
+
+def test_no_rule_shows_anyone_what_the_site_without_rules_withholds(start, backend, seed):
+    dice = random.Random(seed)
+    routes, locations = random_site(dice, backend)
+    # Without this one, the rules may have no location to apply in.
+    server = "location /via/ {}\n"
+    server += "\n".join(f"location {each.modifier} {each.path} {{ {each.body} }}" for each in locations)
+    rules, targets = random_rules(dice)
+    files = {path[1:]: f"file {path}" for path in PATHS} | {"_redirects": rules}
+    without, with_rules = (
+        start(SECRETS, content={"files": files, "rules": is_on}, routes=routes, config={"server": server})
+        for is_on in (False, True)
+    )
+    for target in targets:
+        for user in (None, *USERS):
+            before, after = (pod.get(target, **login_of(user)) for pod in (without, with_rules))
+            story = f"{user} got {after.status} for {target}\n{routes}\n{server}\n{rules}"
+            if after.text.startswith("file "):
+                assert without.get(after.text.removeprefix("file "), **login_of(user)).text == after.text, (
+                    story
+                )
+            if before.status in (401, 403):
+                assert after.status == before.status, story
+            # What a backend answers is JSON.
+            assert after.text.startswith("{") == before.text.startswith("{"), story

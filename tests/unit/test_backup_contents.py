@@ -88,7 +88,7 @@ def test_every_field_of_the_crd_that_names_a_secret_or_a_claim_is_followed():
             yield from paths(field, f"{prefix}{name}.")
 
     top = yaml.safe_load(CRD.read_text())["spec"]["versions"][0]["schema"]["openAPIV3Schema"]
-    endings = ("secretName", "claimName", "configMap.name", "configMaps.name", "Secrets.name")
+    endings = ("secretName", "SecretName", "claimName", "configMap.name", "configMaps.name", "Secrets.name")
     naming = {path for path in paths(top["properties"]["spec"]) if path.endswith(endings)}
     assert len(naming) > 10 and naming <= mentions.IN_A_SITE.keys()
 

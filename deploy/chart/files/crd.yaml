@@ -32,6 +32,9 @@ spec:
     - name: Reason
       type: string
       jsonPath: .status.conditions[?(@.type=="Ready")].reason
+    - name: Attention
+      type: string
+      jsonPath: .status.attention
     - name: Available
       type: integer
       jsonPath: .status.availableReplicas
@@ -69,7 +72,8 @@ spec:
               message: can't be added to or removed from an existing resource
             - rule: '!has(self.helm) || !(has(self.image) || has(self.imagePullPolicy) || has(self.imagePullSecrets) || has(self.resources) || has(self.strategy) || has(self.service) || has(self.content)
                 || has(self.routes) || has(self.tls) || has(self.config) || has(self.ingress) || has(self.httpRoute) || has(self.autoscaling) || has(self.disruptionBudget) || has(self.networkPolicy) ||
-                has(self.metrics) || has(self.pod) || has(self.rollout) || has(self.hosts) || has(self.responseHeaders) || has(self.errorPages) || has(self.maintenance) || has(self.trustedProxies) || has(self.accessLog))'
+                has(self.metrics) || has(self.pod) || has(self.rollout) || has(self.hosts) || has(self.responseHeaders) || has(self.errorPages) || has(self.maintenance) || has(self.trustedProxies) || has(self.accessLog)
+                || has(self.previews))'
               message: only replicas and suspend may be set beside helm; put the rest in helm.values
             - rule: '!has(self.rollout) || !has(self.rollout.drainSeconds) || self.rollout.drainSeconds == 0 || !has(self.pod) || !has(self.pod.terminationGracePeriodSeconds) || self.pod.terminationGracePeriodSeconds
                 > self.rollout.drainSeconds'
@@ -83,8 +87,8 @@ spec:
             - rule: '!has(self.config) || !self.config.fromImage || !(has(self.hosts) || has(self.responseHeaders) || has(self.errorPages) || has(self.maintenance) || has(self.trustedProxies) || has(self.accessLog)
                 || (has(self.content) && self.content.cleanUrls))'
               message: hosts, responseHeaders, errorPages, maintenance, trustedProxies, accessLog and content.cleanUrls can't be used with config.fromImage
-            - rule: '!has(self.config) || !self.config.fromImage || !has(self.content) || !(has(self.content.types) || self.content.allowNoIndex)'
-              message: content.types and content.allowNoIndex can't be used with config.fromImage
+            - rule: '!has(self.config) || !self.config.fromImage || !has(self.content) || !(has(self.content.types) || self.content.allowNoIndex || self.content.rules)'
+              message: content.rules, content.types and content.allowNoIndex can't be used with config.fromImage
             - rule: has(self.tls) || (has(self.config) && has(self.config.httpsPort)) || !has(self.service) || (!has(self.service.httpsNodePort) && self.service.httpsPort == 443)
               message: service.httpsPort and service.httpsNodePort need tls or config.httpsPort
             - rule: '!(has(self.tls) || (has(self.config) && has(self.config.httpsPort))) || !has(self.service) || (self.service.httpsPort != self.service.port && (!has(self.service.extraPorts) || self.service.extraPorts.all(p,
@@ -101,6 +105,9 @@ spec:
               message: ingress needs a port for HTTP or HTTPS
             - rule: '!has(self.metrics) || !has(self.config) || (self.config.port != 9113 && (!has(self.config.httpsPort) || self.config.httpsPort != 9113))'
               message: with metrics, port 9113 is the exporter's
+            - rule: '!has(self.previews) || !has(self.previews.tlsSecretName) || has(self.ingress) || !has(self.httpRoute)'
+              fieldPath: .previews.tlsSecretName
+              message: does nothing with httpRoute alone, whose Gateway has the certificates
             - rule: '!has(self.tls) || !has(self.config) || has(self.config.httpsPort) || self.config.port != 443'
               message: config.port must differ from the port for TLS, which is 443
             properties:
@@ -491,7 +498,7 @@ spec:
                       items:
                         description: Which keys become which files. Left out, each key is a file of that name.
                         type: array
-                        maxItems: 256
+                        maxItems: 1000
                         x-kubernetes-list-type: map
                         x-kubernetes-list-map-keys:
                         - path
@@ -733,7 +740,14 @@ spec:
                     description: Lets content go out that has lost its `index.html`, and does not report a missing one.
                     type: boolean
                     default: false
+                  rules:
+                    description: Obeys the files `_redirects` and `_headers` at the content's top, in Netlify's dialect.
+                    type: boolean
+                    default: false
                 x-kubernetes-validations:
+                - rule: '!self.rules || !(has(self.persistentVolumeClaim) || (has(self.git) && !self.git.pinCommits && !has(self.assets)))'
+                  fieldPath: .rules
+                  message: needs files that can't change under a pod, so no claim, and git only with pinCommits
                 - rule: '[has(self.files), has(self.configMap), has(self.persistentVolumeClaim), has(self.image), has(self.git), has(self.archive)].filter(given, given).size() <= 1'
                   message: only one of files, configMap, persistentVolumeClaim, image, git and archive may be set
               routes:
@@ -1599,7 +1613,7 @@ spec:
                         items:
                           description: Which keys become which files. Left out, each key is a file of that name.
                           type: array
-                          maxItems: 256
+                          maxItems: 1000
                           x-kubernetes-list-type: map
                           x-kubernetes-list-map-keys:
                           - path
@@ -1759,6 +1773,35 @@ spec:
                       maxLength: 253
                       pattern: ^(\*\.)?[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                     description: The names that reach the site, with those of `spec.hosts`. Left out, the listener's.
+              previews:
+                description: How this site's NginxPreviews are reached.
+                type: object
+                properties:
+                  domain:
+                    type: string
+                    maxLength: 189
+                    pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                    description: A preview is served at `LABEL.DOMAIN`, through an Ingress or the site's Gateway. Left out, it has only a Service.
+                  tlsSecretName:
+                    type: string
+                    maxLength: 253
+                    pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                    description: A Secret with a certificate for `*.DOMAIN`.
+                  basicAuth:
+                    description: Asks for a password wherever the site asks for none. The site's other guards hold too.
+                    type: object
+                    required:
+                    - secretName
+                    properties:
+                      secretName:
+                        type: string
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                        description: A Secret with an htpasswd file under the key `auth`.
+                x-kubernetes-validations:
+                - rule: '!has(self.tlsSecretName) || has(self.domain)'
+                  fieldPath: .tlsSecretName
+                  message: needs domain
               autoscaling:
                 description: A HorizontalPodAutoscaler for the Deployment. It needs a metrics server, and a CPU request.
                 type: object
@@ -2353,6 +2396,12 @@ spec:
                       type: string
                       format: date-time
                       description: When `status` last changed.
+              attention:
+                type: string
+                description: Which of `Pinned`, `Suspended`, `Degraded` and `UpdatePending` hold. Absent if none does.
+              refreshed:
+                type: string
+                description: The annotation `nginxinstaller.dev/refresh`, once this status is newer than it and than a lookup of the git ref.
               replicas:
                 type: integer
                 format: int32
@@ -2433,6 +2482,12 @@ spec:
                     commit:
                       type: string
                       description: Its commit, with `pinCommits`.
+                    content:
+                      type: string
+                      description: A hash of its content that is alike for one build in any site.
+                    note:
+                      type: string
+                      description: The annotation `kubernetes.io/change-cause`, as it was when the revision went out.
                     message:
                       type: string
                       description: Why it failed, or why it did not go out in place.
@@ -3432,3 +3487,381 @@ spec:
                 type: string
                 format: date-time
                 description: When it ended. Nothing is done after that.
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: nginxpreviews.nginxinstaller.dev
+  annotations:
+    helm.sh/resource-policy: keep
+spec:
+  group: nginxinstaller.dev
+  scope: Namespaced
+  names:
+    kind: NginxPreview
+    listKind: NginxPreviewList
+    plural: nginxpreviews
+    singular: nginxpreview
+    shortNames:
+    - ngp
+  versions:
+  - name: v1
+    served: true
+    storage: true
+    subresources:
+      status: {}
+    additionalPrinterColumns:
+    - name: Site
+      type: string
+      jsonPath: .spec.site
+    - name: Ready
+      type: string
+      jsonPath: .status.conditions[?(@.type=="Ready")].status
+    - name: Reason
+      type: string
+      jsonPath: .status.conditions[?(@.type=="Ready")].reason
+    - name: Attention
+      type: string
+      jsonPath: .status.attention
+    - name: URL
+      type: string
+      jsonPath: .status.url
+    - name: Expires
+      type: string
+      jsonPath: .spec.expires
+    - name: Age
+      type: date
+      jsonPath: .metadata.creationTimestamp
+    - name: Message
+      type: string
+      priority: 1
+      jsonPath: .status.conditions[?(@.type=="Ready")].message
+    schema:
+      openAPIV3Schema:
+        description: Runs a site's current spec with other content, under a host of its own.
+        type: object
+        properties:
+          apiVersion:
+            type: string
+          kind:
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: The preview that should run. It makes and owns an NginxInstaller of its own name.
+            type: object
+            required:
+            - site
+            - content
+            properties:
+              site:
+                type: string
+                maxLength: 253
+                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                description: The NginxInstaller in this namespace whose spec it copies.
+                x-kubernetes-validations:
+                - rule: self == oldSelf
+                  message: can't be changed
+              label:
+                description: What comes before the site's `previews.domain`. Defaults to its name.
+                type: string
+                maxLength: 63
+                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+              content:
+                description: One source, in place of the site's.
+                type: object
+                properties:
+                  files:
+                    description: Text files by path, such as `css/site.css`. Together at most 1 MiB.
+                    type: object
+                    maxProperties: 1000
+                    additionalProperties:
+                      type: string
+                    x-kubernetes-validations:
+                    - rule: self.all(path, !path.matches('^$|^/|/$|//|^[.][.]|(^|/)[.][.]?(/|$)|[[:cntrl:]]'))
+                      message: a file's path must be relative, with no empty, '.' or '..' segment
+                  configMap:
+                    type: object
+                    required:
+                    - name
+                    properties:
+                      name:
+                        type: string
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                        description: Name of the ConfigMap.
+                      items:
+                        description: Which keys become which files. Left out, each key is a file of that name.
+                        type: array
+                        maxItems: 1000
+                        x-kubernetes-list-type: map
+                        x-kubernetes-list-map-keys:
+                        - path
+                        items:
+                          type: object
+                          required:
+                          - key
+                          - path
+                          properties:
+                            key:
+                              type: string
+                              maxLength: 253
+                              pattern: ^[-._a-zA-Z0-9]+$
+                              description: The key.
+                            path:
+                              type: string
+                              maxLength: 255
+                              x-kubernetes-validations:
+                              - rule: '!self.matches(''^$|^/|/$|//|^[.][.]|(^|/)[.][.]?(/|$)|[[:cntrl:]]'')'
+                                message: must be relative, with no empty, '.' or '..' segment
+                              description: The file's relative path.
+                    description: Files from a ConfigMap, binary data included.
+                  persistentVolumeClaim:
+                    description: Files from a claim, mounted read-only.
+                    type: object
+                    required:
+                    - claimName
+                    properties:
+                      claimName:
+                        type: string
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                        description: Name of the claim.
+                      subPath:
+                        type: string
+                        maxLength: 255
+                        x-kubernetes-validations:
+                        - rule: '!self.matches(''^$|^/|/$|//|^[.][.]|(^|/)[.][.]?(/|$)|[[:cntrl:]]'')'
+                          message: must be relative, with no empty, '.' or '..' segment
+                        description: The folder in it to serve.
+                  image:
+                    description: Files copied out of another image, which must have `cp` unless `copyWith` is set.
+                    type: object
+                    required:
+                    - reference
+                    properties:
+                      reference:
+                        type: string
+                        maxLength: 512
+                        x-kubernetes-validations:
+                        - rule: self.matches('^[A-Za-z0-9\\[][-A-Za-z0-9._:/@\\]]*$')
+                          message: must be an image reference, such as nginx:stable-alpine
+                        description: The image.
+                      path:
+                        description: The folder in it to serve.
+                        type: string
+                        maxLength: 255
+                        pattern: ^/[^[:cntrl:]]+$
+                        default: /usr/share/nginx/html
+                      copyWith:
+                        type: string
+                        maxLength: 512
+                        x-kubernetes-validations:
+                        - rule: self.matches('^[A-Za-z0-9\\[][-A-Za-z0-9._:/@\\]]*$')
+                          message: must be an image reference, such as nginx:stable-alpine
+                        description: For an image with no `cp`, an image with a static BusyBox that lends it one, such as Docker Hub's `library/busybox:musl`.
+                  git:
+                    description: Files from a git repository, with its submodules and LFS files.
+                    type: object
+                    required:
+                    - url
+                    properties:
+                      url:
+                        description: Address of the repository.
+                        type: string
+                        maxLength: 512
+                        x-kubernetes-validations:
+                        - rule: self.matches('^((https?|git)://[A-Za-z0-9\\[][^@/ ]*/|ssh://[A-Za-z0-9_][^/ ]*/|[A-Za-z0-9_][-\\w.]*@[A-Za-z0-9][-\\w.]*:)[[:graph:]]+$')
+                          message: must be an http, https, git or ssh address, with any login in secretName
+                      ref:
+                        description: A branch, a tag or a full commit hash.
+                        type: string
+                        maxLength: 255
+                        pattern: ^[^-+:*?\[\\^~ [:cntrl:]][^:*?\[\\^~ [:cntrl:]]*$
+                        default: HEAD
+                      path:
+                        type: string
+                        maxLength: 255
+                        x-kubernetes-validations:
+                        - rule: '!self.matches(''^$|^/|/$|//|^[.][.]|(^|/)[.][.]?(/|$)|[[:cntrl:]]'')'
+                          message: must be relative, with no empty, '.' or '..' segment
+                        description: The folder in the repository to serve.
+                      secretName:
+                        type: string
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                        description: A Secret with `username` and `password`, `ca.crt`, or `ssh-privatekey` and `known_hosts`.
+                      interval:
+                        type: string
+                        maxLength: 16
+                        pattern: ^([0-9]{1,5}[hms])+$
+                        x-kubernetes-validations:
+                        - rule: duration(self) >= duration('1s') && duration(self) <= duration('24h')
+                          message: must be between 1s and 24h
+                        description: How often the ref is fetched.
+                        default: 60s
+                      image:
+                        type: string
+                        maxLength: 512
+                        x-kubernetes-validations:
+                        - rule: self.matches('^[A-Za-z0-9\\[][-A-Za-z0-9._:/@\\]]*$')
+                          message: must be an image reference, such as nginx:stable-alpine
+                        description: An image with git and a shell. Defaults to Docker Hub's `alpine/git:v2.49.1`.
+                      resources:
+                        type: object
+                        properties:
+                          requests:
+                            type: object
+                            maxProperties: 8
+                            additionalProperties:
+                              x-kubernetes-int-or-string: true
+                              maxLength: 32
+                              minimum: 0
+                              pattern: ^([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,2})?$
+                            description: What the scheduler reserves, by resource name.
+                          limits:
+                            type: object
+                            maxProperties: 8
+                            additionalProperties:
+                              x-kubernetes-int-or-string: true
+                              maxLength: 32
+                              minimum: 0
+                              pattern: ^([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,2})?$
+                            description: The most that the container may use, by resource name.
+                        x-kubernetes-validations:
+                        - rule: '!has(self.requests) || !has(self.limits) || [''cpu'', ''memory''].all(r, !(r in self.requests) || !(r in self.limits) || !quantity(string(self.requests[r])).isGreaterThan(quantity(string(self.limits[r]))))'
+                          message: a request must not be greater than its limit
+                        description: Requests and limits of the git containers.
+                      pinCommits:
+                        description: The operator follows the ref, and each commit is a revision. With `false` and no `assets`, each pod follows the ref by itself.
+                        type: boolean
+                        default: true
+                  archive:
+                    description: Files from a `.tar.gz` or `.zip` that each pod downloads when it starts.
+                    type: object
+                    required:
+                    - url
+                    - sha256
+                    properties:
+                      url:
+                        description: Address of the archive.
+                        type: string
+                        maxLength: 2048
+                        x-kubernetes-validations:
+                        - rule: self.matches('^https?://[A-Za-z0-9\\[][^@/?# ]*/[[:graph:]]*$')
+                          message: must be an http or https address, with any login in secretName
+                      sha256:
+                        description: The archive's checksum, so that every pod gets the same files.
+                        type: string
+                        maxLength: 64
+                        x-kubernetes-validations:
+                        - rule: self.matches('^[0-9a-fA-F]{64}$')
+                          message: must be the 64 characters that sha256sum prints
+                      path:
+                        type: string
+                        maxLength: 255
+                        x-kubernetes-validations:
+                        - rule: '!self.matches(''^$|^/|/$|//|^[.][.]|(^|/)[.][.]?(/|$)|[[:cntrl:]]'')'
+                          message: must be relative, with no empty, '.' or '..' segment
+                        description: The folder in the archive to serve.
+                      secretName:
+                        type: string
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                        description: A Secret with `username` and `password` or with `token`, and `ca.crt` for a private CA.
+                      image:
+                        type: string
+                        maxLength: 512
+                        x-kubernetes-validations:
+                        - rule: self.matches('^[A-Za-z0-9\\[][-A-Za-z0-9._:/@\\]]*$')
+                          message: must be an image reference, such as nginx:stable-alpine
+                        description: An image with Python 3.12 or later. Defaults to Docker Hub's `library/python:3.13-slim`.
+                      resources:
+                        type: object
+                        properties:
+                          requests:
+                            type: object
+                            maxProperties: 8
+                            additionalProperties:
+                              x-kubernetes-int-or-string: true
+                              maxLength: 32
+                              minimum: 0
+                              pattern: ^([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,2})?$
+                            description: What the scheduler reserves, by resource name.
+                          limits:
+                            type: object
+                            maxProperties: 8
+                            additionalProperties:
+                              x-kubernetes-int-or-string: true
+                              maxLength: 32
+                              minimum: 0
+                              pattern: ^([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,2})?$
+                            description: The most that the container may use, by resource name.
+                        x-kubernetes-validations:
+                        - rule: '!has(self.requests) || !has(self.limits) || [''cpu'', ''memory''].all(r, !(r in self.requests) || !(r in self.limits) || !quantity(string(self.requests[r])).isGreaterThan(quantity(string(self.limits[r]))))'
+                          message: a request must not be greater than its limit
+                        description: Requests and limits of the container that downloads.
+                x-kubernetes-validations:
+                - rule: '[has(self.files), has(self.configMap), has(self.persistentVolumeClaim), has(self.image), has(self.git), has(self.archive)].filter(given, given).size() == 1'
+                  message: needs exactly one of files, configMap, persistentVolumeClaim, image, git, archive
+              expires:
+                description: When the operator deletes it. Left out, never.
+                type: string
+                format: date-time
+          status:
+            description: What the operator last saw.
+            type: object
+            default:
+              observedGeneration: -1
+            properties:
+              observedGeneration:
+                description: The generation that this status describes, or -1 before the first pass.
+                type: integer
+                format: int64
+              conditions:
+                description: '`Ready` is always present. The others are present only while true.'
+                type: array
+                x-kubernetes-list-type: map
+                x-kubernetes-list-map-keys:
+                - type
+                items:
+                  type: object
+                  required:
+                  - type
+                  - status
+                  - reason
+                  - message
+                  - lastTransitionTime
+                  properties:
+                    type:
+                      type: string
+                      description: Name of the condition.
+                    status:
+                      type: string
+                      enum:
+                      - 'True'
+                      - 'False'
+                      - Unknown
+                      description: Whether it holds.
+                    reason:
+                      type: string
+                      description: The cause, as one word.
+                    message:
+                      type: string
+                      description: The cause, in the words of whatever failed.
+                    observedGeneration:
+                      type: integer
+                      format: int64
+                      description: The generation that it describes.
+                    lastTransitionTime:
+                      type: string
+                      format: date-time
+                      description: When `status` last changed.
+              attention:
+                type: string
+                description: Which of `Pinned`, `Suspended`, `Degraded` and `UpdatePending` hold. Absent if none does.
+              url:
+                type: string
+                description: The most public address known.
+        required:
+        - spec

@@ -1,13 +1,20 @@
 {{- define "nginx-installer.rules" }}
   - apiGroups: [nginxinstaller.dev]
-    resources: [nginxinstallers, nginxbackups, nginxrestores]
+    resources: [nginxinstallers, nginxbackups, nginxrestores, nginxpreviews]
     verbs: [get, list, watch, patch]
+  # A preview makes a site, and is deleted when it expires.
   - apiGroups: [nginxinstaller.dev]
-    resources: [nginxinstallers/status, nginxbackups/status, nginxrestores/status]
+    resources: [nginxinstallers]
+    verbs: [create, delete]
+  - apiGroups: [nginxinstaller.dev]
+    resources: [nginxpreviews]
+    verbs: [delete]
+  - apiGroups: [nginxinstaller.dev]
+    resources: [nginxinstallers/status, nginxbackups/status, nginxrestores/status, nginxpreviews/status]
     verbs: [patch]
   # For blockOwnerDeletion in the children's owner references.
   - apiGroups: [nginxinstaller.dev]
-    resources: [nginxinstallers/finalizers, nginxbackups/finalizers, nginxrestores/finalizers]
+    resources: [nginxinstallers/finalizers, nginxbackups/finalizers, nginxrestores/finalizers, nginxpreviews/finalizers]
     verbs: [update]
   {{- if not .Values.namespaces }}
   # Whether a resource goes with its CRD, and so leaves its site running.

@@ -11,7 +11,7 @@ rules:
     resources: [nginxinstallers, nginxinstallers/status, nginxinstallers/scale]
     verbs: [get, list, watch]
   - apiGroups: [nginxinstaller.dev]
-    resources: [nginxbackups, nginxbackups/status, nginxrestores, nginxrestores/status]
+    resources: [nginxbackups, nginxbackups/status, nginxrestores, nginxrestores/status, nginxpreviews, nginxpreviews/status]
     verbs: [get, list, watch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
@@ -24,7 +24,7 @@ metadata:
     rbac.authorization.k8s.io/aggregate-to-admin: "true"
 rules:
   - apiGroups: [nginxinstaller.dev]
-    resources: [nginxinstallers, nginxbackups, nginxrestores]
+    resources: [nginxinstallers, nginxbackups, nginxrestores, nginxpreviews]
     verbs: [create, update, patch, delete, deletecollection]
   - apiGroups: [nginxinstaller.dev]
     resources: [nginxinstallers/scale]

@@ -32,6 +32,9 @@ spec:
     - name: Reason
       type: string
       jsonPath: .status.conditions[?(@.type=="Ready")].reason
+    - name: Attention
+      type: string
+      jsonPath: .status.attention
     - name: Available
       type: integer
       jsonPath: .status.availableReplicas
@@ -69,7 +72,8 @@ spec:
               message: can't be added to or removed from an existing resource
             - rule: '!has(self.helm) || !(has(self.image) || has(self.imagePullPolicy) || has(self.imagePullSecrets) || has(self.resources) || has(self.strategy) || has(self.service) || has(self.content)
                 || has(self.routes) || has(self.tls) || has(self.config) || has(self.ingress) || has(self.httpRoute) || has(self.autoscaling) || has(self.disruptionBudget) || has(self.networkPolicy) ||
-                has(self.metrics) || has(self.pod) || has(self.rollout) || has(self.hosts) || has(self.responseHeaders) || has(self.errorPages) || has(self.maintenance) || has(self.trustedProxies) || has(self.accessLog))'
+                has(self.metrics) || has(self.pod) || has(self.rollout) || has(self.hosts) || has(self.responseHeaders) || has(self.errorPages) || has(self.maintenance) || has(self.trustedProxies) || has(self.accessLog)
+                || has(self.previews))'
               message: only replicas and suspend may be set beside helm; put the rest in helm.values
             - rule: '!has(self.rollout) || !has(self.rollout.drainSeconds) || self.rollout.drainSeconds == 0 || !has(self.pod) || !has(self.pod.terminationGracePeriodSeconds) || self.pod.terminationGracePeriodSeconds
                 > self.rollout.drainSeconds'
@@ -83,8 +87,8 @@ spec:
             - rule: '!has(self.config) || !self.config.fromImage || !(has(self.hosts) || has(self.responseHeaders) || has(self.errorPages) || has(self.maintenance) || has(self.trustedProxies) || has(self.accessLog)
                 || (has(self.content) && self.content.cleanUrls))'
               message: hosts, responseHeaders, errorPages, maintenance, trustedProxies, accessLog and content.cleanUrls can't be used with config.fromImage
-            - rule: '!has(self.config) || !self.config.fromImage || !has(self.content) || !(has(self.content.types) || self.content.allowNoIndex)'
-              message: content.types and content.allowNoIndex can't be used with config.fromImage
+            - rule: '!has(self.config) || !self.config.fromImage || !has(self.content) || !(has(self.content.types) || self.content.allowNoIndex || self.content.rules)'
+              message: content.rules, content.types and content.allowNoIndex can't be used with config.fromImage
             - rule: has(self.tls) || (has(self.config) && has(self.config.httpsPort)) || !has(self.service) || (!has(self.service.httpsNodePort) && self.service.httpsPort == 443)
               message: service.httpsPort and service.httpsNodePort need tls or config.httpsPort
             - rule: '!(has(self.tls) || (has(self.config) && has(self.config.httpsPort))) || !has(self.service) || (self.service.httpsPort != self.service.port && (!has(self.service.extraPorts) || self.service.extraPorts.all(p,
@@ -101,6 +105,9 @@ spec:
               message: ingress needs a port for HTTP or HTTPS
             - rule: '!has(self.metrics) || !has(self.config) || (self.config.port != 9113 && (!has(self.config.httpsPort) || self.config.httpsPort != 9113))'
               message: with metrics, port 9113 is the exporter's
+            - rule: '!has(self.previews) || !has(self.previews.tlsSecretName) || has(self.ingress) || !has(self.httpRoute)'
+              fieldPath: .previews.tlsSecretName
+              message: does nothing with httpRoute alone, whose Gateway has the certificates
             - rule: '!has(self.tls) || !has(self.config) || has(self.config.httpsPort) || self.config.port != 443'
               message: config.port must differ from the port for TLS, which is 443
             properties:
@@ -491,7 +498,7 @@ spec:
                       items:
                         description: Which keys become which files. Left out, each key is a file of that name.
                         type: array
-                        maxItems: 256
+                        maxItems: 1000
                         x-kubernetes-list-type: map
                         x-kubernetes-list-map-keys:
                         - path
@@ -733,7 +740,14 @@ spec:
                     description: Lets content go out that has lost its `index.html`, and does not report a missing one.
                     type: boolean
                     default: false
+                  rules:
+                    description: Obeys the files `_redirects` and `_headers` at the content's top, in Netlify's dialect.
+                    type: boolean
+                    default: false
                 x-kubernetes-validations:
+                - rule: '!self.rules || !(has(self.persistentVolumeClaim) || (has(self.git) && !self.git.pinCommits && !has(self.assets)))'
+                  fieldPath: .rules
+                  message: needs files that can't change under a pod, so no claim, and git only with pinCommits
                 - rule: '[has(self.files), has(self.configMap), has(self.persistentVolumeClaim), has(self.image), has(self.git), has(self.archive)].filter(given, given).size() <= 1'
                   message: only one of files, configMap, persistentVolumeClaim, image, git and archive may be set
               routes:
@@ -1599,7 +1613,7 @@ spec:
                         items:
                           description: Which keys become which files. Left out, each key is a file of that name.
                           type: array
-                          maxItems: 256
+                          maxItems: 1000
                           x-kubernetes-list-type: map
                           x-kubernetes-list-map-keys:
                           - path
@@ -1759,6 +1773,35 @@ spec:
                       maxLength: 253
                       pattern: ^(\*\.)?[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                     description: The names that reach the site, with those of `spec.hosts`. Left out, the listener's.
+              previews:
+                description: How this site's NginxPreviews are reached.
+                type: object
+                properties:
+                  domain:
+                    type: string
+                    maxLength: 189
+                    pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                    description: A preview is served at `LABEL.DOMAIN`, through an Ingress or the site's Gateway. Left out, it has only a Service.
+                  tlsSecretName:
+                    type: string
+                    maxLength: 253
+                    pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                    description: A Secret with a certificate for `*.DOMAIN`.
+                  basicAuth:
+                    description: Asks for a password wherever the site asks for none. The site's other guards hold too.
+                    type: object
+                    required:
+                    - secretName
+                    properties:
+                      secretName:
+                        type: string
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                        description: A Secret with an htpasswd file under the key `auth`.
+                x-kubernetes-validations:
+                - rule: '!has(self.tlsSecretName) || has(self.domain)'
+                  fieldPath: .tlsSecretName
+                  message: needs domain
               autoscaling:
                 description: A HorizontalPodAutoscaler for the Deployment. It needs a metrics server, and a CPU request.
                 type: object
@@ -2353,6 +2396,12 @@ spec:
                       type: string
                       format: date-time
                       description: When `status` last changed.
+              attention:
+                type: string
+                description: Which of `Pinned`, `Suspended`, `Degraded` and `UpdatePending` hold. Absent if none does.
+              refreshed:
+                type: string
+                description: The annotation `nginxinstaller.dev/refresh`, once this status is newer than it and than a lookup of the git ref.
               replicas:
                 type: integer
                 format: int32
@@ -2433,6 +2482,12 @@ spec:
                     commit:
                       type: string
                       description: Its commit, with `pinCommits`.
+                    content:
+                      type: string
+                      description: A hash of its content that is alike for one build in any site.
+                    note:
+                      type: string
+                      description: The annotation `kubernetes.io/change-cause`, as it was when the revision went out.
                     message:
                       type: string
                       description: Why it failed, or why it did not go out in place.

@@ -12,7 +12,8 @@ metadata:
       "https://s3.example.com"}, "secretName": "backup-login"}, "keep": {"last": 3, "daily": 7, "monthly": 6}, "dumps": [{"name": "db", "image": "postgres:17", "command": ["pg_dump", "--format=custom"],
       "envFrom": [{"secretRef": {"name": "database"}}]}]}}, {"apiVersion": "nginxinstaller.dev/v1", "kind": "NginxRestore", "metadata": {"name": "shop"}, "spec": {"repository": {"s3": {"bucket": "backups",
       "prefix": "shop", "endpoint": "https://s3.example.com"}, "secretName": "backup-login"}, "dumps": [{"name": "db", "image": "postgres:17", "command": ["pg_restore", "--single-transaction", "--dbname=shop"],
-      "envFrom": [{"secretRef": {"name": "database"}}]}]}}]'
+      "envFrom": [{"secretRef": {"name": "database"}}]}]}}, {"apiVersion": "nginxinstaller.dev/v1", "kind": "NginxPreview", "metadata": {"name": "shop-pr-42"}, "spec": {"site": "shop", "label": "pr-42",
+      "content": {"files": {"index.html": "<h1>A new front page</h1>"}}}}]'
 spec:
   displayName: nginx-installer
   description: Installs nginx, keeps it as specified, and removes it when deleted.
@@ -47,6 +48,11 @@ spec:
       kind: NginxRestore
       displayName: NginxRestore
       description: Creates a site from a snapshot, once, and overwrites nothing.
+    - name: nginxpreviews.nginxinstaller.dev
+      version: v1
+      kind: NginxPreview
+      displayName: NginxPreview
+      description: Runs a site's current spec with other content, under a host of its own.
   install:
     strategy: deployment
     spec:
@@ -59,6 +65,7 @@ spec:
           - nginxinstallers
           - nginxbackups
           - nginxrestores
+          - nginxpreviews
           verbs:
           - get
           - list
@@ -67,9 +74,23 @@ spec:
         - apiGroups:
           - nginxinstaller.dev
           resources:
+          - nginxinstallers
+          verbs:
+          - create
+          - delete
+        - apiGroups:
+          - nginxinstaller.dev
+          resources:
+          - nginxpreviews
+          verbs:
+          - delete
+        - apiGroups:
+          - nginxinstaller.dev
+          resources:
           - nginxinstallers/status
           - nginxbackups/status
           - nginxrestores/status
+          - nginxpreviews/status
           verbs:
           - patch
         - apiGroups:
@@ -78,6 +99,7 @@ spec:
           - nginxinstallers/finalizers
           - nginxbackups/finalizers
           - nginxrestores/finalizers
+          - nginxpreviews/finalizers
           verbs:
           - update
         - apiGroups:

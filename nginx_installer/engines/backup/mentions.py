@@ -39,10 +39,17 @@ IN_A_SITE = {
     "tls.certificates.secretName": SECRET,
     "config.configMaps.name": CONFIG_MAP,
     "ingress.tls.secretName": SECRET,
+    "previews.tlsSecretName": SECRET,
+    "previews.basicAuth.secretName": SECRET,
     "helm.secretName": SECRET,
 }
 # A site runs without these.
-_NEVER_NEEDED = ("imagePullSecrets.name", "tls.secretName")
+_NEVER_NEEDED = (
+    "imagePullSecrets.name",
+    "tls.secretName",
+    "previews.tlsSecretName",
+    "previews.basicAuth.secretName",
+)
 
 
 class Mention(NamedTuple):

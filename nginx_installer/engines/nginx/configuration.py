@@ -23,6 +23,7 @@ from nginx_installer.engines.nginx.features import (
     assets,
     backends,
     cache,
+    content_rules,
     error_pages,
     file_cache,
     folders,
@@ -40,6 +41,7 @@ from nginx_installer.engines.nginx.printer import Printer
 from nginx_installer.engines.nginx.syntax import Source, directive
 from nginx_installer.engines.nginx.tree import Block, Http, Server
 from nginx_installer.engines.nginx.user_text import UserText, snippets_of
+from nginx_installer.engines.rules import Rules
 from nginx_installer.spec import hosts
 from nginx_installer.spec.causes import Caution, NotReady, Reason
 from nginx_installer.spec.model import H2C, Spec
@@ -69,7 +71,11 @@ class Configuration:
 
 
 def build(
-    site: Site, own: Mapping[str, bytes], find_port: backends.PortFinder, preparation: Preparation
+    site: Site,
+    own: Mapping[str, bytes],
+    find_port: backends.PortFinder,
+    preparation: Preparation,
+    rules: Rules,
 ) -> Configuration:
     """Reads the user's text into a tree, lets each feature add to it, and prints it."""
     snippets = snippets_of(site.spec)
@@ -90,7 +96,7 @@ def build(
     if result.mode is Mode.WHOLE_FILE:
         texts[users.files[MAIN_FILE]] = _complete_whole_file(site, users, preparation, printer)
     else:
-        serving = _generate(site, result.mode, users, find_port, preparation, printer)
+        serving = _generate(site, result.mode, users, find_port, preparation, rules, printer)
         result.cautions = _cautions(serving, site.spec)
         result.locks = separation.locks([server.host for server in serving])
         result.mounts[MAIN_FILE] = "nginx.conf"
@@ -136,6 +142,7 @@ def _generate(
     users: UserText,
     find_port: backends.PortFinder,
     preparation: Preparation,
+    rules: Rules,
     printer: Printer,
 ) -> list[Server]:
     """Prints nginx.conf and the files that it includes, and returns the site's servers."""
@@ -155,6 +162,7 @@ def _generate(
     redirect_loops.refuse(serving, spec)
     static_files.add(http, preparation, users, gzip_by_default=True)
     assets.add(http, spec.content, preparation, users)
+    content_rules.add(serving, spec.content, rules)
     media_types.add(http, spec.content, users)
     file_cache.add(http, spec, preparation, users)
     own_address_rules.add(http, users)

@@ -92,6 +92,7 @@ def mode_of(spec: Spec, files: list[OwnFile]) -> Mode:
         "errorPages": spec.error_pages,
         "maintenance": spec.maintenance,
         "content.cleanUrls": spec.content.clean_urls,
+        "content.rules": spec.content.rules,
     }
     if mode is Mode.WHOLE_FILE:
         ignored |= {"metrics": spec.metrics, "trustedProxies": spec.trusted_proxies is not None}

@@ -33,6 +33,8 @@ class Inputs:
     commit: str = ""
     # The claims that are known to allow pods on several nodes.
     shared_claims: frozenset[str] = frozenset()
+    # `_redirects` and `_headers`, as a pod has read them from content that the operator can't see.
+    rule_files: Mapping[str, bytes] = field(default_factory=dict)
 
     def data(self, kind: Kind, name: str, field: str, *keys: str) -> Data:
         data = self.found.get((kind, name))

@@ -24,7 +24,7 @@ from nginx_installer.engines.templates import (
     uses,
     workload,
 )
-from nginx_installer.engines.templates.content import AnySource, check, expectations
+from nginx_installer.engines.templates.content import AnySource, check, expectations, rule_files
 from nginx_installer.engines.templates.content.expectations import NOTHING_FOUND
 from nginx_installer.engines.templates.content.in_the_pod import InThePod
 from nginx_installer.engines.templates.content.source import PodParts
@@ -70,9 +70,14 @@ def _revision(site: Site, inputs: Inputs, steps: int) -> tuple[Revision, list[Ca
     def find_port(service: str, port: int | str) -> int | None:
         return inputs.port(service, port, field_with(spec, service))
 
+    rules = rule_files.rules_of(spec, parts, inputs)
     with limits.at_most(steps):
-        config = configuration.build(site, _own_configuration(spec, inputs), find_port, parts.preparation)
-    expected = expectations.for_site(spec, config, has_source=not isinstance(parts.source, InThePod))
+        own = _own_configuration(spec, inputs)
+        config = configuration.build(site, own, find_port, parts.preparation, rules)
+    has_source = not isinstance(parts.source, InThePod)
+    expected = expectations.for_site(spec, config, has_source, rules.redirect_the_home_page)
+    if has_source and config.mode is Mode.GENERATED and not (spec.content.rules or rule_files.obstacle(spec)):
+        expected.append(expectations.NO_IGNORED_RULES)
     is_checked_in_the_pod = check.is_needed(spec, parts, expected)
     if parts.paths is None and not is_checked_in_the_pod:
         # Nothing looks at this content, so nothing can be missed in it.
@@ -87,7 +92,8 @@ def _revision(site: Site, inputs: Inputs, steps: int) -> tuple[Revision, list[Ca
     config_data = config.files | site_scripts | scripts.for_configuration(spec, config)
     if is_checked_in_the_pod:
         config_data[check.LIST] = expectations.as_lines(expected)
-    check_fits(config_data, "The configuration", "Move large files into the image, or split the site.")
+    advice = "Shorten _redirects and _headers" if any(rules) else "Move large files into the image"
+    check_fits(config_data, "The configuration", f"{advice}, or split the site.")
 
     template = _pod_template(site, inputs, parts, config, is_in_place)
     used = tuple(use if use.is_secret else _fingerprinted(use, inputs) for use in uses.of(spec.pod))

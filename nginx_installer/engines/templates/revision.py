@@ -216,12 +216,16 @@ def _is_text(data: bytes) -> bool:
         return False
 
 
-def config_map(site: Site, name: str, files: Data, immutable: bool) -> Object:
+def config_map_data(files: Data) -> Object:
+    """Returns the fields of a ConfigMap that hold these files."""
     text = {key: data.decode() for key, data in files.items() if _is_text(data)}
     binary = _base64({key: data for key, data in files.items() if key not in text})
+    return {field: value for field, value in (("data", text), ("binaryData", binary)) if value}
+
+
+def config_map(site: Site, name: str, files: Data, immutable: bool) -> Object:
     # The data joins afterwards: a megabyte is slow to take through YAML.
-    shell = render_child("configmap.yaml.j2", site, name, immutable=immutable)
-    return shell | {field: value for field, value in (("data", text), ("binaryData", binary)) if value}
+    return render_child("configmap.yaml.j2", site, name, immutable=immutable) | config_map_data(files)
 
 
 def secret(site: Site, name: str, files: Data, immutable: bool) -> Object:

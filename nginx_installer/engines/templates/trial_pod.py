@@ -40,25 +40,12 @@ def trial_manifests(
 ) -> Manifests:
     """`trial_id` is a hash that no other try has."""
     made = workload.build_workload(site, revision, required=required, trial=trial_id)
-    metadata, spec = made.template["metadata"], made.template["spec"]
-    nginx = spec["containers"][0]
+    pod = without_traffic(made.template, site, trial_id, "trial")
+    spec, nginx = pod["spec"], pod["spec"]["containers"][0]
     scheme, port = _where_to_ask(site, nginx)
     anchor = revisions.config_map(
         site, f"{site.name}-{trial_id}{_ANCHOR}", _files(checks, scheme, port), immutable=True
     )
-
-    standard = names.common_labels(site.name)
-    labels = {key: value for key, value in metadata["labels"].items() if key not in standard}
-    metadata["labels"] = labels | _selector(site, trial_id)
-    # A pod on a lost node keeps its name until the node returns, so the next one needs another.
-    metadata |= {"generateName": f"{site.name}-{trial_id}-trial-", "namespace": site.namespace}
-    for container in spec["containers"]:
-        container.pop("lifecycle", None)
-    spec |= {
-        "restartPolicy": "Never",
-        "terminationGracePeriodSeconds": 1,
-        "readinessGates": [{"conditionType": f"{names.GROUP}/promoted"}],
-    }
     spec["volumes"] += [
         {"name": "nginx-installer-checks", "configMap": {"name": anchor["metadata"]["name"]}},
         {"name": "nginx-installer-checks-tmp", "emptyDir": {}},
@@ -71,7 +58,25 @@ def trial_manifests(
     size = resources.for_helper(site.spec, resources.CHECKER)
     checker = containers.beside(nginx, CONTAINER, command=command, volumeMounts=mounts, resources=size)
     spec["containers"].append(checker)
-    return Manifests({"apiVersion": "v1", "kind": "Pod", **made.template}, [anchor, *made.objects])
+    return Manifests(pod, [anchor, *made.objects])
+
+
+def without_traffic(template: Object, site: Site, trial_id: str, purpose: str) -> Object:
+    """Turns a site's pod template into a bare pod that no Service sends visitors to."""
+    metadata, spec = template["metadata"], template["spec"]
+    standard = names.common_labels(site.name)
+    labels = {key: value for key, value in metadata["labels"].items() if key not in standard}
+    metadata["labels"] = labels | _selector(site, trial_id)
+    # A pod on a lost node keeps its name until the node returns, so the next one needs another.
+    metadata |= {"generateName": f"{site.name}-{trial_id}-{purpose}-", "namespace": site.namespace}
+    for container in spec["containers"]:
+        container.pop("lifecycle", None)
+    spec |= {
+        "restartPolicy": "Never",
+        "terminationGracePeriodSeconds": 1,
+        "readinessGates": [{"conditionType": f"{names.GROUP}/promoted"}],
+    }
+    return {"apiVersion": "v1", "kind": "Pod", **template}
 
 
 def id_of(pod: Object) -> str:

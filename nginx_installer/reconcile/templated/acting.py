@@ -6,6 +6,7 @@ from msgspec.structs import replace
 
 from nginx_installer.engines.templates import placeholders, trial_pod
 from nginx_installer.engines.templates import revision as revisions
+from nginx_installer.engines.templates.content import rule_files
 from nginx_installer.kube.kinds import CONFIG_MAP, DEPLOYMENT, SECRET, Ref
 from nginx_installer.kube.objects import dig, is_deleting
 from nginx_installer.reconcile import nodes, pod_reports
@@ -17,6 +18,7 @@ from nginx_installer.reconcile.templated import planning
 from nginx_installer.reconcile.templated.decision import Decision, Keep, Revert, Try
 from nginx_installer.reconcile.templated.delivery import delivery_for, trial_pods
 from nginx_installer.reconcile.templated.delivery.model import Plan
+from nginx_installer.reconcile.templated.desired import rules
 from nginx_installer.reconcile.templated.observing import Observed
 from nginx_installer.reconcile.templated.store import last_good, revision_store, state
 from nginx_installer.reconcile.templated.store.state import State
@@ -56,6 +58,8 @@ async def act(resource: Resource, observed: Observed, decision: Decision) -> Act
             acted.changes += await _run(resource, children, observed, acted.plan)
         acted.changes += await children.apply_each(unversioned)
     await _replace_lost_pods(resource, observed, decision)
+    if rule_files.needs_a_pod(site.spec):
+        acted.changes += await rules.write(resource, children, site, observed.desired.reading)
     tried += await _run_trial_pods(resource, children, observed, decision)
     is_blocked = observed.facts.deployment and observed.facts.deployment.is_blocked
     if decision.is_updating and (tried.refused or is_blocked):

@@ -42,6 +42,7 @@ def candidates_of(
             changed=differences.between(old, revision) if old else (),
             expected=revision.expected,
             commit=revision.commit,
+            content=revision.source.content_id(revision.content),
             is_maintenance=revision.is_maintenance,
             size=len(saved[name].packed),
             assets=kept_assets.assets_of(revision) if has_assets else Assets(),

@@ -3,9 +3,14 @@
 import re
 
 from nginx_installer.engines.templates import kept_assets
-from nginx_installer.engines.templates.content.image import BUSYBOX, CONTAINER, LENT_CP, TOOL_SUFFIX
+from nginx_installer.engines.templates.content.image import (
+    BUSYBOX,
+    CONTAINER,
+    LENT_CP,
+    STATIC_BUSYBOX,
+    TOOL_SUFFIX,
+)
 
-_EXAMPLE = "docker.io/library/busybox:musl"
 # With `content.assets`, a new image first runs in the pods of the revision before it.
 _COPIER = f"container (?:{CONTAINER}|{kept_assets.container_name(kept_assets.INCOMING)})"
 
@@ -28,13 +33,15 @@ _NOT_STATIC = "|".join(
 )
 _ADVICE = {
     rf"{_COPIER}[ :].*(?:{_not_found('cp')})": (
-        f"spec.content.image has no cp. Set spec.content.image.copyWith to {_EXAMPLE}, which lends it one."
+        f"spec.content.image has no cp. Set spec.content.image.copyWith to {STATIC_BUSYBOX}, "
+        "which lends it one."
     ),
     rf"{_COPIER}{TOOL_SUFFIX}[ :].*(?:{_not_found(BUSYBOX)})": (
-        f"spec.content.image.copyWith has no {BUSYBOX}. Use an image such as {_EXAMPLE}."
+        f"spec.content.image.copyWith has no {BUSYBOX}. Use an image such as {STATIC_BUSYBOX}."
     ),
     rf"{_COPIER}[ :](?=.*{LENT_CP}).*(?:{_NOT_STATIC})": (
-        f"spec.content.image.copyWith has a BusyBox that is not static. Use an image such as {_EXAMPLE}."
+        f"spec.content.image.copyWith has a BusyBox that is not static. "
+        f"Use an image such as {STATIC_BUSYBOX}."
     ),
 }
 

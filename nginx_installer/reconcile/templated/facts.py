@@ -24,6 +24,7 @@ class Candidate:
     changed: tuple[str, ...] = ()  # against the good revision
     expected: tuple[Expectation, ...] = ()
     commit: str = ""
+    content: str = ""  # a hash that is alike for the same files in any site
     is_maintenance: bool = False
     size: int = 0  # in the archive
     assets: Assets = field(default_factory=Assets)
@@ -103,6 +104,7 @@ class Facts:
     recreates_pods: bool = False
     trial_pods: Mapping[str, TrialPodState] = field(default_factory=dict)  # by their spec's id
     history: tuple[Entry, ...] = ()
+    note: str = ""  # for the desired revision's entry there
     # The guards that the site has, and that the pinned revision lacks.
     pin_would_open: tuple[str, ...] = ()
     # One that the Deployment has, and that the spec no longer asks for.

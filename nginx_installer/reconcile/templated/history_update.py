@@ -22,6 +22,9 @@ def updated(
     for each in under_way:
         if each.waiting.standing and facts.known[each.pending.revision] is not good:
             current.append(_of_pending(facts, each, each.waiting.standing, now))
+    current = [
+        replace(each, note=facts.note) if each.revision == facts.desired_id else each for each in current
+    ]
 
     required = [policy.pin, state.previous]
     # The serving revision is stored as the last good one. It stays here too, if it has been here.
@@ -62,6 +65,7 @@ def _entry(revision: Candidate, standing: Standing, now: datetime, message: str 
         now,
         changed=revision.changed,
         commit=revision.commit,
+        content=revision.content,
         message=message,
         maintenance=revision.is_maintenance,
     )

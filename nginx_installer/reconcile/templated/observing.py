@@ -14,6 +14,7 @@ from nginx_installer.engines.templates.in_place.pod import stable_template_id
 from nginx_installer.engines.templates.revision import Revision
 from nginx_installer.engines.templates.workload import Lineup
 from nginx_installer.kube.kinds import DEPLOYMENT, SERVICE, Object, Ref
+from nginx_installer.kube.objects import dig
 from nginx_installer.reconcile import service_addresses
 from nginx_installer.reconcile.children import Children
 from nginx_installer.reconcile.credentials import selecting
@@ -30,6 +31,7 @@ from nginx_installer.reconcile.templated.store import adopting, history, last_go
 from nginx_installer.reconcile.templated.store.history import Entry
 from nginx_installer.reconcile.templated.store.state import State
 from nginx_installer.spec.causes import NotReady
+from nginx_installer.spec.names import CHANGE_CAUSE_ANNOTATION
 from nginx_installer.spec.site import Site
 
 
@@ -114,6 +116,7 @@ async def observe(resource: Resource, site: Site, restart_for: str = "") -> Obse
         recreates_pods=site.spec.strategy.type == "Recreate",
         trial_pods=on_trial,
         history=entries,
+        note="" if site.spec.rollout.pin else _change_cause(resource),
         pin_would_open=() if is_pin_reinstalled else of_pin.lacking_guards,
         superseded=superseded and known[superseded.id],
         asset_donor=known.get(donor),
@@ -136,6 +139,10 @@ async def observe(resource: Resource, site: Site, restart_for: str = "") -> Obse
         last_good.stored_id(resource, site),
         is_adopting,
     )
+
+
+def _change_cause(resource: Resource) -> str:
+    return str(dig(resource.body, "metadata", "annotations", CHANGE_CAUSE_ANNOTATION, default=""))
 
 
 async def _desired_and_good(

@@ -4,8 +4,9 @@ from collections.abc import Iterator
 
 from nginx_installer.engines.templates import placeholders, trial_pod
 from nginx_installer.engines.templates import revision as revisions
+from nginx_installer.engines.templates.content.expectations import NO_IGNORED_RULES
 from nginx_installer.kube.kinds import DEPLOYMENT, SERVICE, Object, Ref
-from nginx_installer.kube.objects import dig
+from nginx_installer.kube.objects import condition, dig
 from nginx_installer.reconcile import addresses, degradations, rollout, service_addresses
 from nginx_installer.reconcile.credentials import reporting as credentials
 from nginx_installer.reconcile.resource import Resource
@@ -37,8 +38,9 @@ def report(resource: Resource, observed: Observed, decision: Decision, acted: Ac
     is_applied = acted.plan is not None and revisions.id_of(deployment) == acted.plan.owner
     serving = serving_of(decision, is_settled=progress is None and is_applied)
 
-    _record_events(resource, observed, decision)
     served = observed.revisions.get(serving or "")
+    of_content = (served and served.findings) or decision.state.findings
+    _record_events(resource, observed, decision, of_content.missing)
 
     by_ref = {**changes.live, **({ref: deployment} if deployment else {})}
     preview = by_ref.pop(Ref(SERVICE, site.namespace, trial_pod.preview_name(site)), None)
@@ -47,7 +49,7 @@ def report(resource: Resource, observed: Observed, decision: Decision, acted: Ac
     findings = [
         *_ignored_while_pinned(observed, serving, resume),
         *degradations.of_children(changes.unserved, live, resource.now),
-        *degradations.of_content((served and served.findings) or decision.state.findings),
+        *degradations.of_content(of_content),
         *(served.source.degradations() if served else ()),
         *credentials.report(resource, update, served),
         *degradations.of_backends(site.spec, observed.desired.inputs),
@@ -78,11 +80,15 @@ def _weight(cause: NotReady) -> tuple[bool, bool]:
     return cause.stalled, cause.reason is not Reason.PROGRESSING
 
 
-def _record_events(resource: Resource, observed: Observed, decision: Decision) -> None:
+def _record_events(resource: Resource, observed: Observed, decision: Decision, missing: str) -> None:
     # Once for each revision, and not again after a restart or a change of scale.
     if observed.facts.desired_id != dig(resource.body, "status", "revision", "desired"):
         for reason, words in observed.desired.warnings[:_MAX_WARNINGS]:
             resource.record(reason, words, warning=True)
+    if NO_IGNORED_RULES.words in missing and missing not in condition(resource.body, "Degraded").get(
+        "message", ""
+    ):
+        resource.record("RulesIgnored", NO_IGNORED_RULES.words, warning=True)
     if (lost := decision.state.lost_assets) not in ("", observed.facts.stored.lost_assets):
         resource.record("AssetsLost", f"The assets of revision {lost} can't be had", warning=True)
 

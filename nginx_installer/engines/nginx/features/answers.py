@@ -4,6 +4,7 @@ from nginx_installer.engines.nginx.features import urls
 from nginx_installer.engines.nginx.syntax import directive
 from nginx_installer.engines.nginx.tree import Location
 from nginx_installer.spec.model import Redirect, Route
+from nginx_installer.spec.urls import encoded
 
 # These have done their work before a request reaches the named location that answers it.
 _NOT_REPEATED = {"include", "try_files", "limit_req", "limit_conn", "rewrite", "alias", "mirror"}
@@ -38,7 +39,7 @@ def add(locations: list[Location], route: Route, number: int) -> list[Location]:
 
 def _redirect(location: Location, redirect: Redirect, prefix: str, has_rest: bool) -> None:
     http = location.http
-    address, hash_sign, fragment = urls.encoded(redirect.to).partition("#")
+    address, hash_sign, fragment = encoded(redirect.to).partition("#")
     path, _, query = address.partition("?")
     if has_rest:
         location.last.append(urls.capture_rest(prefix, for_redirect=True))

@@ -4,44 +4,44 @@ kept_files.py has the second part.
 """
 
 from nginx_installer.engines.nginx import patterns
-from nginx_installer.engines.nginx.features import headers, kept_files, static_files, ways
+from nginx_installer.engines.nginx.features import audience, headers, kept_files, static_files, urls
 from nginx_installer.engines.nginx.features.static_files import Preparation
 from nginx_installer.engines.nginx.syntax import directive
 from nginx_installer.engines.nginx.tree import Block, Condition, Http, Location, Server
 from nginx_installer.engines.nginx.user_text import UserText
 from nginx_installer.spec.causes import NotReady, Reason
-from nginx_installer.spec.hosts import Setting
 from nginx_installer.spec.model import Content
 
 _FOR_A_YEAR = "max-age=31536000, immutable"
 # Which caches may keep the answer: `public` or `private`. Empty where the answer is not a file.
 _AUDIENCE = "$ngi_audience"
-_IS_LOCKED = "is_locked"
-_CHECKS = ("auth_request", "ssl_verify_client")
 
 
 def add(http: Http, content: Content, preparation: Preparation, users: UserText) -> None:
     """Runs after static_files.py, whose Cache-Control for pages it extends."""
     if not content.assets:
         return
-    folders = sorted({f"{prefix.rstrip('/')}/" for prefix in content.assets})
-    is_asset = _is_asset(http, folders)
+    asset = is_asset(http, content)
     servers = [each for each in http.in_place if isinstance(each, Server)]
     affected: set[Location] = set()
     for server in servers:
         _move_try_files_into_a_location(server, users)
-        _note_locks(server)
+        audience.note_locks(server)
         locations = [each for each in server.locations() if each.serves_files]
-        affected.update(_cache(server, locations, is_asset))
-        affected.update(kept_files.serve(server, locations, is_asset, content, preparation))
-    for folder in folders:
+        affected.update(_cache(server, locations, asset))
+        affected.update(kept_files.serve(server, locations, asset, content, preparation))
+    for folder in _folders(content):
         if not any(affected.intersection(_may_answer(server, folder)) for server in servers):
             raise NotReady(Reason.INVALID_SPEC, _why_it_does_nothing(folder, servers))
 
 
-def _is_asset(http: Http, folders: list[str]) -> str:
-    """Returns a variable that is 1 for a file's path in these folders. No name in it starts with a dot."""
-    entries = [(rf"~^{patterns.path(folder)}", "1") for folder in folders]
+def _folders(content: Content) -> list[str]:
+    return sorted({f"{prefix.rstrip('/')}/" for prefix in content.assets})
+
+
+def is_asset(http: Http, content: Content) -> str:
+    """Returns a variable that is 1 for a file's path among the assets. No name in it starts with a dot."""
+    entries = [(rf"~^{patterns.path(folder)}", "1") for folder in _folders(content)]
     return http.map("is_asset", "$uri", [(r"~/\.|\n|/\z", ""), *entries])
 
 
@@ -57,15 +57,17 @@ def _move_try_files_into_a_location(server: Server, users: UserText) -> None:
 def _cache(server: Server, locations: list[Location], is_asset: str) -> list[Location]:
     """Returns the locations in which the user's own header does not replace ours."""
     http = server.http
-    # Worked out at once and cached. A fallback or a rewrite answers under a name that does not change.
-    first_path = http.map("first_path", "$uri", [("default", "$uri")], cached=True)
-    server.first += [directive("set", "$ngi_unused", first_path), directive("set", _AUDIENCE, "")]
+    # A fallback or a rewrite answers under a name that does not change.
+    urls.note_first_path(server)
+    server.first.append(directive("set", _AUDIENCE, ""))
     site_wide = server.fallbacks.get(("add_header", "cache-control"))
     otherwise = site_wide.arguments[1] if site_wide else static_files.page_cache_control(http)
-    value = _cache_control(http, is_asset, first_path, otherwise)
+    value = _cache_control(http, is_asset, otherwise)
     open_to_ours = list(filter(headers.can_be_added, locations))
     for location in open_to_ours:
-        location.before_user_text.insert(0, directive("set", _AUDIENCE, _audience(location)))
+        location.before_user_text.insert(
+            0, directive("set", _AUDIENCE, audience.apart_from_passwords(location))
+        )
         serving = static_files.conditions_that_serve(location)
         for each in [location, *serving]:
             if not site_wide:
@@ -79,38 +81,16 @@ def _cache(server: Server, locations: list[Location], is_asset: str) -> list[Loc
     return [each for each in open_to_ours if not _has_own_caching(each)]
 
 
-def _cache_control(http: Http, is_asset: str, first_path: str, otherwise: str) -> str:
+def _cache_control(http: Http, is_asset: str, otherwise: str) -> str:
     # Whatever asked for the password, and also if that was a proxy in front of the site.
-    audience = http.map("cacheable_by", "$http_authorization", [("", _AUDIENCE), ("default", "private")])
-    key = f"$sent_http_cache_control$sent_http_expires|$status|{is_asset}|{_AUDIENCE}|{first_path}\n$uri"
+    cacheable_by = http.map("cacheable_by", "$http_authorization", [("", _AUDIENCE), ("default", "private")])
+    key = f"$sent_http_cache_control$sent_http_expires|$status|{is_asset}|{_AUDIENCE}|{urls.FIRST_PATH}\n$uri"
     is_the_asset_asked_for = r"~^\|(?:200|206|304)\|1\|\w+\|(.*)\n\1\z"
     entries = [
-        (is_the_asset_asked_for, f"{audience}, {_FOR_A_YEAR}"),
+        (is_the_asset_asked_for, f"{cacheable_by}, {_FOR_A_YEAR}"),
         ("default", otherwise),
     ]
     return http.map("asset_cache_control", key, entries)
-
-
-def _audience(location: Location) -> str:
-    """A shared cache would hand a file to clients that these checks turn away."""
-    is_closed = any(each.subject == "all" for each in location.in_effect("deny"))
-    has_check = any(location.setting(name) not in (None, "off") for name in _CHECKS)
-    if is_closed or has_check:
-        return "private"
-    server = location.server
-    if _IS_LOCKED not in server.helpers:
-        return "public"
-    return server.http.map(
-        "audience_by_guards", server.http.note(_IS_LOCKED), [("", "public"), ("default", "private")]
-    )
-
-
-def _note_locks(server: Server) -> None:
-    """Notes whether a guard other than a password has had a say, as those leave no header to go by."""
-    for lock in (Setting.ALLOW_FROM, Setting.FORWARD_AUTH):
-        if server.host.has(lock):
-            server.helpers.add(_IS_LOCKED)
-            ways.remember(ways.Table(server, f"has_{lock}", lock, lambda route: "1"), as_name=_IS_LOCKED)
 
 
 def _has_own_caching(location: Location) -> bool:

@@ -18,13 +18,13 @@ from urllib.parse import urlsplit
 
 from nginx_installer.engines.nginx import patterns
 from nginx_installer.engines.nginx.defaults import from_the_pod
-from nginx_installer.engines.nginx.features import urls
 from nginx_installer.engines.nginx.printer import Printer
 from nginx_installer.engines.nginx.syntax import directive
 from nginx_installer.engines.nginx.tree import Block, Http, Location, block
 from nginx_installer.spec.causes import NotReady, Reason
 from nginx_installer.spec.model import Proxy, Spec
 from nginx_installer.spec.site import Site
+from nginx_installer.spec.urls import encoded
 
 # nginx's resolver ignores the search list, so the pod supplies the cluster's domain.
 _SERVICES = "svc.${ngi_cluster_domain}"
@@ -133,7 +133,7 @@ class Pools:
 def _split(url: str, field: str) -> tuple[str, str, int | None, str]:
     try:
         parts = urlsplit(url)
-        return parts.scheme, parts.hostname or "", parts.port, urls.encoded(parts.path)
+        return parts.scheme, parts.hostname or "", parts.port, encoded(parts.path)
     except ValueError:
         raise NotReady(Reason.INVALID_SPEC, f"{field}.routes: {url} has a malformed host or port") from None
 

@@ -24,7 +24,7 @@ def add(server: Server) -> None:
             when(f"-f {_PAGE}", directive("rewrite", "^", "$uri.html", "last")),
         ],
     )
-    page_beside = _page_beside_the_folder(server)
+    page_beside = page_beside_the_folder(server)
     for location in filter(_may_lead_to_a_page, ways.site_locations(server)):
         # Only a request that has passed the guards ends in 404, so the redirect tells no other of the page.
         without_index = when(f"-f {page_beside}", directive("error_page", "404", "=", _WITHOUT_SLASH))
@@ -44,7 +44,7 @@ def _file_of_the_page(server: Server) -> str:
     return server.map("file_of_the_page", "$uri.html", [*entries, ("default", "$request_filename.html")])
 
 
-def _page_beside_the_folder(server: Server) -> str:
+def page_beside_the_folder(server: Server) -> str:
     """Returns a variable with the file about.html for /about/, and for the index that nginx tries there."""
     is_folder = r"~^.+\n(?!/+(?:index\.html)?\n).*\n(.*[^/])/+(?:index\.html)?\z"
     key = f"{_without_slash(server)}\n$uri\n$request_filename"

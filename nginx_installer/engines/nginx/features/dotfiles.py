@@ -1,4 +1,4 @@
-"""Hides files whose name starts with a dot, in every location that could serve one.
+"""Hides dotfiles, and `_redirects` and `_headers` like them, in every location that could serve one.
 
 The checks go through a `map`. A pattern in an `if` would clear the `$1` of the user's location.
 """
@@ -10,7 +10,7 @@ from nginx_installer.engines.nginx.features import other_paths
 from nginx_installer.engines.nginx.syntax import directive
 from nginx_installer.engines.nginx.tree import Block, Http, Location, Node, Server, when
 
-_DOTFILE = r"~/\.(?!well-known(?:/|\z))"
+_DOTFILE = r"~/(?:\.(?!well-known(?:/|\z))|_(?:redirects|headers)(?:\.gz|\.br)?\z)"
 # The kubelet's ..data and its dated folder are second paths to every file of a ConfigMap.
 _SECOND_PATH = r"~/\.\."
 _DOT_IN_A_PATH = re.compile(r"/\.(?!well-known)")

@@ -19,6 +19,7 @@ from nginx_installer.spec.model import ErrorPage, Route, Spec
 
 # Pages for these are meant for those who don't get in, so the guards of `/` don't hold for them.
 _REFUSALS = (401, 403, 429)
+_STOP = "/#error-"
 _NO_LOGIN = '$remote_user = ""'
 _PASSWORD_ON_ARRIVAL = "password_on_arrival"
 
@@ -33,12 +34,17 @@ def add(server: Server, hosts: list[VirtualHost], spec: Spec) -> list[Location]:
             if cause:
                 raise NotReady(Reason.INVALID_SPEC, f"spec.errorPages[{number}]: {cause}")
             is_refusal = code in _REFUSALS or (code == 503 and bool(spec.maintenance))
-            stops[code] = stop = server.add_stop(f"/#error-{code}", skips_the_server=True)
+            stops[code] = stop = server.add_stop(f"{_STOP}{code}", skips_the_server=True)
             _guard(stop, code, path, is_refusal)
             _serve(stop, code, _files(server.host, hosts, path, is_refusal))
     if stops:
         _lead_to(server, stops)
     return list(stops.values())
+
+
+def is_a_stop(location: Location) -> bool:
+    """Whether it is one of the locations that serve the pages."""
+    return location.path.startswith(_STOP)
 
 
 def files_by_entry(hosts: list[VirtualHost], spec: Spec) -> dict[int, list[str]]:

@@ -27,6 +27,7 @@ from nginx_installer.spec.causes import NotReady, Reason
 from nginx_installer.spec.hosts import Setting, VirtualHost
 from nginx_installer.spec.model import ForwardAuth, Proxy, Route
 from nginx_installer.spec.site import Site
+from nginx_installer.spec.urls import encoded
 
 # A session that is renewed may take several cookies.
 _MOST_COOKIES = 4
@@ -152,7 +153,7 @@ def _add_question(server: Server, route: Route, due: str, pools: Pools, site: Si
     for header, value in given.items():
         question.add("proxy_set_header", header, value)
     request_headers.make_room(question, max(map(len, given)))
-    query = urlsplit(urls.encoded(route.forward_auth.url)).query
+    query = urlsplit(encoded(route.forward_auth.url)).query
     path = http.text((backend.path or "/") + (f"?{query}" if query else ""))
     question.add("proxy_pass", f"{backend.scheme}://{backend.destination}{path}")
     return question

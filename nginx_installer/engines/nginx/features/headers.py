@@ -11,7 +11,7 @@ _CACHE_HEADER = re.compile(
     r"expires|surrogate-control|x-accel-expires|([-\w]{1,30}-)?cache-control", re.ASCII
 )
 _DESCRIBES_THE_BODY = re.compile(r"content-(type|encoding|length|disposition)|etag|last-modified")
-_LASTING = re.compile(r"(max-?age|stale-[-a-z]+)\s*=\s*\"?0*[1-9]|immutable|public", re.IGNORECASE)
+LASTING = re.compile(r"(max-?age|stale-[-a-z]+)\s*=\s*\"?0*[1-9]|immutable|public", re.IGNORECASE)
 # `default_type` takes no variable, so its text has to fit in one argument.
 _LONGEST_TYPE = 4000
 
@@ -39,11 +39,21 @@ def add(location: Location, route: Route) -> None:
 
 def for_any_error(route: Route) -> dict[str, str]:
     """Returns the headers that suit any page that answers an error of this route."""
-    return {
-        name: text
-        for name, text in route.response_headers.items()
-        if not _lets_caches_keep(name, text) and not _DESCRIBES_THE_BODY.fullmatch(name.lower())
-    }
+    return {name: text for name, text in route.response_headers.items() if suits_any_body(name, text)}
+
+
+def suits_any_body(name: str, text: str) -> bool:
+    return not _lets_caches_keep(name, text) and not _DESCRIBES_THE_BODY.fullmatch(name.lower())
+
+
+def is_about_caching(name: str) -> bool:
+    return bool(_CACHE_HEADER.fullmatch(name.lower()))
+
+
+def add_ahead_of_defaults(location: Location, name: str, sent: str, key: str) -> None:
+    """Our own Cache-Control looks at what has been set before it, and yields to that."""
+    entry = directive("add_header", name, sent, "always")
+    location.fallbacks = {("add_header", key): entry} | location.fallbacks
 
 
 def can_be_added(location: Location) -> bool:
@@ -54,8 +64,8 @@ def can_be_added(location: Location) -> bool:
 
 
 def _lets_caches_keep(name: str, text: str) -> bool:
-    is_lasting = _LASTING.search(text) or name.lower().endswith("expires")
-    return bool(_CACHE_HEADER.fullmatch(name.lower()) and is_lasting)
+    is_lasting = LASTING.search(text) or name.lower().endswith("expires")
+    return is_about_caching(name) and bool(is_lasting)
 
 
 def value(http: Http, name: str, text: str, has_backend: bool) -> str:

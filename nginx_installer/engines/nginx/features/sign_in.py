@@ -2,8 +2,9 @@
 
 from urllib.parse import parse_qs
 
-from nginx_installer.engines.nginx.features import client, urls
+from nginx_installer.engines.nginx.features import client
 from nginx_installer.engines.nginx.tree import Http
+from nginx_installer.spec.urls import encoded
 
 # nginx can't percent-encode, so each map in a chain encodes a little. It gives up on a chain of 100 maps.
 _STEPS = 64
@@ -12,7 +13,7 @@ _ORDINARY = f"([^{_SPECIAL}]*+)"
 
 
 def address(http: Http, sign_in: str) -> str:
-    target = urls.encoded(sign_in)
+    target = encoded(sign_in)
     query = target.partition("?")[2]
     if "rd" in parse_qs(query):
         return http.text(target)

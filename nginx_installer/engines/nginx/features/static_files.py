@@ -43,7 +43,7 @@ _NO_TREE = "/absent"
 _OF_BROWSERS = "gzip, deflate, br, zstd"
 _VARY = "vary"
 # The directives that nginx runs in order, before it looks for the file.
-_REWRITE_STEPS = ("set", "if", "rewrite", "return", "break")
+REWRITE_STEPS = ("set", "if", "rewrite", "return", "break")
 # These read or write the file that they find under `root`.
 _NEED_THE_REAL_FILE = ("alias", "disable_symlinks", "dav_methods", "mp4", "flv")
 # These change a response's body, which they can't do once it is compressed.
@@ -153,13 +153,13 @@ def choose_root_first(location: Location, steps: list[Node]) -> None:
     """Adds steps that may change the root, for a file that the prepared trees lack."""
     nodes = location.before_user_text
     ours = (index for index, each in enumerate(nodes) if isinstance(each, Part) and each.name == _STEPS)
-    position = len(nodes) if _may_skip_later_steps(location) else next(ours, len(nodes))
+    position = len(nodes) if may_skip_later_steps(location) else next(ours, len(nodes))
     nodes[position:position] = steps
 
 
-def _may_skip_later_steps(location: Location) -> bool:
+def may_skip_later_steps(location: Location) -> bool:
     """Whether the location's other steps matter only for a file that does not exist, as ours do."""
-    return not any(map(location.set_here, _REWRITE_STEPS)) and not captures.restore(location)
+    return not any(map(location.set_here, REWRITE_STEPS)) and not captures.restore(location)
 
 
 def _use_prepared_files(location: Location, preparation: Preparation, has_twins: bool) -> None:
@@ -173,7 +173,7 @@ def _use_prepared_files(location: Location, preparation: Preparation, has_twins:
         best_first.append(_plain_copy(location, root, steps))
     if not best_first:
         return
-    if not _may_skip_later_steps(location):
+    if not may_skip_later_steps(location):
         # Of the `if`s that hold, the last one counts.
         location.before_user_text += [Part(_STEPS, [*steps, *best_first[::-1]]), *captures.restore(location)]
         return
@@ -188,7 +188,7 @@ def _use_prepared_files(location: Location, preparation: Preparation, has_twins:
 
 def _root_to_mirror(location: Location, preparation: Preparation) -> tuple[str, list[Node]]:
     """Returns the location's root as a part of a path, and the steps that must come before its use."""
-    is_ours = not location.is_the_users and not location.in_effect("root") and _may_skip_later_steps(location)
+    is_ours = not location.is_the_users and not location.in_effect("root") and may_skip_later_steps(location)
     if is_ours and preparation is Preparation.AT_START:
         return location.server.root_at(location.server.host.folder).subject, []
     # A link is read once, so that a new commit can't come between the test and the answer.

@@ -1,9 +1,10 @@
 """Under `stripPrefix`, puts the prefix back into the backend's redirects and cookies."""
 
 from nginx_installer.engines.nginx import patterns
-from nginx_installer.engines.nginx.features import client, urls
+from nginx_installer.engines.nginx.features import client
 from nginx_installer.engines.nginx.features.backends import Backend
 from nginx_installer.engines.nginx.tree import Location
+from nginx_installer.spec.urls import encoded_path
 
 # A name with no dot, or a Service's, means nothing outside the cluster. A login flow may name localhost.
 _NAMES_IN_THE_CLUSTER = r"(?!localhost\b)[-\w]+|[-\w.]+\.svc(?:\.cluster\.local\.?)?"
@@ -11,7 +12,7 @@ _NAMES_IN_THE_CLUSTER = r"(?!localhost\b)[-\w]+|[-\w.]+\.svc(?:\.cluster\.local\
 
 def put_back(location: Location, prefix: str, backend: Backend) -> None:
     """Each rule comes after the user's own, and none is added to a directive that the user has turned off."""
-    prefix, base = urls.encoded_path(prefix), backend.path.rstrip("/")
+    prefix, base = encoded_path(prefix), backend.path.rstrip("/")
     names = f"{backend.names}|{_NAMES_IN_THE_CLUSTER}"
     rules = {
         "proxy_redirect": [("$upstream_http_location", _redirect(location, prefix, base, backend, names))],

@@ -1,21 +1,12 @@
 """Parts of URLs, for redirects and proxies."""
 
-from urllib.parse import quote
-
 from nginx_installer.engines.nginx import patterns
 from nginx_installer.engines.nginx.syntax import Directive, directive, word
-from nginx_installer.engines.nginx.tree import Block, Http, Location, when
+from nginx_installer.engines.nginx.tree import Block, Http, Location, Server, when
 from nginx_installer.spec.hosts import Setting
 
-
-def encoded(url: str) -> str:
-    """Percent-encodes what a URL can't hold."""
-    return quote(url, safe="%/:?#[]@!$&'()*+,;=")
-
-
-def encoded_path(decoded: str) -> str:
-    """Spells a route's path as a browser does."""
-    return quote(decoded, safe="/:@!$&'()*+,=[]")
+# The path as it was before any index, rewrite or error page.
+FIRST_PATH = "$ngi_first_path"
 
 
 def capture_rest(prefix: str, for_redirect: bool = False) -> Block:
@@ -43,3 +34,11 @@ def as_sent_after_a_gate(location: Location) -> str:
         return ""
     key = f"$uri?$args\n{_on_arrival(location.http)}"
     return location.http.map("unchanged_target", key, [(r"~(?s)^(.*)\n\1\z", "$request_uri")])
+
+
+def note_first_path(server: Server) -> None:
+    """Defines FIRST_PATH, and has it worked out at once."""
+    server.http.map("first_path", "$uri", [("default", "$uri")], cached=True)
+    if FIRST_PATH not in server.helpers:
+        server.helpers.add(FIRST_PATH)
+        server.first.append(directive("set", "$ngi_unused", FIRST_PATH))

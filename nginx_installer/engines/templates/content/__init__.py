@@ -37,7 +37,7 @@ def pod_parts(site: Site, inputs: Inputs) -> PodParts:
     pod = site.spec.pod
     parts = source_of(site.spec).pod_parts(site, inputs, obstacles.may_swap_content(site.spec))
     # Nothing can write to a ConfigMap's volume.
-    parts.is_filled_later = parts.data is None and _has_writing_sidecar(pod)
+    parts.is_filled_later = parts.data is None and has_writing_sidecar(pod)
     if hides_the_web_root(pod.volume_mounts) or _mounts_into_the_web_root(pod):
         parts.paths = None
     if hides_the_web_root(pod.volume_mounts) or parts.is_filled_later:
@@ -57,7 +57,7 @@ def _mounts_into_the_web_root(pod: Pod) -> bool:
     return any(covers(WEB_ROOT, normpath(mount["mountPath"])) for mount in pod.volume_mounts)
 
 
-def _has_writing_sidecar(pod: Pod) -> bool:
+def has_writing_sidecar(pod: Pod) -> bool:
     running = [
         *pod.sidecars,
         *(each for each in pod.init_containers if each.get("restartPolicy") == "Always"),

@@ -25,6 +25,7 @@ from nginx_installer.kube.kinds import SECRET, Object
 from nginx_installer.kube.references import Data
 from nginx_installer.spec.causes import NotReady, Reason
 from nginx_installer.spec.model import Spec
+from nginx_installer.spec.names import HASH_DIGITS
 from nginx_installer.spec.site import Site
 
 CONTAINER = "content-archive"
@@ -109,6 +110,9 @@ class Archive(Source, frozen=True):
     def identity(self) -> object:
         # The address has no part in it: the checksum says what is there.
         return [self.sha256, self.path]
+
+    def content_id(self, content: Data | None) -> str:
+        return self.sha256[:HASH_DIGITS]
 
     def lend(self, slot: Slot) -> Lent:
         (fetcher,) = self.fetchers

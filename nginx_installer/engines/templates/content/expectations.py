@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 import msgspec
 
+from nginx_installer.engines import rules
 from nginx_installer.engines.nginx.configuration import Configuration
 from nginx_installer.spec import hosts
 from nginx_installer.spec.hosts import VirtualHost
@@ -28,11 +29,12 @@ class Need(StrEnum):
     APP = "app"  # the index.html of a single-page app
     INDEX = "index"
     ERROR_PAGE = "page"
+    ABSENCE = "absence"  # of all its paths
 
 
 class Expectation(msgspec.Struct, frozen=True):
     need: Need
-    # Any one of these meets it. They start at the top of the content.
+    # Any one of these meets it, but for ABSENCE. They start at the top of the content.
     paths: tuple[str, ...]
     words: str  # for when none does
     # Of an index: its host's first name, or TOP_LEVEL.
@@ -40,6 +42,13 @@ class Expectation(msgspec.Struct, frozen=True):
     # False for an index that no visitor may be looking for.
     is_reported: bool = True
     may_be_lost: bool = False
+
+
+NO_IGNORED_RULES = Expectation(
+    Need.ABSENCE,
+    rules.FILES,
+    "spec.content has _redirects or _headers, which do nothing unless spec.content.rules is true",
+)
 
 
 class Findings(NamedTuple):
@@ -62,11 +71,14 @@ class Required(NamedTuple):
     indexes: tuple[str, ...] = ()
 
 
-def for_site(spec: Spec, config: Configuration, has_source: bool) -> list[Expectation]:
+def for_site(
+    spec: Spec, config: Configuration, has_source: bool, redirects_the_home_page: bool
+) -> list[Expectation]:
     found = []
     if has_source or config.app_folders:
         found.append(Expectation(Need.FILES, (), "spec.content has no files"))
-    found += [_index_of(host, config, spec.content.allow_no_index) for host in hosts.of(spec)]
+    may_lack_an_index = spec.content.allow_no_index or redirects_the_home_page
+    found += [_index_of(host, config, may_lack_an_index) for host in hosts.of(spec)]
     for number, files in config.error_pages.items():
         words = f"spec.errorPages[{number}]: the content has no {spec.error_pages[number].path}"
         found.append(Expectation(Need.ERROR_PAGE, tuple(each.lstrip("/") for each in files), words))
@@ -121,13 +133,17 @@ def obstacle(expected: Iterable[Expectation], found: Findings, required: Require
 
 
 def found_among(expected: Sequence[Expectation], paths: Collection[str]) -> Findings:
-    is_met = [
-        bool(paths) if each.need is Need.FILES else any(map(paths.__contains__, each.paths))
-        for each in expected
-    ]
+    is_met = [_is_met(each, paths) for each in expected]
     expected_paths = {path for each in expected for path in each.paths}
     others = [dirname(path) for path in paths if path.endswith("/index.html") and path not in expected_paths]
     return _findings(expected, is_met, min(others, key=lambda each: (each.count("/"), each), default=""))
+
+
+def _is_met(expectation: Expectation, paths: Collection[str]) -> bool:
+    if expectation.need is Need.FILES:
+        return bool(paths)
+    has_one = any(path in paths for path in expectation.paths)
+    return not has_one if expectation.need is Need.ABSENCE else has_one
 
 
 def found_by_a_pod(expected: Sequence[Expectation], report: str) -> Findings | None:
@@ -148,7 +164,7 @@ def _findings(expected: Sequence[Expectation], is_met: Sequence[bool], index_fol
     flaws = [_with_folder(each.words, index_folder) for each in unmet if each.need in (Need.FILES, Need.APP)]
     indexes = [f"{each.words}, so / answers 404. {_ADVICE}" for each in unmet if each.need is Need.INDEX]
     missing = [_with_folder(words, index_folder) for words in indexes[:1]]
-    missing += [f"{each.words}." for each in unmet if each.need is Need.ERROR_PAGE]
+    missing += [f"{each.words}." for each in unmet if each.need in (Need.ERROR_PAGE, Need.ABSENCE)]
     return Findings(
         flaws[0] if flaws else "",
         tuple(each.host for each in met if each.need in (Need.APP, Need.INDEX)),

@@ -1,5 +1,6 @@
 """`content.files` and `content.configMap`: both become the revision's own ConfigMap."""
 
+import hashlib
 import unicodedata
 from typing import Self
 
@@ -19,9 +20,11 @@ from nginx_installer.engines.templates.content.source import (
 from nginx_installer.engines.templates.inputs import Inputs, check_fits, check_paths
 from nginx_installer.engines.templates.placeholders import CONTENT, store_by_number
 from nginx_installer.kube.kinds import Object
+from nginx_installer.kube.objects import digest
 from nginx_installer.kube.references import Data
 from nginx_installer.spec import model
 from nginx_installer.spec.model import Spec, covers
+from nginx_installer.spec.names import HASH_DIGITS
 from nginx_installer.spec.site import Site
 
 
@@ -48,12 +51,25 @@ class Files(Source, frozen=True):
     def files(self, content: Data | None) -> Data:
         return {item["path"]: content[item["key"]] for item in self.items} if content else {}
 
+    def content_id(self, content: Data | None) -> str:
+        return id_of_files(self.files(content))
+
     def lend(self, slot: Slot) -> Lent | None:
         items = [
             item for item in self.items if any(covers(each, f"/{item['path']}") for each in slot.prefixes)
         ]
         volume = {"name": slot.name, "configMap": {"name": slot.content_map, "items": items}}
         return Lent([volume], []) if items else None
+
+
+def id_of_files(files: Data) -> str:
+    """Leaves out a file's compressed twins and its other spelling, so that they make no difference."""
+    hashes = {
+        unicodedata.normalize("NFC", path): hashlib.sha256(data).hexdigest()
+        for path, data in files.items()
+        if not (path.endswith((".gz", ".br")) and path[:-3] in files)
+    }
+    return digest(hashes)[:HASH_DIGITS]
 
 
 def _read(content: model.Content, inputs: Inputs) -> Data:

@@ -3,6 +3,7 @@
 A sidecar fetches more: the commits that are delivered in place, or those of a ref that is not pinned.
 """
 
+import re
 from typing import Self
 
 from msgspec.structs import replace
@@ -24,9 +25,11 @@ from nginx_installer.engines.templates.content.source import (
 from nginx_installer.engines.templates.inputs import Inputs
 from nginx_installer.engines.templates.placeholders import CONFIG_VOLUME, LIVE, LOGIN_VOLUME
 from nginx_installer.kube.kinds import SECRET, Object
+from nginx_installer.kube.objects import digest
 from nginx_installer.kube.references import Data
 from nginx_installer.spec import model
 from nginx_installer.spec.model import Spec
+from nginx_installer.spec.names import HASH_DIGITS
 from nginx_installer.spec.site import Site
 
 CLONE, FOLLOW = "git-clone", "git-follow"
@@ -104,6 +107,10 @@ class Git(Source, frozen=True):
     @property
     def login(self) -> Login:
         return _OVER_HTTP if self.url.startswith(("http://", "https://")) else _OVER_SSH
+
+    def content_id(self, content: Data | None) -> str:
+        is_pinned = re.fullmatch("[0-9a-f]{40,64}", self.ref)
+        return digest([self.ref, self.path])[:HASH_DIGITS] if is_pinned else ""
 
     def lend(self, slot: Slot) -> Lent:
         (clone,) = self.fetchers

@@ -22,8 +22,10 @@ from nginx_installer.engines.templates.content.source import (
 )
 from nginx_installer.engines.templates.inputs import Inputs
 from nginx_installer.kube.kinds import Object
+from nginx_installer.kube.references import Data
 from nginx_installer.spec.causes import NotReady, Reason
 from nginx_installer.spec.model import Spec
+from nginx_installer.spec.names import HASH_DIGITS
 from nginx_installer.spec.site import Site
 
 CONTAINER = "content"
@@ -31,6 +33,7 @@ TOOL_SUFFIX = "-cp"
 TOOL_CONTAINER = CONTAINER + TOOL_SUFFIX
 TOOL_VOLUME = "nginx-installer-cp"
 BUSYBOX = "/bin/busybox"
+STATIC_BUSYBOX = "docker.io/library/busybox:musl"
 LENT_CP = f"/{TOOL_VOLUME}/cp"
 _TOOL_MOUNT: Object = {"name": TOOL_VOLUME, "mountPath": f"/{TOOL_VOLUME}"}
 _TARGET = "/nginx-installer-content"
@@ -78,6 +81,10 @@ class Image(Source, frozen=True):
     @property
     def identity(self) -> object:
         return [self.reference, self.path]
+
+    def content_id(self, content: Data | None) -> str:
+        """A tag says nothing certain of the files."""
+        return self.reference.partition("@sha256:")[2][:HASH_DIGITS]
 
     def lend(self, slot: Slot) -> Lent:
         # Each container and each volume is named after the slot.

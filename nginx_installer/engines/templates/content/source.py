@@ -98,6 +98,10 @@ class Source(msgspec.Struct, frozen=True, tag=True, tag_field="kind", kw_only=Tr
         """What decides the files. None if they can't be had a second time."""
         return None
 
+    def content_id(self, content: Data | None) -> str:
+        """Returns a short hash that is alike for the same files in any site. Empty if none is known."""
+        return ""
+
     @property
     def login(self) -> Login | None:
         """The kind of login that it would use."""

@@ -32,11 +32,12 @@ async def follow(resource: Resource, site: Site, inputs: Inputs, stored: Commit 
         return Commit(source, named)
 
     follower = _follower(resource, source)
-    if lookups.in_the_background:
-        resource.follows_git = True
-        follower.keep_asking(question, git.seconds)
-    else:
+    if resource.env.is_dry_run:
         await follower.ask(question)
+    else:
+        resource.follows_git = True
+        follower.keep_asking(question, git.seconds, resource.refresh_request)
+        resource.is_refreshed = follower.refreshed == resource.refresh_request
 
     # Status lags behind the follower, so it counts only until a lookup has worked.
     commit = follower.commit or (stored.id if stored and stored.source == source else None)

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from nginx_installer.engines.templates.inputs import Inputs
 from nginx_installer.reconcile.memory import Saved
+from nginx_installer.reconcile.templated.desired.rules import Reading
 from nginx_installer.reconcile.templated.store.state import Commit, Input, State
 from nginx_installer.spec.causes import Caution, NotReady
 
@@ -14,6 +15,8 @@ class DesiredRevision(NamedTuple):
     hashed: Input
     commit: Commit | None
     warnings: tuple[Caution, ...] = ()
+    # Set while the render waits for a pod to print the content's rules.
+    reading: Reading | None = None
 
     @property
     def saved(self) -> Saved | None:

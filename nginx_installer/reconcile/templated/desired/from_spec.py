@@ -7,12 +7,13 @@ from nginx_installer import metrics
 from nginx_installer.engines.lanes import Crowded, Lanes
 from nginx_installer.engines.nginx import limits
 from nginx_installer.engines.templates import inputs, render
+from nginx_installer.engines.templates.content import rule_files
 from nginx_installer.engines.templates.inputs import Inputs
 from nginx_installer.kube.kinds import CLAIM, CONFIG_MAP, SERVICE, Ref
 from nginx_installer.kube.objects import dig, digest
 from nginx_installer.reconcile.memory import Rendered, Saved
 from nginx_installer.reconcile.resource import Resource
-from nginx_installer.reconcile.templated.desired import commits
+from nginx_installer.reconcile.templated.desired import commits, rules
 from nginx_installer.reconcile.templated.desired.desired_revision import DesiredRevision
 from nginx_installer.reconcile.templated.store.state import Input, State
 from nginx_installer.spec.causes import Caution, NotReady, internal_error
@@ -23,19 +24,34 @@ log = logging.getLogger(__name__)
 
 # About a tenth of a second, or a hundred routes.
 _STEPS_OF_SMALL_WORK = 300_000
+_RULES_NOT_READ = Caution(
+    "RulesNotRead",
+    "Only a pod can read the new content's _redirects and _headers, so this shows the last known",
+)
 
 
-async def read(resource: Resource, site: Site, stored: State, follows_git: bool = True) -> DesiredRevision:
+async def read(
+    resource: Resource, site: Site, stored: State, asks_the_source: bool = True
+) -> DesiredRevision:
+    """Unless it `asks_the_source`, the revision lacks a git commit and the rules that only a pod can read."""
     try:
         given = await inputs.of_site(site.spec, resource.refer_to, stored.backend_ports)
-        commit = await commits.follow(resource, site, given, stored.commit) if follows_git else None
+        commit = await commits.follow(resource, site, given, stored.commit) if asks_the_source else None
+        shared = frozenset([name for name in inputs.claims(site.spec) if await _is_shared(resource, name)])
+        given = dataclasses.replace(given, commit=commit.id if commit else "", shared_claims=shared)
+        needs_a_pod = asks_the_source and rule_files.needs_a_pod(site.spec)
+        files = await rules.read(resource, site, given) if needs_a_pod else {}
     except NotReady as cause:
         return DesiredRevision.without_inputs(cause.without_traceback(), resource.generation, stored)
-    shared = frozenset([name for name in inputs.claims(site.spec) if await _is_shared(resource, name)])
-    given = dataclasses.replace(given, commit=commit.id if commit else "", shared_claims=shared)
+    warnings: tuple[Caution, ...] = ()
+    if isinstance(files, rules.Reading):
+        if not resource.env.is_dry_run:
+            return DesiredRevision(files.cause, given, Input(resource.generation), commit, reading=files)
+        files, warnings = rules.last_known(resource), (_RULES_NOT_READ,)
+    given = dataclasses.replace(given, rule_files=files)
     hashed = _input_of(resource, site, given)
     rendered = await _rendered(resource, site, given, hashed)
-    return DesiredRevision(rendered.result, given, hashed, commit, rendered.warnings)
+    return DesiredRevision(rendered.result, given, hashed, commit, warnings + rendered.warnings)
 
 
 async def _is_shared(resource: Resource, claim: str) -> bool:
@@ -62,7 +78,7 @@ def _input_of(resource: Resource, site: Site, given: Inputs) -> Input:
 async def _rendered(resource: Resource, site: Site, given: Inputs, hashed: Input) -> Rendered:
     """A render that failed is remembered like one that worked."""
     backends = [data for (kind, _), data in given.found.items() if kind == SERVICE]
-    key = digest([site, backends, hashed.references, sorted(given.shared_claims)])
+    key = digest([site, backends, hashed.references, sorted(given.shared_claims), given.rule_files])
     memory = resource.memory
     if memory.rendered and memory.rendered.key == key:
         return memory.rendered

@@ -49,7 +49,7 @@ async def compare(
     resource: Resource, site: Site, stored: State, pin: Revision, serving: Revision | None
 ) -> Comparison:
     """Compares it with the spec, and with the `serving` revision if that is another."""
-    rendered = (await from_spec.read(resource, site, stored, follows_git=False)).saved
+    rendered = (await from_spec.read(resource, site, stored, asks_the_source=False)).saved
     of_spec = (rendered and Revision.unpack(rendered.packed).guards) or guards.of_spec(site.spec)
     # The spec's certificate may be the mistake that is being undone, so the serving one goes first.
     certificates = [*serving.certificate_sources.values()] if serving else site.spec.certificate_secrets

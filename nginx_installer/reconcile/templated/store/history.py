@@ -15,6 +15,7 @@ from nginx_installer.spec.causes import shortened
 MAX_BYTES = 8 * 2**20
 _MAX_FAILED = 3
 _MAX_MESSAGE = 500
+_MAX_NOTE = 200
 
 
 class Standing(StrEnum):
@@ -39,6 +40,8 @@ class Entry(msgspec.Struct, frozen=True, rename="camel", omit_defaults=True):
     # Orders revisions that first appeared in the same second.
     number: int = 0
     maintenance: bool = False
+    content: str = ""
+    note: str = ""
 
 
 class Trimmed(NamedTuple):
@@ -67,7 +70,7 @@ def updated(entries: Sequence[Entry], current: Sequence[Entry], now: datetime) -
     }
     result = [each for each in result if each.revision in listed]
     for new in current:
-        new = replace(new, message=shortened(new.message, _MAX_MESSAGE))
+        new = replace(new, message=shortened(new.message, _MAX_MESSAGE), note=shortened(new.note, _MAX_NOTE))
         old = next((each for each in result if each.revision == new.revision), None)
         if old and old.state is new.state is Standing.SERVING:
             continue
@@ -132,6 +135,7 @@ def _retired(entry: Entry, now: datetime) -> Entry:
 def _merged(old: Entry | None, new: Entry, now: datetime) -> Entry:
     if old:
         new = replace(new, time=old.time, served_from=old.served_from, served_until=old.served_until)
+        new = replace(new, note=new.note or old.note)
         if old.state is Standing.SERVING:
             new = replace(new, served_until=now)
     if new.state is not Standing.SERVING:

@@ -1,0 +1,1 @@
+"""`nginx-installer publish`. Start reading at command.py."""

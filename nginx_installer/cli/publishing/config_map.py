@@ -1,0 +1,103 @@
+"""Carries a small folder in a ConfigMap.
+
+Each publish makes one under a new name, so that no other publish can be about to use one that is deleted.
+"""
+
+import contextlib
+import secrets
+from collections.abc import Iterator, Mapping
+from datetime import UTC, datetime, timedelta
+
+from nginx_installer.cli.common import FIELD_MANAGER
+from nginx_installer.cli.publishing import twins
+from nginx_installer.cli.publishing.folder import File
+from nginx_installer.cli.verdicts import Published
+from nginx_installer.engines.templates.content.files import id_of_files
+from nginx_installer.engines.templates.inputs import MAX_BYTES
+from nginx_installer.engines.templates.placeholders import store_by_number
+from nginx_installer.engines.templates.revision import config_map_data
+from nginx_installer.kube.api import Api, ApiError, any_version_of
+from nginx_installer.kube.kinds import CONFIG_MAP, Object, Ref
+from nginx_installer.kube.objects import dig
+from nginx_installer.kube.references import Data, data_of
+from nginx_installer.spec.names import GROUP, child_name, owner_label
+
+LABEL = f"{GROUP}/published-for"
+# The CRD's limits for `items`.
+MAX_FILES = 1000
+_LONGEST_PATH = 255
+# One that is this old and not in use is from a publish that was cut short.
+_ABANDONED_AFTER = timedelta(hours=1)
+
+
+def fits(files: Mapping[str, File]) -> bool:
+    has_short_paths = all(len(path) <= _LONGEST_PATH for path in files)
+    return (
+        has_short_paths and len(files) <= MAX_FILES and sum(each.size for each in files.values()) <= MAX_BYTES
+    )
+
+
+def with_twins(files: Mapping[str, File]) -> Data:
+    """Adds the twins that there is room for. Brotli's come first, as a pod can make only gzip's."""
+    found = {path: file.read() for path, file in files.items()}
+    made: Data = {}
+    for path in sorted(found, key=lambda each: -len(found[each])):
+        made |= twins.make(twins.wanted_for(path, files), found[path])
+    room = MAX_BYTES - sum(map(len, found.values()))
+    for twin in sorted(made, key=lambda each: each.endswith(".gz")):
+        if len(made[twin]) <= room and len(found) < MAX_FILES and len(twin) <= _LONGEST_PATH:
+            found[twin] = made[twin]
+            room -= len(made[twin])
+    return found
+
+
+async def upload(api: Api, target: Ref, files: Data, present_source: Object) -> Published:
+    data: Data = {}
+    items = store_by_number(files, into=data)
+    if dig(present_source, "configMap", "items") == items:
+        present = await api.get(Ref(CONFIG_MAP, target.namespace, present_source["configMap"]["name"]))
+        if present and data_of(present) == data:
+            return Published(present_source, id_of_files(files))
+    name = f"{child_name(target.name)}.published-{secrets.token_hex(5)}"
+    metadata = {"name": name, "namespace": target.namespace, "labels": {LABEL: _label_value(target)}}
+    new = {"apiVersion": "v1", "kind": CONFIG_MAP.name, "metadata": metadata, "immutable": True}
+    await api.create(CONFIG_MAP, new | config_map_data(data), FIELD_MANAGER)
+    return Published({"configMap": {"name": name, "items": items}}, id_of_files(files))
+
+
+async def tidy(api: Api, target: Ref, resource: Object | None, no_longer_used: Object) -> None:
+    """Hands the ConfigMap that `resource` names over to it, and deletes the one of another source."""
+    in_use = dig(resource, "spec", "content", "configMap", "name")
+    labels = f"{LABEL}={_label_value(target)}"
+    ours = [each async for each in api.each(CONFIG_MAP, target.namespace, labels, metadata_only=True)]
+    for each in ours:
+        ref, age = Ref.of(CONFIG_MAP, each), _age(each)
+        with _unless_gone():
+            if resource and ref.name == in_use:
+                await api.merge(ref, _owned_by(resource), any_version_of(each), FIELD_MANAGER)
+            elif ref.name == dig(no_longer_used, "configMap", "name") or age > _ABANDONED_AFTER:
+                await api.delete(ref, any_version_of(each))
+
+
+def _label_value(target: Ref) -> str:
+    return owner_label(target.kind.name, target.name)
+
+
+def _age(obj: Object) -> timedelta:
+    return datetime.now(UTC) - datetime.fromisoformat(obj["metadata"]["creationTimestamp"])
+
+
+def _owned_by(resource: Object) -> Object:
+    owner = {field: resource[field] for field in ("apiVersion", "kind")}
+    owner |= {field: resource["metadata"][field] for field in ("name", "uid")}
+    return {"metadata": {"ownerReferences": [owner]}}
+
+
+@contextlib.contextmanager
+def _unless_gone() -> Iterator[None]:
+    """A later publish may have deleted it already."""
+    try:
+        yield
+    except ApiError as error:
+        if error.code != 404:
+            raise

@@ -1,0 +1,48 @@
+"""Keeps the headers that the spec gives a path when a rule of `_redirects` answers it with another file."""
+
+import re
+
+from nginx_installer.engines.nginx.features import headers, ways
+from nginx_installer.engines.nginx.syntax import Directive, directive
+from nginx_installer.engines.nginx.tree import Http, Location, Server
+
+
+def variable_for(name: str) -> str:
+    """It is defined only if some location has such a header to keep."""
+    return "$ngi_kept_header_" + re.sub(r"[^a-z0-9]", "_", name.lower())[:100]
+
+
+def note(source: Location) -> list[Directive]:
+    """Returns the steps that note a location's own headers."""
+    return [directive("set", _defined(source.http, name), value) for name, value in _own(source).items()]
+
+
+def send(server: Server, sources: list[Location]) -> None:
+    """Adds the noted headers wherever a file is served, unless that location has its own."""
+    names = {name.lower(): name for source in sources for name in _own(source)}
+    targets = [each for each in ways.site_locations(server) if each.serves_files]
+    for target in filter(headers.can_be_added, targets):
+        taken = {each.lower() for each in _own(target, all_of_them=True)}
+        for name in (names[each] for each in names if each not in taken):
+            kept = _defined(server.http, name)
+            if site_wide := server.fallbacks.get(("add_header", name.lower())):
+                either = server.http.unique_map(
+                    "kept", kept, [("", site_wide.arguments[1]), ("default", kept)]
+                )
+                target.add("add_header", name, either, "always")
+            else:
+                headers.add_ahead_of_defaults(target, name, kept, key=f"{name} of the rule's source")
+
+
+def _defined(http: Http, name: str) -> str:
+    return http.note(variable_for(name).removeprefix("$ngi_"))
+
+
+def _own(location: Location, all_of_them: bool = False) -> dict[str, str]:
+    """Returns the headers of a location and its route, by default only those that suit any other file."""
+    around = [each for each in location.outwards() if isinstance(each, Location)]
+    raw = [each for outer in around[::-1] for each in outer.set_here("add_header") if each.arguments[1:]]
+    found = {each.subject: each.arguments[1] for each in raw}
+    for name, text in location.route.response_headers.items() if location.route else ():
+        found[name] = location.http.text(text)
+    return {name: text for name, text in found.items() if all_of_them or headers.suits_any_body(name, text)}

@@ -1,0 +1,94 @@
+"""Gives a preview names of its own, and none of its site's names, node ports, load balancers or keys."""
+
+import re
+
+from nginx_installer.kube.kinds import Object
+from nginx_installer.spec.model import Previews, Spec
+from nginx_installer.spec.names import child_name
+
+_LONGEST_LABEL = 63
+# Without a domain, the hosts still need names, by which they keep their folders and guards.
+_NO_DOMAIN = "preview.invalid"
+_KEPT_OF_SERVICE = ("port", "httpsPort", "extraPorts", "appProtocol", "ipFamilyPolicy", "sessionAffinity")
+# These claim a name, an address or a certificate. Other annotations may be guards, and stay.
+_CLAIMS_SOMETHING = re.compile(
+    r"external-dns\..*/(internal-)?hostname|.*cert-manager\.io/.*|.*/(tls-acme|server-alias|from-to-www-redirect|"
+    r"canary.*|.*static-ip.*|load-balancer-name|managed-certificates|pre-shared-cert|neg|neg-status)"
+)
+
+
+def dns_label(text: str) -> str:
+    is_one = re.fullmatch(r"[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?", text)
+    return text if is_one else child_name(text, _LONGEST_LABEL)
+
+
+def replace(spec: Object, site: Spec, label: str) -> None:
+    previews = site.previews or Previews()
+    domain = previews.domain or _NO_DOMAIN
+    own_name = f"{label}.{domain}"
+    routed = site.ingress.hosts if site.ingress else site.http_route.hostnames if site.http_route else ()
+    # One label, so that one wildcard certificate covers them all.
+    renamed = {
+        name: f"{dns_label(label + '--' + name.replace('*', 'any').replace('.', '-'))}.{domain}"
+        for host in site.hosts
+        for name in host.names
+    }
+    renamed |= dict.fromkeys(routed[:1], own_name)
+    _rename(spec, renamed, own_name)
+    _keep_the_service_inside(spec)
+    _replace_certificates(spec, previews)
+    ingress, route = spec.pop("ingress", None), spec.pop("httpRoute", None)
+    if previews.domain and route:
+        spec["httpRoute"] = route | {"hostnames": [own_name]}
+    if previews.domain and (ingress or not route):
+        spec["ingress"] = _ingress(ingress or {"path": "/"}, own_name, previews)
+
+
+def names_of(spec: Object) -> list[str]:
+    """Returns the names that are routed to a site."""
+    routed = [*spec.get("ingress", {}).get("hosts", []), *spec.get("httpRoute", {}).get("hostnames", [])]
+    has_a_way_in = "ingress" in spec or "httpRoute" in spec
+    return routed + [name for host in spec.get("hosts", []) for name in host["names"] if has_a_way_in]
+
+
+def _rename(spec: Object, renamed: dict[str, str], own_name: str) -> None:
+    for host in spec.get("hosts", []):
+        host["names"] = [renamed[name] for name in host["names"]]
+    for host in [spec, *spec.get("hosts", [])]:
+        for auth in filter(None, (route.get("forwardAuth") for route in host.get("routes", []))):
+            if "hosts" in auth:
+                auth["hosts"] = list(dict.fromkeys(renamed.get(name, own_name) for name in auth["hosts"]))
+    for check in spec.get("rollout", {}).get("checks", []):
+        if "host" in check:
+            check["host"] = renamed.get(check["host"].partition(":")[0], own_name)
+
+
+def _keep_the_service_inside(spec: Object) -> None:
+    if service := spec.get("service"):
+        kept = {field: value for field, value in service.items() if field in _KEPT_OF_SERVICE}
+        spec["service"] = kept | {"type": "ClusterIP"} | _annotations_of(service)
+
+
+def _replace_certificates(spec: Object, previews: Previews) -> None:
+    if "tls" in spec and previews.tls_secret_name:
+        spec["tls"]["certificates"] = [{"secretName": previews.tls_secret_name}]
+    elif spec.pop("tls", None):
+        if config := spec.get("config"):
+            config.pop("httpsPort", None)
+            config["port"] = config["port"] or 80
+        if service := spec.get("service"):
+            service["httpsPort"] = 443
+
+
+def _ingress(of_site: Object, own_name: str, previews: Previews) -> Object:
+    ingress = {field: value for field, value in of_site.items() if field in ("ingressClassName", "path")}
+    ingress |= {"hosts": [own_name]} | _annotations_of(of_site)
+    if previews.tls_secret_name:
+        ingress["tls"] = [{"hosts": [f"*.{previews.domain}"], "secretName": previews.tls_secret_name}]
+    return ingress
+
+
+def _annotations_of(part: Object) -> Object:
+    given = part.get("annotations") or {}
+    kept = {key: value for key, value in given.items() if not _CLAIMS_SOMETHING.fullmatch(key)}
+    return {"annotations": kept} if kept else {}
