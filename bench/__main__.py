@@ -1,6 +1,7 @@
 """Measures the operator on a control plane with no node, where every site has zero replicas.
 
-The parts `serving` and `changes` then measure a site's pods, on a cluster with a node. `backups` needs none.
+The parts `serving`, `changes` and `publishing` then measure a site's pods, on a cluster with a node.
+`backups` needs no cluster.
 """
 
 import argparse
@@ -13,7 +14,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from bench import backups, changes, references, serving, takeover, tenants
+from bench import backups, changes, publishing, references, serving, takeover, tenants
 from bench.client import Births, Client, in_parallel
 from bench.report import tell
 from bench.subject import Subject, control_plane_seconds
@@ -25,8 +26,19 @@ from tests.sites import site
 
 HELM_INSTALLS = 40
 IDLE_SECONDS = 20
-PARTS = ("references", "helm", "burst", "unrelated", "takeover", "tenants", "serving", "changes", "backups")
-ON_A_NODE = {"changes": changes.measure, "serving": serving.measure}
+PARTS = (
+    "references",
+    "helm",
+    "burst",
+    "unrelated",
+    "takeover",
+    "tenants",
+    "serving",
+    "changes",
+    "publishing",
+    "backups",
+)
+ON_A_NODE = {"changes": changes.measure, "serving": serving.measure, "publishing": publishing.measure}
 
 
 async def install(client: Client, births: Births, prefix: str, count: int, **spec: object) -> float:

@@ -8,6 +8,7 @@ import http.client
 import re
 import shutil
 import statistics
+from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
@@ -106,13 +107,13 @@ def measure(cluster: Cluster) -> None:
 def _compare(cluster: Cluster, wrk: Path) -> None:
     addresses = {name: f"{cluster.node_ip}:{port}" for name, port in _start_servers(cluster).items()}
     for address in addresses.values():
-        until(lambda address=address: _does_every_job(address))
+        until(lambda address=address: does_the_jobs(address, JOBS))
     for job in JOBS:
         rates: dict[str, list[float]] = {name: [] for name in addresses}
         # Taking turns spreads the machine's slow spells over all of them.
         for _ in range(ROUNDS):
             for name, address in addresses.items():
-                rates[name].append(_rate(wrk, address, job))
+                rates[name].append(rate(wrk, address, job))
         medians = {name: statistics.median(samples) for name, samples in rates.items()}
         for name, median in medians.items():
             tell(f"{job.title}, requests a second, {name}", round(median))
@@ -141,14 +142,14 @@ def _start_servers(cluster: Cluster) -> dict[str, int]:
     shipped = {"assets/app.js.br": "brotli"}
     features = {"files": files | shipped, "spa": True, "assets": ["/assets"], "cleanUrls": True}
     return {
-        OURS: _start_site(ns, "default", content={"files": files}),
-        FEATURES: _start_site(ns, "features", content=features, rollout={"inPlace": True}),
+        OURS: start_site(ns, "default", content={"files": files}),
+        FEATURES: start_site(ns, "features", content=features, rollout={"inPlace": True}),
         TUNED: tuned,
         CADDY: caddy,
     }
 
 
-def _start_site(ns: Namespace, name: str, **spec: object) -> int:
+def start_site(ns: Namespace, name: str, **spec: object) -> int:
     routes = [{"path": "/api", "proxy": {"service": "backend"}}]
     # A site has as many workers as its CPU limit has cores.
     resources = {"limits": {"cpu": "1"}, "requests": {"cpu": "10m"}}
@@ -188,10 +189,10 @@ def _start_peer(ns: Namespace, name: str, base: str | Path, command: list[str], 
     return exposed["spec"]["ports"][0]["nodePort"]
 
 
-def _does_every_job(address: str) -> bool:
+def does_the_jobs(address: str, jobs: Sequence[Job]) -> bool:
     """False while kube-proxy has yet to follow a new Service. A wrong answer is an error."""
     try:
-        for job in JOBS:
+        for job in jobs:
             _check_answer(address, job)
     except ConnectionError:
         return False
@@ -212,7 +213,7 @@ def _check_answer(address: str, job: Job) -> None:
         raise WrongAnswer(f"{address}{job.path} has the wrong body")
 
 
-def _rate(wrk: Path, address: str, job: Job) -> float:
+def rate(wrk: Path, address: str, job: Job) -> float:
     """Requests a second in one round."""
     load = ("--threads=1", f"--connections={CONNECTIONS}", f"--duration={ROUND_SECONDS}s")
     report = run(wrk, *load, "--header", "Accept-Encoding: gzip", f"http://{address}{job.path}").stdout

@@ -448,9 +448,9 @@ spec:
                       <<: &configMapFiles
                         type: object
                         required: [name]
-                        properties:
+                        properties: &configMapFields
                           name: {<<: *objectName, description: Name of the ConfigMap.}
-                          items:
+                          items: &keysToPaths
                             description: Which keys become which files. Left out, each key is a file of that name.
                             type: array
                             maxItems: 1000
@@ -960,7 +960,11 @@ spec:
                       description: Files of configuration. `*.conf` keys replace the generated server, and `nginx.conf` everything.
                       type: array
                       maxItems: 16
-                      items: *configMapFiles
+                      items:
+                        <<: *configMapFiles
+                        properties:
+                          <<: *configMapFields
+                          items: {<<: *keysToPaths, maxItems: 256}
                     fromImage:
                       description: Runs the image's own entry point and configuration, on a writable root.
                       type: boolean

@@ -70,7 +70,7 @@ def test_a_new_site_gets_what_the_folder_calls_for_and_then_only_content(ns, ope
     assert after["spec"] == before | {
         "content": before["content"] | {"configMap": after["spec"]["content"]["configMap"]}
     }
-    newest, oldest = history(ns).values()
+    newest, _, oldest = history(ns).values()
     assert ("note" in newest, oldest["note"]) == (False, "build 1")
     assert f"content {newest['content']}" in second.stdout and f"content {oldest['content']}" in first.stdout
     assert oldest["content"] in (row := ngi("history", "shop").output.splitlines()[-1]) and "build 1" in row

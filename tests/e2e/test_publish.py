@@ -113,7 +113,9 @@ def test_real_builds_of_mkdocs_and_vite_work_in_chromium(ns, ngi, tmp_path, to_t
             "_redirects": "/* /index.html 200",
             "_headers": "/*\n  Content-Security-Policy: script-src 'self'",
         }
-        assert ngi("publish", folder_with(tmp_path / "app", app), "shop").exit_code == 0
+        # In a process of its own, as Playwright has this thread's event loop.
+        publish = ("publish", folder_with(tmp_path / "app", app), "shop", "-n", ns.name)
+        run(sys.executable, "-m", "nginx_installer", *publish, env=ns.cluster.env())
         assert tab.goto(f"{url}/orders/7").headers["content-security-policy"] == "script-src 'self'"
         assert tab.inner_text("h1") == "shop v1"
         tab.click("button")

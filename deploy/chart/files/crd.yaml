@@ -1613,7 +1613,7 @@ spec:
                         items:
                           description: Which keys become which files. Left out, each key is a file of that name.
                           type: array
-                          maxItems: 1000
+                          maxItems: 256
                           x-kubernetes-list-type: map
                           x-kubernetes-list-map-keys:
                           - path

@@ -26,7 +26,8 @@ from nginx_installer.spec.model import Pod, Spec
 from nginx_installer.spec.names import HASH_DIGITS
 from nginx_installer.spec.site import Site
 
-CONTAINER = "print-rules"
+# Other containers read the limits of the one with this name.
+CONTAINER = "nginx"
 # Base64 takes a third more than the files.
 MAX_LOG_BYTES = 2 * len(rules.FILES) * MAX_BYTES
 
@@ -50,13 +51,13 @@ def content_key(site: Site, inputs: Inputs) -> str:
 def manifests(site: Site, inputs: Inputs) -> Manifests:
     bare = _for_the_content(site)
     revision = render.revision(bare, inputs)
-    own_id = digest([CONTAINER, revision.id])[:HASH_DIGITS]
+    own_id = digest(["rules", revision.id])[:HASH_DIGITS]
     made = workload.build_workload(bare, revision, trial=own_id)
     pod = trial_pod.without_traffic(made.template, site, own_id, "rules")
     spec, nginx = pod["spec"], pod["spec"]["containers"][0]
     script = containers.verbatim(scripts.text_of("print-rules.sh").decode())
     # One byte more tells that a file is too large.
-    command = ["sh", "-c", script, CONTAINER, WEB_ROOT, str(MAX_BYTES + 1), *rules.FILES]
+    command = ["sh", "-c", script, "sh", WEB_ROOT, str(MAX_BYTES + 1), *rules.FILES]
     mounts = _among_the_files(nginx["volumeMounts"])
     spec["containers"] = [containers.beside(nginx, CONTAINER, command=command, volumeMounts=mounts)]
     spec["initContainers"] = [
