@@ -5,10 +5,11 @@ import asyncio
 from nginx_installer.kube import discovery
 from nginx_installer.kube.api import Api, ApiError
 from nginx_installer.kube.discovery import CrdState
-from nginx_installer.kube.kinds import CONTROLLER_REVISION, CRD, INSTALLER, Object, Ref
-from nginx_installer.kube.objects import is_controlled_by, is_deleting
+from nginx_installer.kube.kinds import CONFIG_MAP, CONTROLLER_REVISION, CRD, INSTALLER, Object, Ref
+from nginx_installer.kube.objects import dig, is_deleting
 from nginx_installer.reconcile.resource import Resource
 from nginx_installer.reconcile.templated.store import revision_store
+from nginx_installer.spec.names import PUBLISHED_FOR_LABEL
 
 # Discovery learns of the deletion in the same moment as the resources are deleted.
 _SECONDS_FOR_DISCOVERY = 2
@@ -35,9 +36,13 @@ async def orphan_children(resource: Resource) -> None:
         await _orphan(resource, ref, cache.get(ref))
     for part in await revision_store.parts(resource):
         await _orphan(resource, Ref.of(CONTROLLER_REVISION, part), part)
+    of_publish = f"{PUBLISHED_FOR_LABEL}={resource.child_name}"
+    async for each in resource.api.each(CONFIG_MAP, resource.ref.namespace, of_publish, metadata_only=True):
+        await _orphan(resource, Ref.of(CONFIG_MAP, each), each)
 
 
 async def _orphan(resource: Resource, ref: Ref, child: Object | None) -> None:
-    if child and is_controlled_by(child, resource.uid):
-        others = [each for each in child["metadata"]["ownerReferences"] if each["uid"] != resource.uid]
+    owners = dig(child, "metadata", "ownerReferences", default=[])
+    others = [each for each in owners if each["uid"] != resource.uid]
+    if child and others != owners:
         await resource.api.merge(ref, {"metadata": {"ownerReferences": others}}, over=child)

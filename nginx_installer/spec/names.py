@@ -9,6 +9,8 @@ INSTALLER_LABEL = f"{GROUP}/installer"
 # On what is ours, and which that label would put behind the Service or into the operator's memory.
 TRIAL_OF_LABEL = f"{GROUP}/trial-of"
 HISTORY_OF_LABEL = f"{GROUP}/history-of"
+# On the ConfigMap that `publish` makes. It is no child, but goes with its site.
+PUBLISHED_FOR_LABEL = f"{GROUP}/published-for"
 REFRESH_ANNOTATION = f"{GROUP}/refresh"
 CHANGE_CAUSE_ANNOTATION = "kubernetes.io/change-cause"
 FIELD_MANAGER = "nginx-installer"

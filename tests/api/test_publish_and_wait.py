@@ -1,18 +1,25 @@
 """What `publish`, `wait` and `list` do to resources, and when they say that all is well."""
 
+import os
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
+import yaml
 
-from nginx_installer.cli.publishing.config_map import LABEL
+from nginx_installer.bundled import CRD
+from nginx_installer.spec.names import PUBLISHED_FOR_LABEL
 from tests.api.kubelet import crash, exited, judge, roll_out, run_until_ready, start_pods
 from tests.folders import folder_with
 from tests.git_lookups import HOST
 from tests.git_server import Repository
+from tests.harness import ROOT
+from tests.harness.shell import run
 from tests.harness.wait import until
 from tests.sites import KIND, config_map, degraded, events, gone, history, not_ready, page, site
+from tests.unit.test_docs import yaml_blocks
 
 
 @pytest.fixture
@@ -43,15 +50,15 @@ def finish(ns, *running, node=start_pods):
 
 @pytest.fixture
 def publish(ns, command, tmp_path):
-    def run(text, *options, files=None, node=start_pods):
+    def publish_folder(text, *options, files=None, node=start_pods):
         folder = folder_with(tmp_path / text, {"index.html": text, **(files or {})})
         return finish(ns, command("publish", folder, "shop", *options), node=node)
 
-    return run
+    return publish_folder
 
 
 def published(ns):
-    return [each["data"] for each in ns.list("ConfigMap", LABEL)]
+    return [each["data"] for each in ns.list("ConfigMap", PUBLISHED_FOR_LABEL)]
 
 
 def test_a_new_site_gets_what_the_folder_calls_for_and_then_only_content(ns, operator, ngi, publish):
@@ -216,3 +223,40 @@ def test_status_watch_prints_a_few_lines_and_one_report(ns, operator, command):
     done = finish(ns, command("status", "shop", "--watch"))
     assert done.returncode == 0 and done.stdout.count("NginxInstaller shop") == 1
     assert len(done.stderr.splitlines()) <= 4
+
+
+@pytest.mark.parametrize("label", ["", "pr-1"])
+def test_the_documented_workflow_publishes_with_the_documented_role(ns, operator, tmp_path, label):
+    blocks = [yaml.safe_load(block) for _, block in yaml_blocks((ROOT / "docs/netlify.md").read_text())]
+    ns.apply(next(each for each in blocks if each.get("kind") == "Role"))
+    ns.kubectl("create", "rolebinding", "ci", "--role=publisher", f"--serviceaccount={ns.name}:default")
+    until(
+        lambda: (
+            "yes"
+            in ns.kubectl(
+                "auth", "can-i", "list", "pods", f"--as=system:serviceaccount:{ns.name}:default", check=False
+            ).stdout
+        )
+    )
+    config = yaml.safe_load(ns.cluster.kubeconfig_for(ns.name, "default").read_text())
+    config["contexts"][0]["context"]["namespace"] = ns.name
+    roll_out(ns)
+    script = next(each for each in blocks if "jobs" in each)["jobs"]["publish"]["steps"][-1]["run"]
+    env = {"CONFIG": yaml.safe_dump(config), "KUBECONFIG": str(tmp_path / "kubeconfig"), "PREVIEW": label}
+    env |= {"GITHUB_SHA": "abc", "PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
+    with ThreadPoolExecutor() as pool:
+        for text in ("one", "two"):
+            folder_with(tmp_path, {"dist/index.html": text})
+            finish(ns, pool.submit(run, "bash", "-e", "-c", script, cwd=tmp_path, env=env))
+    assert published(ns) == [{"file-0": "two"}] and len(ns.list("NginxPreview")) == bool(label)
+
+
+@pytest.mark.exclusive
+def test_a_published_folder_outlasts_the_removal_of_the_operator(ns, operator, publish):
+    assert publish("one").returncode == 0
+    try:
+        ns.cluster.kubectl("delete", "--filename", CRD, "--timeout=120s")
+        (kept,) = ns.list("ConfigMap", PUBLISHED_FOR_LABEL)
+        assert "ownerReferences" not in kept["metadata"]
+    finally:
+        ns.cluster.install()

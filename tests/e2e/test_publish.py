@@ -5,7 +5,7 @@ import sys
 import pytest
 import requests
 
-from nginx_installer.cli.publishing.config_map import LABEL
+from nginx_installer.spec.names import PUBLISHED_FOR_LABEL
 from tests.archives import download_server, tar_gz
 from tests.browser import chromium, load_balancer, tab_without_cache
 from tests.folders import folder_with, large_site
@@ -77,7 +77,7 @@ def test_a_large_folder_goes_out_as_an_image_and_is_rolled_back_with_its_rules(
     assert (get(ns).text, redirect_of(ns, "/old")) == ("second", "/two")
     assert ngi("rollback", "shop").exit_code == 0
     until(lambda: serving(ready(ns)) == first and redirect_of(ns, "/old") == "/one")
-    assert not trial_pods(ns) and not ns.list("ConfigMap", LABEL)
+    assert not trial_pods(ns) and not ns.list("ConfigMap", PUBLISHED_FOR_LABEL)
 
 
 @pytest.mark.slow

@@ -127,7 +127,7 @@ def break_it(stage: Stage) -> None:
 
 
 def check_and_roll_back(stage: Stage) -> None:
-    """A change that answers wrongly fails its check, and one that works can be undone"""
+    """A change that answers wrongly fails its check, and a published folder can be undone"""
 
     def patch(**spec: object) -> None:
         stage.show(f"kubectl patch ngi/shop --type=merge -p '{json.dumps({'spec': spec})}'")
@@ -138,9 +138,12 @@ def check_and_roll_back(stage: Stage) -> None:
     stage.show("kubectl wait --for=condition=Stalled ngi/shop --timeout=90s")
     stage.show("""kubectl get ngi/shop -o jsonpath='{.status.conditions[0].message}{"\\n"}'""")
     stage.curl()
-    stage.say("This change passes, and is then regretted.")
-    patch(routes=None, content={"files": {"index.html": "<h1>Everything is free</h1>\n"}})
-    stage.wait_until_ready()
+    stage.say("A folder is published in one command. It passes, and is then regretted.")
+    patch(routes=None)
+    with tempfile.TemporaryDirectory() as folder:
+        stage.show(f"echo '<h1>Everything is free</h1>' > {folder}/index.html")
+        stage.show(f"{CLI} publish {folder} shop --message 'The big sale'")
+    stage.curl()
     stage.show(f"{CLI} history shop")
     stage.show(f"{CLI} rollback shop")
     stage.wait_until_ready()

@@ -61,6 +61,9 @@ def document_mistakes(document):
         return ["not an object, a spec or the chart's values"]
     if document.keys() & {"apiVersion", "kind"}:
         return object_mistakes(document)
+    if "jobs" in document:
+        # A workflow. tests/api/test_publish_and_wait.py runs its command.
+        return []
     if document.keys() == {"spec"}:
         return spec_mistakes(document["spec"], INSTALLER.name)
     errors = VALUES.iter_errors(merged(DEFAULT_VALUES, document))

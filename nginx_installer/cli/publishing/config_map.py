@@ -20,9 +20,8 @@ from nginx_installer.kube.api import Api, ApiError, any_version_of
 from nginx_installer.kube.kinds import CONFIG_MAP, Object, Ref
 from nginx_installer.kube.objects import dig
 from nginx_installer.kube.references import Data, data_of
-from nginx_installer.spec.names import GROUP, child_name, owner_label
+from nginx_installer.spec.names import PUBLISHED_FOR_LABEL, child_name, owner_label
 
-LABEL = f"{GROUP}/published-for"
 # The CRD's limits for `items`.
 MAX_FILES = 1000
 _LONGEST_PATH = 255
@@ -59,7 +58,11 @@ async def upload(api: Api, target: Ref, files: Data, present_source: Object) -> 
         if present and data_of(present) == data:
             return Published(present_source, id_of_files(files))
     name = f"{child_name(target.name)}.published-{secrets.token_hex(5)}"
-    metadata = {"name": name, "namespace": target.namespace, "labels": {LABEL: _label_value(target)}}
+    metadata = {
+        "name": name,
+        "namespace": target.namespace,
+        "labels": {PUBLISHED_FOR_LABEL: _label_value(target)},
+    }
     new = {"apiVersion": "v1", "kind": CONFIG_MAP.name, "metadata": metadata, "immutable": True}
     await api.create(CONFIG_MAP, new | config_map_data(data), FIELD_MANAGER)
     return Published({"configMap": {"name": name, "items": items}}, id_of_files(files))
@@ -68,7 +71,7 @@ async def upload(api: Api, target: Ref, files: Data, present_source: Object) -> 
 async def tidy(api: Api, target: Ref, resource: Object | None, no_longer_used: Object) -> None:
     """Hands the ConfigMap that `resource` names over to it, and deletes the one of another source."""
     in_use = dig(resource, "spec", "content", "configMap", "name")
-    labels = f"{LABEL}={_label_value(target)}"
+    labels = f"{PUBLISHED_FOR_LABEL}={_label_value(target)}"
     ours = [each async for each in api.each(CONFIG_MAP, target.namespace, labels, metadata_only=True)]
     for each in ours:
         ref, age = Ref.of(CONFIG_MAP, each), _age(each)
