@@ -54,7 +54,7 @@ def resource_name(argument: str) -> str:
 
 def printable(text: str) -> str:
     """What pods and other users wrote must not drive the terminal."""
-    return "".join(filter(str.isprintable, text))
+    return "".join(filter(str.isprintable, text.replace("\n", " ")))
 
 
 def warn(words: str) -> None:

@@ -78,7 +78,7 @@ def progress_of(resource: Object) -> Verdict:
         each["stage"] for each in dig(resource, "status", "rollout", "trials", default=[]) if "stage" in each
     ]
     step = stages[0] if stages and ready["reason"] == Reason.PROGRESSING else ready["reason"]
-    return Verdict(Result.PENDING, f"{step}: {ready['message']}", step)
+    return Verdict(Result.PENDING, f"{ready['reason']}: {ready['message']}", step)
 
 
 def of_site(site: Object, goal: Goal) -> Verdict:

@@ -15,6 +15,7 @@ from nginx_installer.engines.templates import stopping
 from nginx_installer.kube.api import Api, ApiError, any_version_of
 from nginx_installer.kube.kinds import INSTALLER, POD, PREVIEW, Object, Ref
 from nginx_installer.kube.objects import condition, dig, is_controlled_by, is_deleting
+from nginx_installer.reconcile.previews import is_of_a_preview
 from nginx_installer.spec.causes import Reason
 from nginx_installer.spec.names import REFRESH_ANNOTATION
 from nginx_installer.spec.site import parse
@@ -33,9 +34,9 @@ def wait(
 ) -> None:
     async def follow() -> None:
         async with connect(kubeconfig, context) as api:
-            ref = Ref(PREVIEW, namespace or api.connection.namespace, resource_name(name))
-            if not await _is_a_preview(api, ref):
-                ref = ref._replace(kind=INSTALLER)
+            ref = Ref(INSTALLER, namespace or api.connection.namespace, resource_name(name))
+            if await _means_a_preview(api, ref):
+                ref = ref._replace(kind=PREVIEW)
             goal = await _goal(api, ref._replace(kind=INSTALLER), await existing(api, ref), commit)
             with Progress() as progress:
                 site, _ = await until_served(api, ref, goal, timeout, progress)
@@ -62,14 +63,16 @@ async def until_served(
         if verdict.result is not Result.PENDING:
             break
         if time.monotonic() - start >= seconds:
-            raise NotServed(printable(f"{ref.name} is not ready after {seconds:.0f}s. {verdict.words}"))
+            raise NotServed(
+                printable(
+                    f"{ref.name} is not ready after {seconds:.0f}s, and the change goes on. {verdict.words}"
+                )
+            )
         if verdict is not verdicts.UNSEEN or time.monotonic() - start > _SECONDS_FOR_THE_OPERATOR:
             progress.show(verdict.topic, verdict.words)
         await asyncio.sleep(_POLL_SECONDS)
     if degraded := condition(site, "Degraded"):
         progress.warn(f"{degraded['reason']}: {degraded['message']}")
-    if "maintenance" in site["spec"]:
-        progress.warn(f"{ref.name} is in maintenance, so visitors get 503 until that ends")
     return site, verdict.result
 
 
@@ -81,9 +84,11 @@ def what_it_serves(site: Object) -> str:
     return f"{name} serves " + ", ".join(f"{label} {value}" for label, value in parts.items() if value)
 
 
-async def _is_a_preview(api: Api, ref: Ref) -> bool:
+async def _means_a_preview(api: Api, site_ref: Ref) -> bool:
+    if site := await api.get(site_ref):
+        return is_of_a_preview(site)
     try:
-        return await api.get(ref) is not None
+        return await api.get(site_ref._replace(kind=PREVIEW)) is not None
     except ApiError as error:
         if error.code != 403:
             raise

@@ -62,6 +62,12 @@ def controller(obj: Object) -> Object | None:
     return next((reference for reference in references if reference.get("controller")), None)
 
 
+def owner_reference(owner: Object) -> Object:
+    """Returns one that has an object deleted with its owner, and makes that no controller."""
+    of_kind = {field: owner[field] for field in ("apiVersion", "kind")}
+    return of_kind | {field: owner["metadata"][field] for field in ("name", "uid")}
+
+
 def is_controlled_by(obj: Object, uid: str) -> bool:
     return bool(dig(controller(obj), "uid") == uid)
 

@@ -6,7 +6,14 @@ from nginx_installer.engines import preview
 from nginx_installer.engines.preview import addresses
 from nginx_installer.kube.api import any_version_of
 from nginx_installer.kube.kinds import INSTALLER, PREVIEW, Object, Ref
-from nginx_installer.kube.objects import condition, controller, dig, is_controlled_by, is_deleting
+from nginx_installer.kube.objects import (
+    condition,
+    controller,
+    dig,
+    is_controlled_by,
+    is_deleting,
+    owner_reference,
+)
 from nginx_installer.reconcile.children import refusal_as_cause
 from nginx_installer.reconcile.ownership import ByReference, describe_owner, is_of_predecessor
 from nginx_installer.reconcile.reconciler import Work
@@ -45,7 +52,16 @@ async def _converge(resource: Resource) -> Outcome:
         if live and not is_deleting(live):
             await resource.api.delete(ref, any_version_of(live))
         return Outcome(cause, details={"url": None})
+    if _serves_an_outdated_revision(written):
+        # The same holds for its last good revision. Made anew, it has none.
+        await resource.api.delete(ref, any_version_of(written))
     return _outcome(written)
+
+
+def _serves_an_outdated_revision(site: Object) -> bool:
+    revision, stalled = dig(site, "status", "revision", default={}), condition(site, "Stalled")
+    is_stalled = stalled.get("observedGeneration") == site["metadata"]["generation"]
+    return is_stalled and revision.get("serving") not in (None, revision.get("desired"))
 
 
 async def _wanted_spec(resource: Resource, spec: PreviewSpec) -> Object:
@@ -63,11 +79,8 @@ async def _end_with(resource: Resource, site: Object) -> None:
     """Has Kubernetes delete the preview with its site, also while no operator runs."""
     owners = resource.body["metadata"].get("ownerReferences", [])
     if all(each["uid"] != site["metadata"]["uid"] for each in owners):
-        owner = {"apiVersion": INSTALLER.api_version, "kind": INSTALLER.name}
-        owner |= {field: site["metadata"][field] for field in ("name", "uid")}
-        await resource.api.merge(
-            resource.ref, {"metadata": {"ownerReferences": [*owners, owner]}}, resource.body
-        )
+        patch = {"metadata": {"ownerReferences": [*owners, owner_reference(site)]}}
+        await resource.api.merge(resource.ref, patch, resource.body)
 
 
 async def _write(resource: Resource, ref: Ref, spec: Object, live: Object | None) -> Object:

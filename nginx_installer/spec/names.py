@@ -18,6 +18,7 @@ FIELD_MANAGER = "nginx-installer"
 # Helm's limit for a release. It also leaves room for a revision's suffix.
 MAX_CHILD_NAME = 53
 HASH_DIGITS = 10
+DNS_LABEL = re.compile(r"[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?")
 
 
 def child_name(resource_name: str, max_length: int = MAX_CHILD_NAME) -> str:

@@ -98,6 +98,15 @@ def test_it_stops_serving_when_it_cannot_have_a_new_guard(ns, operator):
     gone(ns, "Ingress", NAME)
 
 
+def test_it_keeps_no_earlier_revision_that_would_lack_a_new_guard(ns, operator):
+    roll_out(ns, content=page("live") | {"rules": True})
+    run_preview(ns)
+    ns.apply(preview(content={"files": {"index.html": "new", "_redirects": "/oops"}}))
+    gone(ns, "Deployment", NAME)
+    reports(ns, "InvalidRules", "_redirects:1")
+    assert run_preview(ns)
+
+
 def test_it_stays_with_an_operator_that_selects_by_label(ns, stopped_operator):
     stopped_operator.start("--selector=team=a")
     labels = {"team": "a", "app.kubernetes.io/instance": "tracked"}

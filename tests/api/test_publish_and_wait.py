@@ -83,7 +83,7 @@ def test_a_new_site_gets_what_the_folder_calls_for_and_then_only_content(ns, ope
     assert oldest["content"] in (row := ngi("history", "shop").output.splitlines()[-1]) and "build 1" in row
 
     assert publish("two").returncode == 0
-    assert ns.get(KIND, "shop")["metadata"]["generation"] == after["metadata"]["generation"]
+    assert ns.get(KIND, "shop")["status"]["revision"] == after["status"]["revision"]
     assert len(published(ns)) == 1
     ns.delete(KIND, "shop")
     until(lambda: not published(ns))
@@ -122,7 +122,8 @@ def test_it_exits_0_only_if_the_files_go_out_or_wait_for_promotion(ns, operator,
 
     for spec, words in (
         ({"suspend": True}, "Suspended"),
-        ({"suspend": False, "replicas": 0}, "has no replicas"),
+        ({"suspend": False, "maintenance": {}}, "visitors get 503"),
+        ({"replicas": 0}, "has no replicas"),
     ):
         ns.patch(KIND, "shop", {"spec": spec})
         stopped = publish("four")
@@ -150,7 +151,7 @@ def test_a_bad_rule_is_refused_or_held_back_and_ignored_rules_are_told(ns, opera
     )
     run_until_ready(ns)
     degraded(ns, "ContentUnusable", "do nothing unless spec.content.rules is true")
-    assert ignored and until(lambda: events(ns, "RulesIgnored"))
+    assert ignored and until(lambda: events(ns, "ContentUnusable"))
     assert "The site ignores _redirects" in publish("two", files={"_redirects": "/a"}).stderr
 
     serving = ns.get(KIND, "shop")["status"]["revision"]["serving"]

@@ -4,6 +4,9 @@ from urllib.parse import quote, unquote
 
 import pytest
 
+from nginx_installer.engines.nginx.places import PREVIOUS_ROOT
+from nginx_installer.spec.causes import NotReady
+from tests.folders import folder_with
 from tests.nginx.visits import NOT_FROM_HERE, SCRIPT, STAFF_ONLY, TRICKY, own, refusal
 from tests.servers import BASIC
 
@@ -58,6 +61,7 @@ def test_the_first_matching_rule_holds_unless_a_file_exists(site):
         /drink/*           /café/:splat       200
         /de/*              /de/404.html       404
         /gone              /de/404.html       410
+        /manual            /guide             200
         /lost              /nothing.html      200
         /logo.svg          /logo.svg          200!
         /index.html        /                  301!
@@ -86,6 +90,7 @@ def test_the_first_matching_rule_holds_unless_a_file_exists(site):
             "/drink/x%20y.html": (200, "tea"),
             "/de/nothing": (404, "nicht da"),
             "/gone": (410, "nicht da"),
+            "/manual": (200, "guide"),
             "/lost": (404, ""),
             "/logo.svg": (200, "<svg/>"),
             "/": (200, "home"),
@@ -117,6 +122,13 @@ def test_rules_come_after_pages_and_before_an_app_and_error_pages(site):
     }
     expected |= {"/cart": (200, "home"), "/lost": (404, "nicht da"), "/pic.png": (200, "<svg/>")}
     check(pod, expected | {"/other.png": (404, "nicht da")})
+
+
+def test_a_kept_asset_counts_as_a_file(site):
+    pod = site("/* /index.html 200", content={"assets": ["/assets"]})
+    folder_with(pod.path(PREVIOUS_ROOT), {"assets/old.js": "of the revision before"})
+    check(pod, {"/assets/old.js": (200, "of the revision before"), "/assets/none.js": (200, "home")})
+    assert pod.get("/assets/none.js").headers["Cache-Control"] == "no-cache"
 
 
 def test_rules_hold_in_every_setting(serve):
@@ -278,13 +290,19 @@ def test_the_specs_headers_win_and_follow_a_rewrite(site):
 
 
 @pytest.mark.parametrize(
-    "guard", [STAFF_ONLY, {"allowFrom": ["127.0.0.1"]}, {"config": "allow 127.0.0.1; deny all;"}]
+    "guard",
+    [
+        STAFF_ONLY,
+        {"allowFrom": ["127.0.0.1"]},
+        {"config": "allow 127.0.0.1; deny all;"},
+        {"config": "if ($arg_key) { return 403; }"},
+    ],
 )
-def test_no_header_hands_a_guarded_file_to_caches_or_other_sites(site, guard):
+@pytest.mark.parametrize("caching", ["public, max-age=60", "must-revalidate", 'no-cache="a", max-age=60'])
+def test_no_header_hands_a_guarded_file_to_caches_or_other_sites(site, guard, caching):
     pod = site(
         "/peek /staff/pay.html 200",
-        "/*\n  Cache-Control: public, max-age=60\n  CDN-Cache-Control: max-age=60\n"
-        "  Access-Control-Allow-Origin: *",
+        f"/*\n  Cache-Control: {caching}\n  CDN-Cache-Control: max-age=60\n  Access-Control-Allow-Origin: *",
         routes=[{"path": "/staff", **guard}],
     )
     login = {"Authorization": BASIC} if guard is STAFF_ONLY else {}
@@ -292,7 +310,7 @@ def test_no_header_hands_a_guarded_file_to_caches_or_other_sites(site, guard):
     for target in ("/staff/pay.html", "/peek"):
         response = pod.get(target, **login)
         assert [response.text, *map(response.headers.get, names)] == ["private", "no-cache", None, None]
-    assert [*map(pod.get("/kept.html").headers.get, names)] == ["public, max-age=60", "max-age=60", "*"]
+    assert [*map(pod.get("/kept.html").headers.get, names)] == [caching, "max-age=60", "*"]
 
 
 def test_the_most_rules_that_a_file_may_have_all_hold(site):
@@ -318,3 +336,27 @@ def test_rules_that_could_do_nothing_are_refused(site, start, backend):
     assert "spec.content.rules can't be used with" in refusal(site, **own("site.conf", "server {}"))
     claim = {"persistentVolumeClaim": {"claimName": "files"}, "rules": True}
     assert "these come from a claim" in refusal(start, content=claim)
+
+
+def test_a_rule_neither_drops_nor_outbids_what_a_route_says_of_its_files(site):
+    of_uploads = {"Content-Disposition": "attachment", "Cache-Control": "private, max-age=60"}
+    pod = site(
+        "/* /kept.html 200!",
+        "/*\n  Content-Disposition: inline\n  Cache-Control: max-age=999\n  Surrogate-Control: max-age=999",
+        routes=[
+            {"path": "/de", "responseHeaders": of_uploads},
+            {"path": "/staff", "responseHeaders": {"Content-Type": "text/plain"}},
+        ],
+    )
+    sent = pod.get("/de/404.html").headers
+    names = [*of_uploads, "Surrogate-Control"]
+    assert [*map(sent.get_all, names)] == [["attachment"], ["private, no-cache"], None]
+    typed = pod.get("/staff/pay.html")
+    assert (typed.text, typed.headers.get_content_type()) == ("private", "text/plain")
+
+
+def test_a_rewrite_is_refused_beside_a_guard_that_would_not_see_its_target(site):
+    config = {"server": "if ($request_uri ~ ^/staff) { return 403; }"}
+    with pytest.raises(NotReady, match=r"would get past what spec.config refuses by \$request_uri"):
+        site("/peek /staff/pay.html 200", config=config)
+    check(site("/old /new", config=config), {"/old": (301, "/new")})

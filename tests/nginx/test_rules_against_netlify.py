@@ -3,6 +3,7 @@
 import json
 import os
 import random
+from urllib.parse import unquote
 
 from tests.harness import tools
 from tests.harness.shell import run
@@ -30,9 +31,10 @@ def random_rule(dice, number):
     origin = f"{dice.choice(['http', 'https'])}://{dice.choice(HOSTS)}" if dice.random() < 0.2 else ""
     parameter = dice.choice(["", "", "", "id=:id", "id=7"])
     used += [":splat"] * ("*" in end) + [":id"] * (":" in parameter)
-    target = dice.choice(["", "https://new.test"]) + "-".join([f"/to{number}/", *used])
-    target += dice.choice(["", "", "?own=1", "#part"])
-    status = dice.choice(["", "301", "302", "307", "301!", "302!", "308!"])
+    status = dice.choice(["", "301", "302", "307", "301!", "308!", "200", "200!", "404", "410!"])
+    target = "-".join([f"/to{number}/", *used])
+    if status.startswith("3"):
+        target = dice.choice(["", "https://new.test"]) + target + dice.choice(["", "", "?own=1", "#part"])
     return f"{origin}/{'/'.join(segments)}{end} {parameter} {target} {status}"
 
 
@@ -58,6 +60,8 @@ def expected_answer(request, matched):
         return 200, None
     if not matched:
         return None
+    if matched[0] not in range(300, 400):
+        return 404, unquote(matched[1], "latin-1")
     address, hash_sign, fragment = matched[1].partition("#")
     query = f"?{request['query']}" if request["query"] and "?" not in address else ""
     return matched[0], address + query + hash_sign + fragment
@@ -71,13 +75,16 @@ def test_each_url_gets_the_rule_that_netlify_picks(start, seed):
     dice = random.Random(seed)
     text = "\n".join(random_rule(dice, number) for number in range(dice.choice([8, 40, 120])))
     requests = [random_request(dice) for _ in range(300)]
-    pod = start(content={"files": {"_redirects": text, **{path[1:]: "x" for path in FILES}}, "rules": True})
+    files = {"_redirects": text, **{path[1:]: "x" for path in FILES}}
+    # No rewrite's target exists, so a header tells which file nginx looked for.
+    tell = "location /to { add_header X-Looked-For $uri always; }"
+    pod = start(content={"files": files, "rules": True}, config={"server": tell})
     all_matched = ask_netlify(text, requests)
     assert any(all_matched)
     for request, matched in zip(requests, all_matched, strict=True):
         target = f"{request['path']}?{request['query']}".removesuffix("?")
         response = pod.get(target, Host=request["host"], X_Forwarded_Proto=request["scheme"])
-        got = response.status, response.headers["Location"]
+        got = response.status, response.headers["Location"] or response.headers["X-Looked-For"]
         if expected := expected_answer(request, matched):
             assert got == expected, f"{request}\n{text}"
         else:

@@ -27,7 +27,13 @@ def test_it_has_one_pod_its_own_content_and_no_wait():
         suspend=True,
         autoscaling={},
         disruptionBudget={},
-        rollout={"promotion": "Manual", "approve": "a" * 10, "pin": "b" * 10, "inPlace": True},
+        rollout={
+            "promotion": "Manual",
+            "approve": "a" * 10,
+            "pin": "b" * 10,
+            "inPlace": True,
+            "checks": [{"path": "/"}],
+        },
         content={"git": {"url": "https://git.test/shop"}, "spa": True},
         routes=[{"path": "/a", "responseHeaders": {"x-robots-tag": "all"}}],
     )
@@ -65,7 +71,6 @@ def test_it_takes_none_of_the_sites_names_ports_or_keys(previews):
         httpRoute={"parentRefs": [{"name": "gateway"}], "hostnames": ["shop.test"]},
         hosts=[{"names": ["shop.test"]}, {"names": ["docs.shop.test", "*.shop.test"], "folder": "docs"}],
         routes=[{"path": "/", "forwardAuth": {"url": "http://guard", "hosts": ["shop.test"]}}],
-        rollout={"checks": [{"path": "/", "host": "docs.shop.test:8080"}]},
         pod={"labels": {"app": "of-the-site"}},
     )
     assert not [
@@ -111,6 +116,7 @@ def test_it_writes_to_no_volume_that_outlasts_its_pod():
     [
         ({"service": {"type": "LoadBalancer", "loadBalancerSourceRanges": ["192.0.2.0/24"]}}, "SourceRanges"),
         ({"config": {"server": "ssl_verify_client on;"}}, "ssl_verify_client"),
+        ({"config": {"server": "if ($host = staff.test) { return 403; }"}}, "host name in its config"),
     ],
 )
 def test_a_guard_that_it_cannot_have_needs_a_password_in_its_place(spec, words):
@@ -120,3 +126,19 @@ def test_a_guard_that_it_cannot_have_needs_a_password_in_its_place(spec, words):
         of_preview(previews=PREVIEWS | REVIEWERS, **spec)["routes"][0]["basicAuth"]["secretName"]
         == "reviewers"
     )
+
+
+@pytest.mark.parametrize(
+    ("routed", "names"),
+    [([], ["shop.test"]), (["shop.test"], ["*.test"]), (["www.shop.test", "shop.test"], ["shop.test"])],
+)
+def test_its_address_leads_to_the_host_that_serves_the_site(routed, names):
+    www = {"names": ["www.shop.test"], "routes": [{"path": "/", "redirect": {"to": "https://shop.test"}}]}
+    ingress = {"hosts": routed} if routed else {}
+    made = of_preview(previews=PREVIEWS, ingress=ingress, hosts=[www, {"names": names, "folder": "shop"}])
+    assert made["hosts"][1]["names"] == ["pr-1.preview.test"]
+
+
+def test_a_password_that_the_sites_config_would_lift_is_refused():
+    with pytest.raises(NotReady, match="auth_basic off"):
+        of_preview(previews=PREVIEWS | REVIEWERS, config={"server": "location /up { auth_basic off; }"})

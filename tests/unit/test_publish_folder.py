@@ -101,6 +101,10 @@ def test_a_new_site_gets_what_its_folder_calls_for(paths, spec):
         ),
         ({"index.html": "x", "_redirects": "\r\n/a /b 299"}, "_redirects:2: the status"),
         ({"index.html": "x", "_headers": "#" * 600_000}, "_headers: the file is larger"),
+        (
+            {"index.html": "x", "_redirects": "".join(f"/o/{n}/:a/* /:a/:splat 301!\n" for n in range(9900))},
+            "Shorten _redirects",
+        ),
         ({"index.html": "x", "a\nb": "x"}, "control character"),
     ],
 )
@@ -127,3 +131,18 @@ def test_a_wrong_folder_is_refused_before_any_upload(tmp_path, files, message):
 def test_arguments_that_make_no_sense_are_refused(tmp_path, arguments, message):
     done = cli("publish", tmp_path, *arguments)
     assert done.exit_code == 2 and message in done.stderr, done.output
+
+
+@pytest.mark.parametrize(
+    ("spec", "message"),
+    [
+        ({"routes": [{"path": "/api", "proxy": {"service": "api"}}]}, "has no index.html"),
+        (
+            {"pod": {"volumeMounts": [{"name": "a", "mountPath": "/usr/share/nginx/html"}]}},
+            "would hide these files",
+        ),
+    ],
+)
+def test_a_folder_that_the_site_would_not_serve_is_refused(tmp_path, spec, message):
+    with pytest.raises(Mistake, match=message):
+        settings.check(tmp_path, files_of(tmp_path, {"README.md": "x"}), spec, pytest.fail)

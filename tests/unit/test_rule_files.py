@@ -40,6 +40,8 @@ def test_a_file_means_the_same_however_it_was_saved(save):
     ("line", "cause"),
     [
         ("/a", "has no target"),
+        ("/a 410", "has no target"),
+        ("/a x=:x /a 301!", "leads to itself"),
         ("a /b", "must start with one /"),
         ("/a b", "must start with one /"),
         ("/a //evil.example", "must start with one /"),
@@ -109,3 +111,8 @@ def test_files_past_a_limit_or_in_another_encoding_are_refused():
 )
 def test_content_needs_no_index_if_its_home_page_is_redirected(text, expected):
     assert rules.parse({"_redirects": text.encode()}).redirect_the_home_page is expected
+
+
+def test_several_mistakes_are_told_at_once():
+    told = refusal("_redirects", "/a\n/fine /too\n" * 50).splitlines()
+    assert [line.split(": ")[0] for line in told] == [f"_redirects:{number}" for number in range(1, 20, 2)]

@@ -1,5 +1,6 @@
 """The steps of `publish`: read and check the folder, upload it, point the resource at it, and wait."""
 
+import asyncio
 import re
 from dataclasses import dataclass
 from pathlib import Path
@@ -20,7 +21,7 @@ from nginx_installer.kube.documents import dump_all
 from nginx_installer.kube.kinds import INSTALLER, Object, Ref
 from nginx_installer.kube.objects import dig
 from nginx_installer.spec.causes import NotReady
-from nginx_installer.spec.names import CHANGE_CAUSE_ANNOTATION, GROUP
+from nginx_installer.spec.names import CHANGE_CAUSE_ANNOTATION, DNS_LABEL, GROUP
 
 # The repository, after http:// if it has no TLS.
 _REGISTRY_ANNOTATION = f"{GROUP}/registry"
@@ -54,7 +55,7 @@ class Options:
             raise click.UsageError("--plain-http needs --registry")
         if self.name and not re.fullmatch(r"[a-z0-9]([-a-z0-9.]*[a-z0-9])?", resource_name(self.name)):
             raise click.BadParameter("may have lower-case letters, digits, '-' and '.'", param_hint="NAME")
-        if self.preview is not None and not re.fullmatch(r"[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?", self.preview):
+        if self.preview is not None and not DNS_LABEL.fullmatch(self.preview):
             raise click.BadParameter("may have 63 lower-case letters, digits and '-'", param_hint="--preview")
 
     @property
@@ -107,13 +108,14 @@ def _publish(options: Options, files: dict[str, File], progress: Progress) -> No
 
     async def go_live() -> None:
         async with connect(options.kubeconfig, options.context) as api:
-            present = verdicts.source_in(found.live or {})
-            published = pushed or await config_map.upload(
-                api, found.ref, config_map.with_twins(files), present
-            )
+            published = pushed or await config_map.upload(api, found.ref, config_map.with_twins(files))
             await _point_at(api, options, found, files, published, progress)
             goal = Goal(published=published)
-            _tell(*await waiting.until_served(api, found.ref, goal, options.timeout, progress), progress)
+            try:
+                _tell(*await waiting.until_served(api, found.ref, goal, options.timeout, progress), progress)
+            except asyncio.CancelledError:
+                progress.warn(f"The change goes on. `nginx-installer wait {found.ref.name}` follows it.")
+                raise
 
     perform(go_live())
 
@@ -147,7 +149,9 @@ async def _point_at(
     except ApiError as error:
         # With no answer, the resource may name the new ConfigMap after all.
         if 400 <= error.code < 500:
-            await config_map.tidy(api, found.ref, await api.get(found.ref), published.source)
+            await config_map.keep_only_the_one_in_use(
+                api, found.ref, await api.get(found.ref), published.source
+            )
         raise
     replaced = verdicts.source_in(before or {})
     count = f"{len(files):,} file{'s' * (len(files) != 1)}"
@@ -156,7 +160,7 @@ async def _point_at(
         progress.say(f"Created {found.ref}" + (f", with {', '.join(turned_on)}" if turned_on else ""))
     elif other := next((kind for kind in replaced if kind not in ("configMap", "image")), None):
         progress.say(f"These files take the place of spec.content.{other}")
-    await config_map.tidy(api, found.ref, after, replaced)
+    await config_map.keep_only_the_one_in_use(api, found.ref, after, replaced)
 
 
 def _tell(site: Object, result: Result, progress: Progress) -> None:
@@ -165,6 +169,8 @@ def _tell(site: Object, result: Result, progress: Progress) -> None:
         revision, address = dig(site, "status", "revision", "desired"), dig(site, "status", "previewUrl")
         advice = f"Visitors get it after `nginx-installer promote {name}`"
         progress.say(f"Revision {revision} waits for promotion. {advice}")
+    elif "maintenance" in site["spec"]:
+        raise waiting.NotServed(f"{name} has these files, and visitors get 503 until its maintenance ends")
     else:
         progress.say(waiting.what_it_serves(site))
     if address:

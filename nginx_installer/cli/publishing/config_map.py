@@ -18,8 +18,8 @@ from nginx_installer.engines.templates.placeholders import store_by_number
 from nginx_installer.engines.templates.revision import config_map_data
 from nginx_installer.kube.api import Api, ApiError, any_version_of
 from nginx_installer.kube.kinds import CONFIG_MAP, Object, Ref
-from nginx_installer.kube.objects import dig
-from nginx_installer.kube.references import Data, data_of
+from nginx_installer.kube.objects import dig, owner_reference
+from nginx_installer.kube.references import Data
 from nginx_installer.spec.names import PUBLISHED_FOR_LABEL, child_name, owner_label
 
 # The CRD's limits for `items`.
@@ -50,13 +50,9 @@ def with_twins(files: Mapping[str, File]) -> Data:
     return found
 
 
-async def upload(api: Api, target: Ref, files: Data, present_source: Object) -> Published:
+async def upload(api: Api, target: Ref, files: Data) -> Published:
     data: Data = {}
     items = store_by_number(files, into=data)
-    if dig(present_source, "configMap", "items") == items:
-        present = await api.get(Ref(CONFIG_MAP, target.namespace, present_source["configMap"]["name"]))
-        if present and data_of(present) == data:
-            return Published(present_source, id_of_files(files))
     name = f"{child_name(target.name)}.published-{secrets.token_hex(5)}"
     metadata = {
         "name": name,
@@ -68,8 +64,13 @@ async def upload(api: Api, target: Ref, files: Data, present_source: Object) -> 
     return Published({"configMap": {"name": name, "items": items}}, id_of_files(files))
 
 
-async def tidy(api: Api, target: Ref, resource: Object | None, no_longer_used: Object) -> None:
-    """Hands the ConfigMap that `resource` names over to it, and deletes the one of another source."""
+async def keep_only_the_one_in_use(
+    api: Api, target: Ref, resource: Object | None, no_longer_used: Object
+) -> None:
+    """Has the ConfigMap that `resource` names go with it.
+
+    Deletes that of the source `no_longer_used`, and abandoned ones.
+    """
     in_use = dig(resource, "spec", "content", "configMap", "name")
     labels = f"{PUBLISHED_FOR_LABEL}={_label_value(target)}"
     ours = [each async for each in api.each(CONFIG_MAP, target.namespace, labels, metadata_only=True)]
@@ -77,7 +78,12 @@ async def tidy(api: Api, target: Ref, resource: Object | None, no_longer_used: O
         ref, age = Ref.of(CONFIG_MAP, each), _age(each)
         with _unless_gone():
             if resource and ref.name == in_use:
-                await api.merge(ref, _owned_by(resource), any_version_of(each), FIELD_MANAGER)
+                await api.merge(
+                    ref,
+                    {"metadata": {"ownerReferences": [owner_reference(resource)]}},
+                    any_version_of(each),
+                    FIELD_MANAGER,
+                )
             elif ref.name == dig(no_longer_used, "configMap", "name") or age > _ABANDONED_AFTER:
                 await api.delete(ref, any_version_of(each))
 
@@ -88,12 +94,6 @@ def _label_value(target: Ref) -> str:
 
 def _age(obj: Object) -> timedelta:
     return datetime.now(UTC) - datetime.fromisoformat(obj["metadata"]["creationTimestamp"])
-
-
-def _owned_by(resource: Object) -> Object:
-    owner = {field: resource[field] for field in ("apiVersion", "kind")}
-    owner |= {field: resource["metadata"][field] for field in ("name", "uid")}
-    return {"metadata": {"ownerReferences": [owner]}}
 
 
 @contextlib.contextmanager

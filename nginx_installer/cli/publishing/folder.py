@@ -44,9 +44,11 @@ def files_in(folder: Path, warn: Callable[[str], None]) -> dict[str, File]:
     }
 
 
-def _walk(top: Path, prefix: str, way: list[Path], warn: Callable[[str], None]) -> Iterator[tuple[str, Path]]:
-    """`way` has the real folders from the top to the one that is to be listed."""
-    for entry in sorted(way[-1].iterdir()):
+def _walk(
+    top: Path, prefix: str, parents: list[Path], warn: Callable[[str], None]
+) -> Iterator[tuple[str, Path]]:
+    """Lists the last of `parents`, which are real folders from the top inwards."""
+    for entry in sorted(parents[-1].iterdir()):
         path = prefix + entry.name
         if _is_hidden(entry.name):
             continue
@@ -57,10 +59,10 @@ def _walk(top: Path, prefix: str, way: list[Path], warn: Callable[[str], None]) 
             warn(f"{path} is left out, as it is a link that leaves the folder")
         elif any(map(_is_hidden, real.relative_to(top).parts)):
             warn(f"{path} is left out, as it is a link to a dotfile")
-        elif real in way:
+        elif real in parents:
             warn(f"{path} is left out, as it is a link to a folder around it")
         elif real.is_dir():
-            yield from _walk(top, f"{path}/", [*way, real], warn)
+            yield from _walk(top, f"{path}/", [*parents, real], warn)
         elif real.is_file():
             yield path, real
         else:

@@ -43,18 +43,22 @@ class Registry(oras.provider.Registry):  # type: ignore[misc]
         )
 
     def has_blob(self, descriptor: Object) -> bool:
-        return bool(self._persist(self.blob_exists, descriptor, self._container))
+        return bool(self._with_retries(self.blob_exists, descriptor, self._container))
 
     def put_blob(self, file: Path, descriptor: Object) -> None:
-        self._persist(self.put_upload, str(file), self._container, descriptor)
+        self._with_retries(self.put_upload, str(file), self._container, descriptor)
 
     def manifest(self, digest: str, media_type: str) -> Object | None:
-        response = self._persist(self.do_request, self._url_of(digest), "GET", None, {"Accept": media_type})
+        response = self._with_retries(
+            self.do_request, self._url_of(digest), "GET", None, {"Accept": media_type}
+        )
         is_wanted = response.ok and response.headers.get("Content-Type") == media_type
         return dict(response.json()) if is_wanted else None
 
     def put_manifest(self, tag_or_digest: str, data: bytes, media_type: str) -> None:
-        self._persist(self.do_request, self._url_of(tag_or_digest), "PUT", data, {"Content-Type": media_type})
+        self._with_retries(
+            self.do_request, self._url_of(tag_or_digest), "PUT", data, {"Content-Type": media_type}
+        )
 
     def do_request(
         self, url: str, method: str = "GET", data: bytes | None = None, headers: dict[str, str] | None = None
@@ -104,7 +108,7 @@ class Registry(oras.provider.Registry):  # type: ignore[misc]
         words = f"{host} answered {code}: {printable(response.text[:300]) or response.reason}"
         raise _Interrupted(words) if code >= 500 or code == 429 else Mistake(words)
 
-    def _persist(self, step: Callable[..., Any], *arguments: object) -> Any:
+    def _with_retries(self, step: Callable[..., Any], *arguments: object) -> Any:
         for _ in range(_TRIES - 1):
             with contextlib.suppress(_Interrupted):
                 return step(*arguments)

@@ -7,9 +7,13 @@ from nginx_installer.cli.common import Mistake
 from nginx_installer.cli.publishing.folder import File
 from nginx_installer.engines import rules
 from nginx_installer.engines.rules.lines import MAX_BYTES
+from nginx_installer.engines.templates import render
+from nginx_installer.engines.templates.content.in_the_pod import has_a_volume_as_web_root
+from nginx_installer.engines.templates.inputs import Inputs
 from nginx_installer.kube.kinds import Object
-from nginx_installer.kube.objects import dig
 from nginx_installer.spec.hosts import INDEX_FILES
+from nginx_installer.spec.model import Config, Content, Spec
+from nginx_installer.spec.site import Site, parse
 
 _NOT_FOUND_PAGE = "404.html"
 _USUAL_BUILDS = ("dist", "build", "out", "site", "_site", "public")
@@ -46,16 +50,19 @@ def check(folder: Path, files: Mapping[str, File], spec: Object, warn: Callable[
     """Raises for what the operator would hold back, as far as that can be told here."""
     if not files:
         raise Mistake(f"{folder} has no file to publish")
+    typed = parse({"metadata": {"namespace": "default", "name": "site"}, "spec": spec}).spec
+    if has_a_volume_as_web_root(typed.pod):
+        raise Mistake("A volume in the site's spec.pod is its web root, and would hide these files")
     rule_files = {name: _start_of(files[name]) for name in rules.FILES if name in files}
-    if rule_files and not dig(spec, "content", "rules"):
+    if rule_files and not typed.content.rules:
         warn(f"The site ignores {' and '.join(rule_files)}. To obey them, set spec.content.rules to true.")
         rule_files = {}
-    has_a_home_page = rules.parse(rule_files).redirect_the_home_page or any(
-        name in files for name in INDEX_FILES
-    )
-    # With these, only the operator can tell whether an index is needed.
-    may_need_none = dig(spec, "content", "allowNoIndex") or spec.keys() & {"hosts", "routes", "config"}
-    if not (has_a_home_page or may_need_none):
+    if rule_files:
+        # The rules may be within their own limits, and still make too large a configuration.
+        only_rules = Site("default", "site", Spec(content=Content(rules=True)))
+        render.revision(only_rules, Inputs({}, rule_files=rule_files))
+    has_an_index = any(name in files for name in INDEX_FILES)
+    if not (has_an_index or _may_need_no_index(typed) or rules.parse(rule_files).redirect_the_home_page):
         others = sorted((Path(path).parent for path in files if path.endswith("/index.html")), key=_depth)
         advice = (
             f"Did you mean {folder / others[0]}?"
@@ -63,6 +70,16 @@ def check(folder: Path, files: Mapping[str, File], spec: Object, warn: Callable[
             else "If that is meant, apply a site with spec.content.allowNoIndex first."
         )
         raise Mistake(f"{folder} has no index.html. {advice}")
+
+
+def _may_need_no_index(spec: Spec) -> bool:
+    """With these, only the operator can tell."""
+    has_folders = any(host.folder for host in spec.hosts)
+    answers_the_root = any(
+        not each.prefix and (each.listing or each.config or not each.serves_content)
+        for each in spec.all_routes
+    )
+    return spec.content.allow_no_index or has_folders or answers_the_root or spec.config != Config()
 
 
 def _start_of(file: File) -> bytes:

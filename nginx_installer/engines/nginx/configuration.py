@@ -162,7 +162,7 @@ def _generate(
     redirect_loops.refuse(serving, spec)
     static_files.add(http, preparation, users, gzip_by_default=True)
     assets.add(http, spec.content, preparation, users)
-    content_rules.add(serving, spec.content, rules)
+    content_rules.add(serving, spec.content, rules, users)
     media_types.add(http, spec.content, users)
     file_cache.add(http, spec, preparation, users)
     own_address_rules.add(http, users)

@@ -16,7 +16,8 @@ from nginx_installer.spec.site import Site, parse
 
 _ROBOTS = "X-Robots-Tag"
 _LEFT_OUT = ("previews", "autoscaling", "disruptionBudget", "metrics")
-_KEPT_OF_ROLLOUT = ("drainSeconds", "checks", "historyLimit", "inPlace")
+# Checks keep a bad change from visitors, and would here only keep a new guard out.
+_KEPT_OF_ROLLOUT = ("drainSeconds", "historyLimit", "inPlace")
 # These belong to one pod, and go with it.
 _OWN_VOLUMES = {"emptyDir", "ephemeral"}
 

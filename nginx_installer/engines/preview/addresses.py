@@ -3,8 +3,9 @@
 import re
 
 from nginx_installer.kube.kinds import Object
+from nginx_installer.spec import host_names
 from nginx_installer.spec.model import Previews, Spec
-from nginx_installer.spec.names import child_name
+from nginx_installer.spec.names import DNS_LABEL, child_name
 
 _LONGEST_LABEL = 63
 # Without a domain, the hosts still need names, by which they keep their folders and guards.
@@ -18,22 +19,22 @@ _CLAIMS_SOMETHING = re.compile(
 
 
 def dns_label(text: str) -> str:
-    is_one = re.fullmatch(r"[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?", text)
-    return text if is_one else child_name(text, _LONGEST_LABEL)
+    return text if DNS_LABEL.fullmatch(text) else child_name(text, _LONGEST_LABEL)
 
 
 def replace(spec: Object, site: Spec, label: str) -> None:
     previews = site.previews or Previews()
     domain = previews.domain or _NO_DOMAIN
     own_name = f"{label}.{domain}"
-    routed = site.ingress.hosts if site.ingress else site.http_route.hostnames if site.http_route else ()
     # One label, so that one wildcard certificate covers them all.
     renamed = {
         name: f"{dns_label(label + '--' + name.replace('*', 'any').replace('.', '-'))}.{domain}"
         for host in site.hosts
         for name in host.names
     }
-    renamed |= dict.fromkeys(routed[:1], own_name)
+    main_host = _main_host(site)
+    if main_host is not None:
+        renamed[site.hosts[main_host].names[0]] = own_name
     _rename(spec, renamed, own_name)
     _keep_the_service_inside(spec)
     _replace_certificates(spec, previews)
@@ -51,6 +52,20 @@ def names_of(spec: Object) -> list[str]:
     return routed + [name for host in spec.get("hosts", []) for name in host["names"] if has_a_way_in]
 
 
+def _main_host(site: Spec) -> int | None:
+    """Returns the host of the site's first name that is no redirect, or None for the top level."""
+    routed = site.ingress.hosts if site.ingress else site.http_route.hostnames if site.http_route else ()
+    if site.routes and not routed:
+        # The top level is a site of its own, for every other name.
+        return None
+    for name in site.with_host_names(routed):
+        number = host_names.host_for(site, name)
+        routes = site.routes if number is None else site.hosts[number].routes
+        if not any(route.redirect and route.covers_every_path for route in routes):
+            return number
+    return None
+
+
 def _rename(spec: Object, renamed: dict[str, str], own_name: str) -> None:
     for host in spec.get("hosts", []):
         host["names"] = [renamed[name] for name in host["names"]]
@@ -58,9 +73,6 @@ def _rename(spec: Object, renamed: dict[str, str], own_name: str) -> None:
         for auth in filter(None, (route.get("forwardAuth") for route in host.get("routes", []))):
             if "hosts" in auth:
                 auth["hosts"] = list(dict.fromkeys(renamed.get(name, own_name) for name in auth["hosts"]))
-    for check in spec.get("rollout", {}).get("checks", []):
-        if "host" in check:
-            check["host"] = renamed.get(check["host"].partition(":")[0], own_name)
 
 
 def _keep_the_service_inside(spec: Object) -> None:

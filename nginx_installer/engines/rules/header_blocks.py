@@ -15,8 +15,8 @@ _STARTS_A_BLOCK = re.compile(r"/|https?://", re.IGNORECASE)
 _REFUSED = {
     "content-type": "Give the type by extension in spec.content.types, or in a route's responseHeaders",
     "content-encoding": "Ship a .br or .gz copy beside the file",
-    "basic-auth": "It would show the passwords to every visitor. Give the site a route with basicAuth",
-    "location": "Use _redirects",
+    "basic-auth|www-authenticate": "It would guard nothing. Give the site a route with basicAuth",
+    "location|refresh": "Use _redirects",
     "x-accel-.*": "A proxy in front of the site would obey it",
     "content-(length|range)|transfer-encoding|connection|keep-alive|upgrade|trailer|te|"
     "accept-ranges|etag|last-modified|date|server": "nginx sets it",

@@ -8,6 +8,7 @@ from nginx_installer.spec.causes import NotReady, Reason
 
 MAX_BYTES = 512 * 1024
 MAX_RULES = 10_000
+_MOST_MISTAKES_TOLD = 10
 CONTROL_CHARACTER = re.compile(r"[\x00-\x08\x0a-\x1f\x7f]")
 
 
@@ -23,6 +24,7 @@ def read_each(name: str, data: bytes, read_line: Callable[[str], None]) -> None:
         text = data.decode(json.detect_encoding(data))
     except UnicodeDecodeError:
         raise NotReady(Reason.INVALID_RULES, f"{name}: the file is neither UTF-8 nor UTF-16") from None
+    mistakes: list[str] = []
     for number, as_saved in enumerate(re.split(r"\r\n?|\n", text), 1):
         # Files that were joined keep a byte order mark each.
         line = as_saved.removeprefix("\ufeff").strip()
@@ -33,7 +35,11 @@ def read_each(name: str, data: bytes, read_line: Callable[[str], None]) -> None:
                 raise BadLine("the line has a control character")
             read_line(line)
         except BadLine as cause:
-            raise NotReady(Reason.INVALID_RULES, f"{name}:{number}: {cause}") from None
+            mistakes.append(f"{name}:{number}: {cause}")
+            if len(mistakes) == _MOST_MISTAKES_TOLD:
+                break
+    if mistakes:
+        raise NotReady(Reason.INVALID_RULES, "\n".join(mistakes))
 
 
 def check_count(rules_so_far: int) -> None:

@@ -21,7 +21,7 @@ _AUTHORITY = re.compile(r"([-\w.]+|\[[0-9a-fA-F:]+\])(:\d{1,5})?", re.ASCII)
 
 class Redirect(NamedTuple):
     source: Source
-    # As in a URL for a redirect, and a decoded path for a rewrite.
+    # As in a URL for a redirect, and a decoded path for a rewrite. A parameter's value is never decoded.
     target: tuple[str | Placeholder, ...]
     status: int
     # Whether it also holds where a file exists.
@@ -51,8 +51,10 @@ def _rule(words: list[str]) -> Redirect:
     address, *rest = words
     parameters = list(takewhile(lambda word: "=" in word and not _is_target(word), rest))
     source, rest = sources.parse(address, parameters), rest[len(parameters) :]
-    if not rest:
-        raise BadLine("the rule has no target")
+    if not rest or rest[0].removesuffix("!").isdecimal():
+        raise BadLine(
+            "the rule has no target. Write a source, a target and a status, as in /old /gone.html 410"
+        )
     target, *options = rest
     if not _is_target(target) or target.startswith("//"):
         raise BadLine(f"the target {quoted(target)} must start with one /, or with http:// or https://")
@@ -62,9 +64,9 @@ def _rule(words: list[str]) -> Redirect:
     parts = _of_redirect(target, source) if status in REDIRECTS else _of_rewrite(target, source, status)
     if len({each for each in parts if isinstance(each, Placeholder)}) > _MAX_PLACEHOLDERS:
         raise BadLine(f"a target may use {_MAX_PLACEHOLDERS} placeholders")
-    is_the_same = target.rstrip("/") == address.replace("*", ":splat").rstrip("/") and not parameters
+    is_the_same = target.rstrip("/") == address.replace("*", ":splat").rstrip("/")
     if is_the_same and is_forced and status in REDIRECTS:
-        raise BadLine("the rule leads to itself without end, as a last slash makes no difference")
+        raise BadLine("the rule leads to itself without end, whatever its last slash or its query")
     return Redirect(source, parts, status, is_forced)
 
 

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 from nginx_installer.engines.templates import placeholders, trial_pod
 from nginx_installer.engines.templates import revision as revisions
-from nginx_installer.engines.templates.content.expectations import NO_IGNORED_RULES
 from nginx_installer.kube.kinds import DEPLOYMENT, SERVICE, Object, Ref
 from nginx_installer.kube.objects import condition, dig
 from nginx_installer.reconcile import addresses, degradations, rollout, service_addresses
@@ -39,8 +38,7 @@ def report(resource: Resource, observed: Observed, decision: Decision, acted: Ac
     serving = serving_of(decision, is_settled=progress is None and is_applied)
 
     served = observed.revisions.get(serving or "")
-    of_content = (served and served.findings) or decision.state.findings
-    _record_events(resource, observed, decision, of_content.missing)
+    _record_events(resource, observed, decision)
 
     by_ref = {**changes.live, **({ref: deployment} if deployment else {})}
     preview = by_ref.pop(Ref(SERVICE, site.namespace, trial_pod.preview_name(site)), None)
@@ -49,7 +47,7 @@ def report(resource: Resource, observed: Observed, decision: Decision, acted: Ac
     findings = [
         *_ignored_while_pinned(observed, serving, resume),
         *degradations.of_children(changes.unserved, live, resource.now),
-        *degradations.of_content(of_content),
+        *degradations.of_content((served and served.findings) or decision.state.findings),
         *(served.source.degradations() if served else ()),
         *credentials.report(resource, update, served),
         *degradations.of_backends(site.spec, observed.desired.inputs),
@@ -58,13 +56,17 @@ def report(resource: Resource, observed: Observed, decision: Decision, acted: Ac
         *commits.degradations(decision.state.commit if not facts.policy.pin else None),
         *_failed_first_checks(decision),
     ]
+    degradation = degradations.joined(findings)
+    is_news = degradation and degradation.message != condition(resource.body, "Degraded").get("message")
+    if degradation and is_news and degradation.reason is Reason.CONTENT_UNUSABLE:
+        resource.record(degradation.reason, degradation.message, warning=True)
     details = _revision_details(observed, serving) | history.as_status(decision.history)
     details |= {"previewUrl": addresses.of([preview])["url"]} if preview else {}
     return Outcome(
         max(causes, key=_weight, default=None),
         live,
         details | state.as_status(acted.state) | service_addresses.as_status(resource.body, changes),
-        degradations.joined(findings),
+        degradation,
         decision.pending_update,
         min(filter(None, [decision.wake_at, *degradations.moments(findings)]), default=None),
         facts.policy.pin and f"spec.rollout.pin names revision {facts.policy.pin}. {resume}",
@@ -80,15 +82,11 @@ def _weight(cause: NotReady) -> tuple[bool, bool]:
     return cause.stalled, cause.reason is not Reason.PROGRESSING
 
 
-def _record_events(resource: Resource, observed: Observed, decision: Decision, missing: str) -> None:
+def _record_events(resource: Resource, observed: Observed, decision: Decision) -> None:
     # Once for each revision, and not again after a restart or a change of scale.
     if observed.facts.desired_id != dig(resource.body, "status", "revision", "desired"):
         for reason, words in observed.desired.warnings[:_MAX_WARNINGS]:
             resource.record(reason, words, warning=True)
-    if NO_IGNORED_RULES.words in missing and missing not in condition(resource.body, "Degraded").get(
-        "message", ""
-    ):
-        resource.record("RulesIgnored", NO_IGNORED_RULES.words, warning=True)
     if (lost := decision.state.lost_assets) not in ("", observed.facts.stored.lost_assets):
         resource.record("AssetsLost", f"The assets of revision {lost} can't be had", warning=True)
 

@@ -8,6 +8,7 @@ leaves its location for a stop with the same guards. If no rule holds, it goes b
 passes the guards there, and a named location answers.
 """
 
+from collections import defaultdict
 from collections.abc import Sequence
 
 from nginx_installer.engines.nginx import combining
@@ -25,9 +26,10 @@ from nginx_installer.engines.nginx.features import (
 from nginx_installer.engines.nginx.places import MAIN_FILE
 from nginx_installer.engines.nginx.syntax import Directive, directive
 from nginx_installer.engines.nginx.tree import Block, Http, Location, Server, gives_an_answer, when
-from nginx_installer.engines.rules.redirects import Redirect
+from nginx_installer.engines.rules.redirects import REDIRECTS, Redirect
 from nginx_installer.engines.rules.sources import Placeholder
 from nginx_installer.spec.hosts import INDEX_FILES
+from nginx_installer.spec.model import Route
 
 # Why the request went to the stop. Empty until it has, so that it goes only once.
 _REASON = "reason_for_rules"
@@ -44,12 +46,14 @@ _UNSAFE_PATH = r"~//|/\.(?!well-known/)|[?[:cntrl:]]"
 def applies_in(location: Location) -> bool:
     """Whether a location serves the site's files by their paths, with nothing that we can't read."""
     around = [each for each in location.outwards() if isinstance(each, Location)]
-    is_the_users_matter = (
+    is_decided_by_the_spec = (
         ways.has_own_root(location)
+        # No rewrite could keep the type that the spec gives these paths.
+        or "content-type" in headers.decided_by(location.route or Route("/"), [])
         or any(each.has_unread_part or each.set_here("internal") for each in around)
         or any(set(each.arguments) - _PLAIN_TRY_FILES for each in location.set_here("try_files"))
     )
-    return location.serves_files and not (location.is_named or is_the_users_matter)
+    return location.serves_files and not (location.is_named or is_decided_by_the_spec)
 
 
 def add(server: Server, rules: Sequence[Redirect]) -> dict[Location, Location]:
@@ -64,29 +68,34 @@ def add(server: Server, rules: Sequence[Redirect]) -> dict[Location, Location]:
     urls.note_first_path(server)
     rule = _matching_rule(http, rules)
     is_forced = _is_forced(http, rules, rule)
-    statuses = sorted({each.status for each in rules})
     has_rewrites = not all(each.is_redirect for each in rules)
-    stops: dict[object, Location] = {}
     answers = {}
-    for location in locations:
-        repeated = _directives_to_repeat(location)
-        route = location.route
-        of_route = (tuple(route.response_headers.items()), route.listing) if route else ((), False)
-        alike = (tuple(each.whole for each in repeated), of_route, _extended_lists(location))
-        if alike not in stops:
-            path = f"/#rules-{len(stops)}"
-            answering = _like(location, directive("location", f"@{path[2:]}"), repeated)
-            _answer(answering, location, rule, statuses)
-            answers[answering] = location
-            stop = stops[alike] = _like(location, directive("location", "=", path), repeated)
-            _go_back_unless_a_rule_holds(stop, location, rule)
-            stop.last += kept_headers.note(location) if has_rewrites else []
-            stop.last += [directive("break"), directive("try_files", "", answering.path)]
-        _lead_to(stops[alike], location, is_forced, has_others=not all(each.is_forced for each in rules))
+    for number, group in enumerate(_with_the_same_settings(locations)):
+        stop = _add_copy(group[0], directive("location", "=", f"/#rules-{number}"))
+        answering = _add_copy(group[0], directive("location", f"@rules-{number}"))
+        answers[answering] = group[0]
+        _go_back_unless_a_rule_holds(stop, group[0], rule)
+        stop.last += kept_headers.note(group[0]) if has_rewrites else []
+        # nginx comes to try_files after the guards. No file has this name, so it always goes on.
+        stop.last += [directive("break"), directive("try_files", "", answering.path)]
+        _answer(answering, group[0], rule, sorted({each.status for each in rules}))
+        for location in group:
+            _lead_to(stop, location, is_forced, has_others=not all(each.is_forced for each in rules))
     if has_rewrites:
         _close_other_locations(server)
         kept_headers.send(server, locations)
     return answers
+
+
+def _with_the_same_settings(locations: list[Location]) -> list[list[Location]]:
+    """Groups the locations that can share a stop."""
+    groups = defaultdict(list)
+    for location in locations:
+        route = location.route or Route("/")
+        texts = tuple(each.whole for each in _directives_to_repeat(location))
+        of_the_route = tuple(route.response_headers.items())
+        groups[texts, of_the_route, route.listing, _extended_lists(location)].append(location)
+    return list(groups.values())
 
 
 def _matching_rule(http: Http, rules: Sequence[Redirect]) -> str:
@@ -101,7 +110,7 @@ def _matching_rule(http: Http, rules: Sequence[Redirect]) -> str:
             http.text(each) if isinstance(each, str) else f"${pattern.captured.index(each.name) + 1}"
             for each in rule.target
         )
-        entries.append((pattern.text, f"{rule.status}{'!' * rule.is_forced} {target}"))
+        entries.append((pattern, f"{rule.status}{'!' * rule.is_forced} {target}"))
     return rule_lookup.first_match(http, "rule", entries, cached=True)
 
 
@@ -147,11 +156,12 @@ def _extended_lists(location: Location) -> frozenset[str]:
     return frozenset({"add_header", "error_page", "limit_req"}).union(*lists)
 
 
-def _like(location: Location, head: Directive, repeated: list[Directive]) -> Location:
-    server = location.server
-    twin = Location(head, server, repeated, [*repeated], extends=_extended_lists(location))
-    server.last.append(twin)
-    return twin
+def _add_copy(location: Location, head: Directive) -> Location:
+    """Adds a location of our own with the settings of this one."""
+    server, repeated = location.server, _directives_to_repeat(location)
+    copy = Location(head, server, repeated, [*repeated], extends=_extended_lists(location))
+    server.last.append(copy)
+    return copy
 
 
 def _go_back_unless_a_rule_holds(stop: Location, location: Location, rule: str) -> None:
@@ -181,7 +191,7 @@ def _answer(answering: Location, source: Location, rule: str, statuses: list[int
     if source.route:
         headers.add(answering, source.route)
     status = http.map("rule_status", rule, [(r"~^(\d+)", "$1")])
-    for code in (each for each in statuses if 300 <= each < 400):
+    for code in (each for each in statuses if each in REDIRECTS):
         answering.last.append(
             when(f"{status} = {code}", directive("return", str(code), _address(http, rule)))
         )
@@ -190,14 +200,17 @@ def _answer(answering: Location, source: Location, rule: str, statuses: list[int
     answering.last.append(
         when(http.map("is_unsafe", path, [(_UNSAFE_PATH, "1")]), directive("return", "404"))
     )
-    answering.add("set", http.note(_REWRITTEN_TO), path)
-    for code in (each for each in statuses if each >= 400):
-        steps = [directive("error_page", str(code), path), directive("return", str(code))]
-        answering.last.append(when(f"{status} = {code}", *steps))
+    target = http.note(_REWRITTEN_TO)
+    answering.add("set", target, path)
+    # For a folder with no last slash, nginx would send the visitor to the target's own address.
+    index = http.map("index_of_target", path, [(r"~[^/]\z", f"$document_root{path}/index.html")])
+    answering.last.append(when(f"-f {index}", directive("set", target, f"{path}/")))
+    for code in (each for each in statuses if each not in REDIRECTS):
+        # Unlike `rewrite`, this runs the server's own steps again. With `=`, the target decides the status.
+        page = directive("error_page", "404", "=" if code == 200 else f"={code}", target)
+        answering.last.append(when(f"{status} = {code}", page, directive("return", "404")))
     # The target's guards have error pages of their own.
     answering.add("recursive_error_pages", "on")
-    # Unlike `rewrite`, this runs the server's own steps again.
-    answering.add("try_files", "", path)
 
 
 def _address(http: Http, rule: str) -> str:

@@ -8,10 +8,10 @@ from nginx_installer.engines.nginx.tree import Http, Location, block
 from nginx_installer.spec.model import Route
 
 _CACHE_HEADER = re.compile(
-    r"expires|surrogate-control|x-accel-expires|([-\w]{1,30}-)?cache-control", re.ASCII
+    r"expires|(surrogate|edge)-control|x-accel-expires|([-\w]{1,30}-)?cache-control", re.ASCII
 )
 _DESCRIBES_THE_BODY = re.compile(r"content-(type|encoding|length|disposition)|etag|last-modified")
-LASTING = re.compile(r"(max-?age|stale-[-a-z]+)\s*=\s*\"?0*[1-9]|immutable|public", re.IGNORECASE)
+_LASTING = re.compile(r"(max-?age|stale-[-a-z]+)\s*=\s*\"?0*[1-9]|immutable|public", re.IGNORECASE)
 # `default_type` takes no variable, so its text has to fit in one argument.
 _LONGEST_TYPE = 4000
 
@@ -64,7 +64,7 @@ def can_be_added(location: Location) -> bool:
 
 
 def _lets_caches_keep(name: str, text: str) -> bool:
-    is_lasting = LASTING.search(text) or name.lower().endswith("expires")
+    is_lasting = _LASTING.search(text) or name.lower().endswith("expires")
     return is_about_caching(name) and bool(is_lasting)
 
 

@@ -28,6 +28,7 @@ class Pattern(NamedTuple):
     text: str
     # The placeholders that $1, $2 and so on hold after a match.
     captured: list[str]
+    needs_only_the_path: bool
 
 
 def pattern_of(source: Source, wanted: Collection[str] = (), as_sent: bool = False) -> Pattern:
@@ -38,10 +39,11 @@ def pattern_of(source: Source, wanted: Collection[str] = (), as_sent: bool = Fal
     text = f"~^{_decoded_path(source, () if as_sent else in_path)}\\n"
     of_the_url = "".join(_parameter(name, value, wanted) for name, value in source.parameters)
     of_the_url += _path_as_sent(source, in_path) if as_sent and in_path else ""
-    if source.host or of_the_url:
+    needs_only_the_path = not (source.host or of_the_url)
+    if not needs_only_the_path:
         origin = patterns.literal(f"{source.scheme}://{source.host}") if source.host else r"[^\n]*+"
         text += f"{origin}\\n{of_the_url}"
-    return Pattern(text, in_query + in_path if as_sent else in_path + in_query)
+    return Pattern(text, in_query + in_path if as_sent else in_path + in_query, needs_only_the_path)
 
 
 def _group(pattern: str, is_captured: bool) -> str:
@@ -90,12 +92,12 @@ def _parameter(name: str, value: str | Placeholder, wanted: Collection[str]) -> 
     return rf"(?=[^?]*\?(?:.*&)?{patterns.literal(name)}={given}(?:[&#]|\z))"
 
 
-def first_match(http: Http, name: str, entries: Sequence[tuple[str, str]], cached: bool = False) -> str:
-    """Returns a variable with the value of the first entry whose `Pattern.text` matches."""
+def first_match(http: Http, name: str, entries: Sequence[tuple[Pattern, str]], cached: bool = False) -> str:
+    """Returns a variable with the value of the first entry that matches."""
     key = f"{urls.FIRST_PATH}\n"
-    if not all(text.endswith("/?\\n") for text, _ in entries):
+    if not all(pattern.needs_only_the_path for pattern, _ in entries):
         key += f"{client.scheme(http)}://$host\n$request_uri"
-    return http.map(name, key, entries, cached)
+    return http.map(name, key, [(pattern.text, value) for pattern, value in entries], cached)
 
 
 def with_index(http: Http, name: str, entries: Sequence[tuple[Source, str]], in_full: str = "") -> str:
@@ -110,7 +112,7 @@ def with_index(http: Http, name: str, entries: Sequence[tuple[Source, str]], in_
             by_template[template][number] = key
     tables = {template: keys for template, keys in by_template.items() if len(keys) > _FEW}
     indexed = {number for keys in tables.values() for number in keys}
-    as_patterns = [(pattern_of(source).text, value) for source, value in entries]
+    as_patterns = [(pattern_of(source), value) for source, value in entries]
     others = [each for number, each in enumerate(as_patterns) if number not in indexed]
     otherwise = first_match(http, f"{name}_of_the_rest", others) if others else ""
     if not tables:

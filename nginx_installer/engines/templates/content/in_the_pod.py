@@ -22,7 +22,7 @@ from nginx_installer.engines.templates.content.source import (
 )
 from nginx_installer.engines.templates.inputs import Inputs
 from nginx_installer.kube.kinds import Object
-from nginx_installer.spec.model import Spec, covers
+from nginx_installer.spec.model import Pod, Spec, covers
 from nginx_installer.spec.site import Site
 
 _TARGET = "/nginx-installer-content"
@@ -61,3 +61,7 @@ class InThePod(Source, frozen=True):
 
 def hides_the_web_root(mounts: Iterable[Object]) -> bool:
     return any(covers(normpath(mount["mountPath"]), WEB_ROOT) for mount in mounts)
+
+
+def has_a_volume_as_web_root(pod: Pod) -> bool:
+    return hides_the_web_root(pod.volume_mounts) or any(each["name"] == VOLUME for each in pod.volumes)

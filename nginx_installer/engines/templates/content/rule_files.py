@@ -4,8 +4,8 @@ from nginx_installer.engines import rules
 from nginx_installer.engines.rules import Rules
 from nginx_installer.engines.templates import content
 from nginx_installer.engines.templates.content.files import Files
-from nginx_installer.engines.templates.content.in_the_pod import hides_the_web_root
-from nginx_installer.engines.templates.content.source import VOLUME, PodParts
+from nginx_installer.engines.templates.content.in_the_pod import has_a_volume_as_web_root
+from nginx_installer.engines.templates.content.source import PodParts
 from nginx_installer.engines.templates.inputs import Inputs
 from nginx_installer.spec.causes import NotReady, Reason
 from nginx_installer.spec.model import Spec
@@ -17,7 +17,7 @@ def obstacle(spec: Spec) -> str:
         return "a claim"
     if spec.content.git and not spec.content.pins_commits:
         return "git without pinCommits"
-    if hides_the_web_root(spec.pod.volume_mounts) or any(each["name"] == VOLUME for each in spec.pod.volumes):
+    if has_a_volume_as_web_root(spec.pod):
         return "a volume of spec.pod"
     return "a sidecar" if content.has_writing_sidecar(spec.pod) and not Files.from_spec(spec) else ""
 

@@ -36,7 +36,7 @@ class Reading(NamedTuple):
     wanted: Manifests
     pod: Object | None
     # Why that pod will never print them. Empty if it may.
-    is_lost_as: str = ""
+    why_replace: str = ""
 
 
 def config_map_of(site: Site) -> Ref:
@@ -83,8 +83,8 @@ async def write(resource: Resource, children: Children, site: Site, reading: Rea
     if reading is None or site.spec.suspend:
         return changes
     made = await children.apply_each([reading.wanted.anchor])
-    if reading.pod and reading.is_lost_as:
-        await pod_reports.replace_pod(resource, reading.pod, reading.is_lost_as)
+    if reading.pod and reading.why_replace:
+        await pod_reports.replace_pod(resource, reading.pod, reading.why_replace)
     elif not (reading.pod or made.refused):
         anchor = made.live[Ref.of(CONFIG_MAP, reading.wanted.anchor)]
         made += await trial_pods.start(resource, reading.wanted.pod, anchor)
