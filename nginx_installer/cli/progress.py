@@ -15,7 +15,7 @@ class Progress:
     def __init__(self, keeps_stdout_clean: bool = False) -> None:
         self._to_stderr = keeps_stdout_clean
         self._is_terminal = sys.stderr.isatty()
-        self._topics: set[str] = set()
+        self._told: dict[str, str] = {}
         self._start = time.monotonic()
         self._is_showing = False
 
@@ -26,14 +26,14 @@ class Progress:
         self._erase()
 
     def show(self, topic: str, words: str) -> None:
-        """A log gets only the first words on each topic."""
+        """A log gets only the first words on each topic, and no line twice."""
         if self._is_terminal:
             line = f"[{time.monotonic() - self._start:.0f}s] {printable(words)}"
             sys.stderr.write(_ERASE_THE_LINE + line[: shutil.get_terminal_size().columns - 1])
             sys.stderr.flush()
             self._is_showing = True
-        elif topic not in self._topics:
-            self._topics.add(topic)
+        elif topic not in self._told and words not in self._told.values():
+            self._told[topic] = words
             click.echo(printable(words), err=True)
 
     def say(self, words: str) -> None:
