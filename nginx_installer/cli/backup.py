@@ -11,7 +11,7 @@ from nginx_installer.cli.common import Mistake, printable, resource_name, warn
 from nginx_installer.engines.backup import saving
 from nginx_installer.kube.api import Api
 from nginx_installer.kube.kinds import BACKUP, CRON_JOB, JOB, Object, Ref
-from nginx_installer.kube.objects import condition, dig, is_controlled_by
+from nginx_installer.kube.objects import condition, has_current_status, is_controlled_by
 from nginx_installer.reconcile.backup import record, runs
 from nginx_installer.reconcile.backup.runs import Run, State
 from nginx_installer.spec.causes import Reason
@@ -44,7 +44,7 @@ async def _cron_job(api: Api, ref: Ref) -> Object:
             raise Mistake(f"{ref} is held up. {printable(ready['message'])}")
         cron_job = await api.get(Ref(CRON_JOB, ref.namespace, saving.cron_job_name(ref.name)))
         is_ours = cron_job and is_controlled_by(cron_job, backup["metadata"]["uid"])
-        is_current = dig(backup, "status", "observedGeneration") == backup["metadata"]["generation"]
+        is_current = has_current_status(backup)
         is_late = time.monotonic() > deadline
         if cron_job and is_ours and (is_current or is_late):
             if not is_current:

@@ -11,7 +11,7 @@ from nginx_installer.cli.cluster import connect, existing, perform
 from nginx_installer.cli.common import FIELD_MANAGER, Mistake, resource_name, table, warn
 from nginx_installer.kube.api import Api, any_version_of
 from nginx_installer.kube.kinds import INSTALLER, Object, Ref
-from nginx_installer.kube.objects import dig
+from nginx_installer.kube.objects import dig, has_current_status
 from nginx_installer.reconcile.templated.stages.keep_guards import lacks
 from nginx_installer.reconcile.templated.store import history
 from nginx_installer.reconcile.templated.store.history import Entry, Standing
@@ -68,7 +68,7 @@ def resume(target: Target) -> None:
 def promote(target: Target) -> None:
     async def approve(api: Api, resource: Object) -> Edit:
         name = resource["metadata"]["name"]
-        if dig(resource, "status", "observedGeneration") != resource["metadata"]["generation"]:
+        if not has_current_status(resource):
             raise Mistake(f"The operator has not seen the last change to {name} yet")
         waiting = next((each for each in history.read(resource) if each.state is Standing.WAITING), None)
         if waiting is None:

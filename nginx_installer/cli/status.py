@@ -23,7 +23,14 @@ from nginx_installer.kube.kinds import (
     Object,
     Ref,
 )
-from nginx_installer.kube.objects import condition, dig, is_deleting, kind_and_name, selector_text
+from nginx_installer.kube.objects import (
+    condition,
+    dig,
+    has_current_status,
+    is_deleting,
+    kind_and_name,
+    selector_text,
+)
 from nginx_installer.reconcile import rollout
 from nginx_installer.reconcile.ownership import release_of
 from nginx_installer.reconcile.templated.store import history
@@ -82,7 +89,7 @@ async def _first_that_exists(api: Api, refs: list[Ref]) -> Ref:
 
 
 def state_of(resource: Object) -> str:
-    if dig(resource, "status", "observedGeneration") != resource["metadata"]["generation"]:
+    if not has_current_status(resource):
         return "Progressing"
     if condition(resource, "Ready").get("reason") == Reason.AWAITING_PROMOTION:
         return "Waiting"
@@ -98,7 +105,7 @@ async def _report(api: Api, resource: Object) -> str:
     metadata, status, state = resource["metadata"], resource.get("status", {}), state_of(resource)
     ready, degraded = condition(resource, "Ready"), condition(resource, "Degraded")
     cause = f"{ready.get('reason')}: {ready.get('message')}"
-    if status.get("observedGeneration") != metadata["generation"]:
+    if not has_current_status(resource):
         cause = "The operator has not seen this generation yet"
     lister = Lister(api, metadata["namespace"])
     # A preview has its objects through an NginxInstaller of the same name.

@@ -4,7 +4,7 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from nginx_installer.kube.kinds import Object
-from nginx_installer.kube.objects import condition, dig, is_deleting
+from nginx_installer.kube.objects import condition, dig, has_current_status, is_deleting
 from nginx_installer.reconcile.templated.store import history
 from nginx_installer.reconcile.templated.store.history import Entry, Standing
 from nginx_installer.spec.causes import Reason
@@ -60,10 +60,6 @@ def source_in(resource: Object) -> Object:
     return {field: value for field, value in content.items() if field in SOURCES}
 
 
-def is_current(resource: Object) -> bool:
-    return bool(dig(resource, "status", "observedGeneration") == resource["metadata"]["generation"])
-
-
 def entry_of(site: Object, role: str) -> Entry | None:
     """Returns the history's entry for the `desired` or the `serving` revision."""
     revision = dig(site, "status", "revision", role)
@@ -71,7 +67,7 @@ def entry_of(site: Object, role: str) -> Entry | None:
 
 
 def progress_of(resource: Object) -> Verdict:
-    if not is_current(resource):
+    if not has_current_status(resource):
         return UNSEEN
     ready = condition(resource, "Ready")
     stages = [
@@ -91,7 +87,9 @@ def of_site(site: Object, goal: Goal) -> Verdict:
     if spec.get("replicas") == 0 and "autoscaling" not in spec:
         return Verdict(Result.FAILED, f"{name} has no replicas, so visitors get nothing")
     request = dig(site, "metadata", "annotations", REFRESH_ANNOTATION)
-    if not is_current(site) or (goal.has_asked_to_refresh and dig(site, "status", "refreshed") != request):
+    if not has_current_status(site) or (
+        goal.has_asked_to_refresh and dig(site, "status", "refreshed") != request
+    ):
         return UNSEEN
     desired = entry_of(site, "desired")
     if goal.published and _is_replaced(site, goal.published, desired):
@@ -106,7 +104,7 @@ def of_site(site: Object, goal: Goal) -> Verdict:
 
 def of_preview(preview: Object, goal: Goal) -> Verdict:
     """For while its NginxInstaller does not exist, or has an earlier spec."""
-    return _of_cause(preview, goal, None) if is_current(preview) else UNSEEN
+    return _of_cause(preview, goal, None) if has_current_status(preview) else UNSEEN
 
 
 def _is_replaced(site: Object, published: Published, desired: Entry | None) -> bool:

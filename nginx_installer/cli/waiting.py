@@ -14,7 +14,7 @@ from nginx_installer.cli.verdicts import Goal, Result, Verdict
 from nginx_installer.engines.templates import stopping
 from nginx_installer.kube.api import Api, ApiError, any_version_of
 from nginx_installer.kube.kinds import INSTALLER, POD, PREVIEW, Object, Ref
-from nginx_installer.kube.objects import condition, dig, is_controlled_by, is_deleting
+from nginx_installer.kube.objects import condition, dig, has_current_status, is_controlled_by, is_deleting
 from nginx_installer.reconcile.previews import is_of_a_preview
 from nginx_installer.spec.causes import Reason
 from nginx_installer.spec.names import REFRESH_ANNOTATION
@@ -138,7 +138,7 @@ def _runs(site: Object | None, preview: Object) -> bool:
     """Whether this is the preview's own NginxInstaller, with its present content."""
     if site is None or is_deleting(site) or not is_controlled_by(site, preview["metadata"]["uid"]):
         return False
-    return verdicts.is_current(preview) and verdicts.source_in(site) == verdicts.source_in(preview)
+    return has_current_status(preview) and verdicts.source_in(site) == verdicts.source_in(preview)
 
 
 async def _let_old_pods_drain(api: Api, site: Object, deadline: float, progress: Progress) -> None:

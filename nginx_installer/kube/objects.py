@@ -63,7 +63,7 @@ def controller(obj: Object) -> Object | None:
 
 
 def owner_reference(owner: Object) -> Object:
-    """Returns one that has an object deleted with its owner, and makes that no controller."""
+    """Returns an entry for `ownerReferences`. It does not make the owner a controller."""
     of_kind = {field: owner[field] for field in ("apiVersion", "kind")}
     return of_kind | {field: owner["metadata"][field] for field in ("name", "uid")}
 
@@ -74,6 +74,11 @@ def is_controlled_by(obj: Object, uid: str) -> bool:
 
 def condition(obj: Object, name: str) -> Object:
     return next((c for c in dig(obj, "status", "conditions", default=[]) if c["type"] == name), {})
+
+
+def has_current_status(obj: Object) -> bool:
+    """Whether its status describes its present spec."""
+    return bool(dig(obj, "status", "observedGeneration") == obj["metadata"]["generation"])
 
 
 def is_deleting(obj: Object) -> bool:

@@ -10,6 +10,7 @@ from nginx_installer.kube.objects import (
     condition,
     controller,
     dig,
+    has_current_status,
     is_controlled_by,
     is_deleting,
     owner_reference,
@@ -134,7 +135,7 @@ async def _refuse_taken_names(resource: Resource, spec: Object) -> None:
 
 def _outcome(site: Object) -> Outcome:
     details = {"url": dig(site, "status", "url")}
-    if dig(site, "status", "observedGeneration") != site["metadata"]["generation"]:
+    if not has_current_status(site):
         return Outcome(
             NotReady(Reason.PROGRESSING, f"{Ref.of(INSTALLER, site)} has changed"), details=details
         )

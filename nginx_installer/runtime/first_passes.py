@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from nginx_installer.kube.kinds import Object
-from nginx_installer.kube.objects import dig, is_deleting
+from nginx_installer.kube.objects import has_current_status, is_deleting
 from nginx_installer.reconcile import applied
 from nginx_installer.runtime.queue import Priority
 
@@ -14,5 +14,5 @@ def urgency(resource: Object, children: Iterable[Object]) -> Priority:
         return Priority.CHANGE
     if not applied.are_untouched(resource, children):
         return Priority.REPAIR
-    is_seen = dig(resource, "status", "observedGeneration") == resource["metadata"]["generation"]
+    is_seen = has_current_status(resource)
     return Priority.FOLLOW_UP if is_seen else Priority.CHANGE

@@ -6,7 +6,6 @@ Each publish makes one under a new name, so that no other publish can be about t
 import contextlib
 import secrets
 from collections.abc import Iterator, Mapping
-from datetime import UTC, datetime, timedelta
 
 from nginx_installer.cli.common import FIELD_MANAGER
 from nginx_installer.cli.publishing import twins
@@ -20,13 +19,14 @@ from nginx_installer.kube.api import Api, ApiError, any_version_of
 from nginx_installer.kube.kinds import CONFIG_MAP, Object, Ref
 from nginx_installer.kube.objects import dig, owner_reference
 from nginx_installer.kube.references import Data
+from nginx_installer.reconcile.pods import age
 from nginx_installer.spec.names import PUBLISHED_FOR_LABEL, child_name, owner_label
 
 # The CRD's limits for `items`.
 MAX_FILES = 1000
 _LONGEST_PATH = 255
 # One that is this old and not in use is from a publish that was cut short.
-_ABANDONED_AFTER = timedelta(hours=1)
+_ABANDONED_AFTER_SECONDS = 3600
 
 
 def fits(files: Mapping[str, File]) -> bool:
@@ -75,7 +75,8 @@ async def keep_only_the_one_in_use(
     labels = f"{PUBLISHED_FOR_LABEL}={_label_value(target)}"
     ours = [each async for each in api.each(CONFIG_MAP, target.namespace, labels, metadata_only=True)]
     for each in ours:
-        ref, age = Ref.of(CONFIG_MAP, each), _age(each)
+        ref = Ref.of(CONFIG_MAP, each)
+        is_abandoned = age(each["metadata"]["creationTimestamp"]) > _ABANDONED_AFTER_SECONDS
         with _unless_gone():
             if resource and ref.name == in_use:
                 await api.merge(
@@ -84,16 +85,12 @@ async def keep_only_the_one_in_use(
                     any_version_of(each),
                     FIELD_MANAGER,
                 )
-            elif ref.name == dig(no_longer_used, "configMap", "name") or age > _ABANDONED_AFTER:
+            elif ref.name == dig(no_longer_used, "configMap", "name") or is_abandoned:
                 await api.delete(ref, any_version_of(each))
 
 
 def _label_value(target: Ref) -> str:
     return owner_label(target.kind.name, target.name)
-
-
-def _age(obj: Object) -> timedelta:
-    return datetime.now(UTC) - datetime.fromisoformat(obj["metadata"]["creationTimestamp"])
 
 
 @contextlib.contextmanager

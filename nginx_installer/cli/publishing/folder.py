@@ -40,7 +40,7 @@ def files_in(folder: Path, warn: Callable[[str], None]) -> dict[str, File]:
         if len(sizes) > MAX_FILES or total > MAX_BYTES:
             raise Mistake(f"{folder} has more than {MAX_FILES:,} files or {MAX_BYTES >> 30} GiB")
     return {
-        path: File(path, on_disk, size, _sha256(on_disk)) for path, (on_disk, size) in sorted(sizes.items())
+        path: File(path, on_disk, size, sha256_of(on_disk)) for path, (on_disk, size) in sorted(sizes.items())
     }
 
 
@@ -73,6 +73,6 @@ def _is_hidden(name: str) -> bool:
     return name.startswith(".") and name != ".well-known"
 
 
-def _sha256(on_disk: Path) -> str:
+def sha256_of(on_disk: Path) -> str:
     with on_disk.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()

@@ -17,7 +17,7 @@ import msgspec
 
 from nginx_installer.cli.progress import Progress
 from nginx_installer.cli.publishing import twins
-from nginx_installer.cli.publishing.folder import File
+from nginx_installer.cli.publishing.folder import File, sha256_of
 from nginx_installer.cli.publishing.registry import Registry
 from nginx_installer.cli.verdicts import Published
 from nginx_installer.engines.templates.content.image import STATIC_BUSYBOX
@@ -54,13 +54,13 @@ def push(
     registry.put_manifest(f"content-{checksum[:HASH_DIGITS]}", index, _INDEX)
     reference = f"{registry.repository}@sha256:{checksum}"
     total = sum(layer["size"] for layer in layers)
-    progress.say(f"Pushed {reference}, and uploaded {megabytes(upload.bytes_sent)} of its {megabytes(total)}")
+    progress.say(f"Pushed {reference}, and uploaded {_in_mb(upload.bytes_sent)} of its {_in_mb(total)}")
     copy_with = dig(present_source, "image", "copyWith", default=STATIC_BUSYBOX)
     source = {"image": {"reference": reference, "path": f"/{_FOLDER}", "copyWith": copy_with}}
     return Published(source, checksum[:HASH_DIGITS])
 
 
-def megabytes(size: int) -> str:
+def _in_mb(size: int) -> str:
     return f"{size / 1e6:.1f} MB"
 
 
@@ -71,11 +71,9 @@ class _Upload:
 
     def send(self, file: Path, media_type: str) -> Object:
         """Uploads a file unless the registry has it, removes it, and returns its descriptor."""
-        with file.open("rb") as opened:
-            checksum = hashlib.file_digest(opened, "sha256").hexdigest()
         descriptor: Object = {
             "mediaType": media_type,
-            "digest": f"sha256:{checksum}",
+            "digest": f"sha256:{sha256_of(file)}",
             "size": file.stat().st_size,
         }
         if not self.registry.has_blob(descriptor):

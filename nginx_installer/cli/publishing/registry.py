@@ -17,9 +17,10 @@ import requests
 
 from nginx_installer.cli.common import Mistake, printable
 from nginx_installer.cli.publishing.repository import DOCKER_HUB, Repository
+from nginx_installer.engines.helm.logins import DOCKER_HUB_LOGIN
 from nginx_installer.kube.kinds import Object
 
-_HUB_API, _HUB_LOGIN = "registry-1.docker.io", "https://index.docker.io/v1/"
+_HUB_API = "registry-1.docker.io"
 # To connect, and between two packets.
 _TIMEOUT_SECONDS = (10, 120)
 _TRIES = 3
@@ -94,7 +95,7 @@ class Registry(oras.provider.Registry):  # type: ignore[misc]
         backend._auth_config = _docker_config()
         host = self.repository.host
         has_login = any(
-            map(backend._load_auth, [_HUB_LOGIN] if host == DOCKER_HUB else [host, f"https://{host}"])
+            map(backend._load_auth, [DOCKER_HUB_LOGIN] if host == DOCKER_HUB else [host, f"https://{host}"])
         )
         return dict(backend.authenticate_request(challenge, {})[0]) if has_login or not is_basic else {}
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from nginx_installer.cli.cluster import existing
 from nginx_installer.cli.common import FIELD_MANAGER, Mistake
 from nginx_installer.cli.verdicts import source_in
+from nginx_installer.kube import discovery
 from nginx_installer.kube.api import Api, ApiError
 from nginx_installer.kube.kinds import INSTALLER, PREVIEW, Object, Ref
 from nginx_installer.kube.objects import dig, is_deleting
@@ -46,8 +47,7 @@ async def find(api: Api, site_ref: Ref, label: str | None) -> Target:
         raise Mistake(f"{site_ref.name} is a preview. Publish to its site, with --preview.")
     if not label:
         return Target(site_ref, site, site)
-    served = dig(await api.get_path(f"/apis/{PREVIEW.api_version}"), "resources", default=[])
-    if all(each["name"] != PREVIEW.plural for each in served):
+    if not await discovery.in_version(api, PREVIEW.api_version, PREVIEW.name):
         raise Mistake(f"This cluster lacks the CRD {PREVIEW.plural}.{PREVIEW.group}")
     ref = Ref(PREVIEW, site_ref.namespace, f"{site_ref.name}-{label}")
     live = await api.get(ref)

@@ -11,8 +11,8 @@ from nginx_installer.spec.causes import NotReady, Reason
 from nginx_installer.spec.model import Helm
 
 REPOSITORY = "source"
-# Helm looks for the hub's login under this key alone.
-_DOCKER_HUB_LOGIN = "https://index.docker.io/v1/"
+# Docker and Helm keep the hub's login under this key alone.
+DOCKER_HUB_LOGIN = "https://index.docker.io/v1/"
 
 
 async def read(helm: Helm, reader: Reader) -> Data:
@@ -43,7 +43,7 @@ def prepare(folder: Path, helm: Helm, secret: Data) -> list[str]:
         (folder / "repositories.yaml").write_text(json.dumps({"repositories": repositories}))
         return []
     auth = base64.b64encode(f"{username}:{password}".encode()).decode()
-    addresses = [host, *([_DOCKER_HUB_LOGIN] if _registry(host) == "docker.io" else [])]
+    addresses = [host, *([DOCKER_HUB_LOGIN] if _registry(host) == "docker.io" else [])]
     logins = {address: {"auth": auth} for address in addresses if password}
     (folder / "registries.json").write_text(json.dumps({"auths": logins}))
     return [

@@ -5,7 +5,6 @@ It is the site's own pod without all that has no part in the content, and with a
 
 import base64
 import dataclasses
-from posixpath import dirname
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -109,9 +108,7 @@ def _pod_for_the_content(pod: Pod) -> Pod:
 
 
 def _among_the_files(mounts: list[Object]) -> list[Object]:
-    return [
-        each for each in mounts if each["name"] == VOLUME or each["mountPath"].startswith(dirname(WEB_ROOT))
-    ]
+    return [each for each in mounts if each["name"] == VOLUME or check.is_among_the_files(each)]
 
 
 def _volumes_in_use(spec: Object, login_secret: str) -> list[Object]:

@@ -37,7 +37,7 @@ def is_needed(spec: Spec, parts: PodParts, expected: Sequence[Expectation]) -> b
     # Looking only for what visitors would miss spares a site that only proxies the container.
     reported = [each for each in expected if each.is_reported]
     mounts = [*parts.mounts, *spec.pod.volume_mounts]
-    if spec.image == Spec().image and not any(map(_is_among_the_files, mounts)):
+    if spec.image == Spec().image and not any(map(is_among_the_files, mounts)):
         # The default image's welcome page is that index.
         return any(each.need is not Need.INDEX or "index.html" not in each.paths for each in reported)
     return bool(reported)
@@ -50,7 +50,7 @@ def files_for_the_source(parts: PodParts, expected: Sequence[Expectation]) -> Da
     return {_REQUIRED_LIST: as_lines(to_hold_back_for(expected, every_index))}
 
 
-def _is_among_the_files(mount: Object) -> bool:
+def is_among_the_files(mount: Object) -> bool:
     return bool(mount["mountPath"].startswith(dirname(WEB_ROOT)))
 
 
@@ -59,7 +59,7 @@ def add_container(template: Object, spec: Spec) -> None:
     pod = template["spec"]
     nginx = pod["containers"][0]
     scripts = {"name": CONFIG_VOLUME, "mountPath": FOLDER, "readOnly": True}
-    mounts = [scripts, *filter(_is_among_the_files, nginx["volumeMounts"]), _MARKER_MOUNT]
+    mounts = [scripts, *filter(is_among_the_files, nginx["volumeMounts"]), _MARKER_MOUNT]
     command = ["sh", f"{FOLDER}/{SCRIPT}", "at-start", WEB_ROOT]
     container = containers.beside(nginx, CONTAINER, command=command, volumeMounts=mounts)
     container["resources"] = resources.for_helper(spec)

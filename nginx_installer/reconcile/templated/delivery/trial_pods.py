@@ -9,8 +9,8 @@ from datetime import datetime
 
 from nginx_installer.engines.templates import trial_pod
 from nginx_installer.kube.api import ApiError
-from nginx_installer.kube.kinds import CONFIG_MAP, POD, Object, Ref
-from nginx_installer.kube.objects import dig, is_deleting
+from nginx_installer.kube.kinds import POD, Object, Ref
+from nginx_installer.kube.objects import dig, is_deleting, owner_reference
 from nginx_installer.reconcile import nodes, pod_reports, pods
 from nginx_installer.reconcile.changes import Changes
 from nginx_installer.reconcile.quoting import Secrecy
@@ -37,8 +37,7 @@ async def read(
 
 
 async def start(resource: Resource, pod: Object, anchor: Object) -> Changes:
-    owner = {"apiVersion": CONFIG_MAP.api_version, "kind": CONFIG_MAP.name, "controller": True}
-    owner |= {field: anchor["metadata"][field] for field in ("name", "uid")}
+    owner = owner_reference(anchor) | {"controller": True}
     try:
         await resource.api.create(POD, {**pod, "metadata": {**pod["metadata"], "ownerReferences": [owner]}})
     except ApiError as error:
