@@ -1,17 +1,15 @@
 """How long a change takes to reach every pod, and what a pod pays for taking changes in place."""
 
 import http.client
-import re
 import ssl
 import statistics
 import time
 from base64 import b64encode
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import closing, suppress
-from pathlib import Path
 
+from bench import pod_costs
 from bench.report import tell
-from bench.subject import cpu_seconds
 from tests.certificates import Authority
 from tests.harness.cluster import Cluster
 from tests.harness.namespace import Namespace
@@ -20,7 +18,6 @@ from tests.sites import KIND, delivered, page, pods, ready, secret, serving, sit
 
 ROUNDS = 3
 POLL_SECONDS = 0.02
-IDLE_SECONDS, SETTLING_SECONDS = 30, 5
 # What a visitor can tell of a site: its page, a header, its certificate, and the answer to one password.
 Answer = tuple[bytes, str | None, bytes, int]
 
@@ -115,7 +112,8 @@ def measure(cluster: Cluster) -> None:
             figures = f"{statistics.median(seconds):.1f}, at worst {max(seconds):.1f}"
             tell(f"{title}, {replicas} pods, {way}, seconds", figures)
         if replicas == 3:
-            costs[in_place] = _idle_cost(shop.ns)
+            uids = [uid(pod) for pod in pods(shop.ns)]
+            costs[in_place] = pod_costs.idle_millicores(uids), pod_costs.mebibytes(shop.ns, uids)
         shop.ns.delete(KIND, "shop")
         until(lambda shop=shop: not shop.ns.list("Pod"))
     for unit, rolling, changing in zip(("millicores", "MiB"), costs[False], costs[True], strict=True):
@@ -135,30 +133,3 @@ def _ask(address: str) -> Answer | None:
         )
         return body, response.headers["X-Edit"], certificate, connection.getresponse().status
     return None
-
-
-def _idle_cost(ns: Namespace) -> tuple[float, float]:
-    """Millicores and MiB for each pod. Memory is its processes' share of pages, and its files in memory."""
-    uids = [uid(pod) for pod in pods(ns)]
-    # Scripts that are still finishing the last change would be gone before the second reading.
-    starting = set(_processes_of(uids))
-    time.sleep(SETTLING_SECONDS)
-    processes = starting & set(_processes_of(uids))
-    before = sum(map(cpu_seconds, processes))
-    time.sleep(IDLE_SECONDS)
-    millicores = (sum(map(cpu_seconds, processes)) - before) * 1000 / IDLE_SECONDS
-    kib = sum(int(re.findall(r"Pss:\s+(\d+)", (each / "smaps_rollup").read_text())[0]) for each in processes)
-    volumes = Path(ns.cluster.facts["netns"]).parents[1] / "root/var/lib/kubelet/pods"
-    for folder in (
-        f"{each}/volumes/*/{name}" for each in uids for name in ("nginx-installer-*", "nginx-tls")
-    ):
-        kib += sum(file.lstat().st_blocks / 2 for file in volumes.glob(f"{folder}/**/*"))
-    return millicores / len(uids), kib / 1024 / len(uids)
-
-
-def _processes_of(uids: list[str]) -> Iterator[Path]:
-    for process in Path("/proc").glob("[0-9]*"):
-        with suppress(OSError):
-            mounts = (process / "mountinfo").read_text()
-            if " /dev/termination-log " in mounts and any(each in mounts for each in uids):
-                yield process

@@ -1,6 +1,6 @@
 """Requests a second from a default site, beside a hand-tuned nginx and Caddy. Each is one pod, one worker.
 
-A second site of ours has every feature that takes a part in serving a file.
+A second site of ours has every feature that takes a part in serving a file. A third counts its requests.
 """
 
 import gzip
@@ -9,23 +9,25 @@ import re
 import shutil
 import statistics
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
 
-from bench import content, startup
+from bench import content, pod_costs, startup
 from bench.report import tell
 from tests.harness import standins, tools
 from tests.harness.cluster import Cluster
 from tests.harness.namespace import Namespace
 from tests.harness.shell import run
 from tests.harness.wait import until
-from tests.sites import EXPOSED, ready, service, site
+from tests.sites import EXPOSED, LABEL, pods, ready, service, site, uid
 
 ROUNDS = 5
 ROUND_SECONDS = 2
 CONNECTIONS = 32
 OURS, FEATURES, TUNED, CADDY = "ours", "all features", "hand-tuned nginx", "Caddy"
+COUNTING = "counting requests"
 SCRIPT = content.script(200_000)
 
 BACKEND_CONFIG = """
@@ -105,7 +107,8 @@ def measure(cluster: Cluster) -> None:
 
 
 def _compare(cluster: Cluster, wrk: Path) -> None:
-    addresses = {name: f"{cluster.node_ip}:{port}" for name, port in _start_servers(cluster).items()}
+    ns = Namespace(cluster)
+    addresses = {name: f"{cluster.node_ip}:{port}" for name, port in _start_servers(ns).items()}
     for address in addresses.values():
         until(lambda address=address: does_the_jobs(address, JOBS))
     for job in JOBS:
@@ -117,14 +120,32 @@ def _compare(cluster: Cluster, wrk: Path) -> None:
         medians = {name: statistics.median(samples) for name, samples in rates.items()}
         for name, median in medians.items():
             tell(f"{job.title}, requests a second, {name}", round(median))
-        for subject, peer in ((OURS, TUNED), (OURS, CADDY), (FEATURES, TUNED)):
+        for subject, peer in ((OURS, TUNED), (OURS, CADDY), (FEATURES, TUNED), (COUNTING, OURS)):
             ratios = [ours / theirs for ours, theirs in zip(rates[subject], rates[peer], strict=True)]
             tell(f"= {job.title}, {subject} over {peer}", statistics.median(ratios))
+    if cluster.variant == "local":
+        _cost_of_counting(ns, wrk, addresses)
 
 
-def _start_servers(cluster: Cluster) -> dict[str, int]:
+def _cost_of_counting(ns: Namespace, wrk: Path, addresses: dict[str, str]) -> None:
+    """Tells what a pod that counts needs more than a default one, under full load and idle."""
+    peak, idle = {}, {}
+    for title, name in ((OURS, "default"), (COUNTING, "counting")):
+        uids, readings = [uid(pod) for pod in pods(ns, f"{LABEL}={name}")], []
+        with ThreadPoolExecutor(1) as thread:
+            load = thread.submit(
+                lambda title=title: [rate(wrk, addresses[title], JOBS[0]) for _ in range(ROUNDS)]
+            )
+            while not wait([load], timeout=0.2).done:
+                readings.append(pod_costs.mebibytes(ns, uids))
+            load.result()
+        peak[title], idle[title] = max(readings), pod_costs.idle_millicores(uids)
+    tell("= Counting requests, MiB more at the peak of full load", peak[COUNTING] - peak[OURS])
+    tell("= Counting requests, millicores more when idle", idle[COUNTING] - idle[OURS])
+
+
+def _start_servers(ns: Namespace) -> dict[str, int]:
     """Returns each server's node port."""
-    ns = Namespace(cluster)
     # The peers run as root, as their images do.
     ns.patch("Namespace", ns.name, {"metadata": {"labels": {"pod-security.kubernetes.io/enforce": None}}})
     nginx = ["nginx", "-c", "/server.conf", "-g", "daemon off;"]
@@ -133,7 +154,7 @@ def _start_servers(cluster: Cluster) -> dict[str, int]:
     config = TUNED_CONFIG.replace("BACKEND", backend)
     tuned = _start_peer(ns, "tuned", standins.NGINX, nginx, config)
 
-    image, program = _caddy(cluster)
+    image, program = _caddy(ns.cluster)
     command = [program, "run", "--adapter=caddyfile", "--config=/server.conf"]
     caddy = _start_peer(ns, "caddy", image, command, CADDY_CONFIG.replace("BACKEND", backend))
 
@@ -144,6 +165,7 @@ def _start_servers(cluster: Cluster) -> dict[str, int]:
     return {
         OURS: start_site(ns, "default", content={"files": files}),
         FEATURES: start_site(ns, "features", content=features, rollout={"inPlace": True}),
+        COUNTING: start_site(ns, "counting", content={"files": files}, metrics={"connections": False}),
         TUNED: tuned,
         CADDY: caddy,
     }

@@ -123,8 +123,12 @@ spec:
               message: rollout.checks need a port for HTTP or HTTPS
             - rule: '!has(self.ingress) || !has(self.config) || self.config.port != 0 || has(self.tls) || has(self.config.httpsPort)'
               message: ingress needs a port for HTTP or HTTPS
-            - rule: '!has(self.metrics) || !has(self.config) || (self.config.port != 9113 && (!has(self.config.httpsPort) || self.config.httpsPort != 9113))'
+            - rule: '!has(self.metrics) || !has(self.config) || !self.metrics.connections || (self.config.port != 9113 && (!has(self.config.httpsPort) || self.config.httpsPort != 9113))'
               message: with metrics, port 9113 is the exporter's
+            - rule: '!has(self.metrics) || !has(self.config) || !self.metrics.requests || (self.config.port != 9114 && (!has(self.config.httpsPort) || self.config.httpsPort != 9114))'
+              message: with metrics.requests, port 9114 is taken
+            - rule: '!has(self.rollout) || !has(self.rollout.canary) || !has(self.config) || (!self.config.fromImage && (self.config.port != 0 || has(self.tls) || has(self.config.httpsPort)))'
+              message: rollout.canary needs a port for HTTP or HTTPS, and can't be used with config.fromImage
             - rule: '!has(self.previews) || !has(self.previews.tlsSecretName) || has(self.ingress) || !has(self.httpRoute)'
               fieldPath: .previews.tlsSecretName
               message: does nothing with httpRoute alone, whose Gateway has the certificates
@@ -250,13 +254,40 @@ spec:
                     - Automatic
                     - Manual
                     default: Automatic
+                  canary:
+                    description: One pod of a new revision first shares the traffic, and is taken out if it gives more 5xx or 404 than the old pods.
+                    type: object
+                    properties:
+                      duration:
+                        description: For how long it shares the traffic.
+                        type: string
+                        maxLength: 16
+                        pattern: ^([0-9]{1,5}[hms])+$
+                        default: 2m
+                        x-kubernetes-validations:
+                        - rule: duration(self) >= duration('1s') && duration(self) <= duration('1h')
+                          message: must be between 1s and 1h
+                      minRequests:
+                        description: How many requests it must have answered for the verdict `Passed`.
+                        type: integer
+                        format: int32
+                        minimum: 1
+                        default: 50
+                      whenUnsure:
+                        description: What happens if it had too little traffic. `Wait` holds the revision until `approve` names it.
+                        type: string
+                        maxLength: 7
+                        enum:
+                        - Promote
+                        - Wait
+                        default: Promote
                   approve:
                     type: string
                     maxLength: 10
                     x-kubernetes-validations:
                     - rule: self.matches('^[0-9a-f]{10}$')
                       message: must be the 10 characters of a revision, as status.history lists them
-                    description: The revision that may go out. `nginx-installer promote` sets it.
+                    description: The revision that may go out. It also overrules a canary's verdict. `nginx-installer promote` sets it.
                   pin:
                     type: string
                     maxLength: 10
@@ -283,10 +314,10 @@ spec:
                     type: boolean
                     default: false
                 x-kubernetes-validations:
-                - rule: '!has(self.approve) || self.promotion == ''Manual'' || (oldSelf.hasValue() && has(oldSelf.value().approve) && oldSelf.value().approve == self.approve)'
+                - rule: '!has(self.approve) || self.promotion == ''Manual'' || has(self.canary) || (oldSelf.hasValue() && has(oldSelf.value().approve) && oldSelf.value().approve == self.approve)'
                   optionalOldSelf: true
                   fieldPath: .approve
-                  message: needs promotion Manual
+                  message: needs promotion Manual, or a canary
               strategy:
                 description: How pods are replaced. By default new pods start first and none becomes unavailable.
                 type: object
@@ -1872,7 +1903,7 @@ spec:
                 - rule: '!has(self.maxUnavailable) || !has(self.minAvailable)'
                   message: only one of maxUnavailable and minAvailable may be set
               networkPolicy:
-                description: A NetworkPolicy that admits traffic only to the Service's ports, and to the metrics port from any pod.
+                description: A NetworkPolicy that admits traffic only to the Service's ports, and to the ports for metrics from any pod.
                 type: object
                 properties:
                   from:
@@ -1883,9 +1914,22 @@ spec:
                     description: Who may reach the Service's ports, as NetworkPolicy peers. Left out, anyone.
                     minItems: 1
               metrics:
-                description: The nginx Prometheus exporter as a sidecar, on the pods' port 9113, named `metrics`.
+                description: Prometheus metrics from each pod.
                 type: object
+                x-kubernetes-validations:
+                - rule: self.requests || self.connections
+                  message: needs requests or connections
+                - rule: self.connections || !(has(self.image) || has(self.resources))
+                  message: image and resources are the exporter's, which connections false turns off
                 properties:
+                  requests:
+                    description: Counts of requests by route, at `/metrics` on the pods' port 9114, named `requests`.
+                    type: boolean
+                    default: true
+                  connections:
+                    description: The nginx Prometheus exporter as a sidecar, on the pods' port 9113, named `metrics`. It needs a second image.
+                    type: boolean
+                    default: true
                   podMonitor:
                     description: A PodMonitor for the Prometheus Operator.
                     type: object
@@ -2511,6 +2555,9 @@ spec:
                     message:
                       type: string
                       description: Why it failed, or why it did not go out in place.
+                    canary:
+                      type: string
+                      description: Its canary's verdict, which starts with `Passed`, `Failed` or `Unsure`, and the counts.
               configMapName:
                 type: string
                 description: The ConfigMap with the configuration being served.
@@ -2553,6 +2600,19 @@ spec:
                         isRescue:
                           type: boolean
                           description: Whether the serving revision's pods were failing when it began.
+                        canary:
+                          description: What its canary has shown.
+                          type: object
+                          properties:
+                            result:
+                              type: string
+                              description: '`Passed`, `Failed` or `Unsure`.'
+                            message:
+                              type: string
+                              description: The counts that led to it.
+                            wasApproved:
+                              type: boolean
+                              description: Whether `approve` has named the revision since before the verdict, and so does not overrule it.
                         failure:
                           description: How it last failed.
                           type: object
@@ -2595,6 +2655,19 @@ spec:
                       isRescue:
                         type: boolean
                         description: Whether the serving revision's pods were failing when it began.
+                      canary:
+                        description: What its canary has shown.
+                        type: object
+                        properties:
+                          result:
+                            type: string
+                            description: '`Passed`, `Failed` or `Unsure`.'
+                          message:
+                            type: string
+                            description: The counts that led to it.
+                          wasApproved:
+                            type: boolean
+                            description: Whether `approve` has named the revision since before the verdict, and so does not overrule it.
                       failure:
                         description: How it last failed.
                         type: object
@@ -2638,6 +2711,19 @@ spec:
                       isRescue:
                         type: boolean
                         description: Whether the serving revision's pods were failing when it began.
+                      canary:
+                        description: What its canary has shown.
+                        type: object
+                        properties:
+                          result:
+                            type: string
+                            description: '`Passed`, `Failed` or `Unsure`.'
+                          message:
+                            type: string
+                            description: The counts that led to it.
+                          wasApproved:
+                            type: boolean
+                            description: Whether `approve` has named the revision since before the verdict, and so does not overrule it.
                       failure:
                         description: How it last failed.
                         type: object
@@ -3927,6 +4013,10 @@ rules:
   - apiGroups: [""]
     resources: [nodes]
     verbs: [get]
+  # Whether the class that a site's Ingress names exists.
+  - apiGroups: [networking.k8s.io]
+    resources: [ingressclasses]
+    verbs: [get, list, watch]
   # The children.
   - apiGroups: [""]
     resources: [configmaps, secrets, services]
@@ -3956,7 +4046,7 @@ rules:
   - apiGroups: [apps]
     resources: [controllerrevisions]
     verbs: [get, list, create, patch, delete]
-  # A revision's pod on trial, and the pods that take a change in place and confirm it in their log.
+  # A revision's pod on trial, and the pods whose log confirms a change in place or counts a canary's requests.
   - apiGroups: [""]
     resources: [pods]
     verbs: [create, patch, delete]

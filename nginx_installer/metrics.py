@@ -16,7 +16,7 @@ REPAIRS = Counter("nginx_installer_repairs", "Children that were recreated or re
 _READY = Gauge("nginx_installer_resource_ready", "1 if the resource is Ready, else 0", ["namespace", "name"])
 _EXPIRY = Gauge(
     "nginx_installer_certificate_expiry_timestamp_seconds",
-    "When a certificate that is being served expires",
+    "When a certificate that is being served expires, or 0 if the Ingress has no usable one",
     ["namespace", "name", "secret"],
 )
 _OF_BACKUPS = {

@@ -33,6 +33,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     parser.addoption("--walk-steps", type=int, default=40, help="length of the random walk over faults")
     parser.addoption("--walk-seed", type=int, default=1)
     parser.addoption("--decide-steps", type=int, default=4000, help="length of the walk over `decide`")
+    parser.addoption("--canary-rollouts", type=int, default=200, help="rollouts in each simulation")
     parser.addoption("--sites", type=int, default=30, help="random sites in the test of who may see what")
     parser.addoption("--kubernetes", metavar="1.MINOR", help=f"for tests/api (default: {tools.KUBERNETES})")
 

@@ -115,6 +115,10 @@ helpers:
   - {metrics: {}, pod: {helperResources: *small}}
   - {metrics: {}, pod: {helperResources: *large}}
 
+metrics:
+  - {metrics: {requests: false, connections: true}}
+  - {metrics: {requests: true, connections: false}}
+
 routes:
   - routes:
       - {path: /a, proxy: {service: a, port: 81, stripPrefix: true}, responseHeaders: {A: a}, config: gzip on;}

@@ -5,7 +5,10 @@ import http.client
 import itertools
 import threading
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
+
+import requests
 
 # These clients hold idle connections, which a stopping nginx is tempted to close.
 IDLE_PAUSES = [0.05, 0.3, 0.7, 1.1, 1.9]
@@ -68,3 +71,24 @@ def no_request_lost(host, port, tls=None, gently=False):
             client.join()
     assert tally.failures[:10] == []
     assert tally.bodies.total() > len(pauses)
+
+
+@contextlib.contextmanager
+def visitors(url, **options):
+    """Asks for a URL for the length of the block, each time on a new connection. Counts the status codes."""
+    statuses, stop = Counter(), threading.Event()
+
+    def visit():
+        while not stop.wait(0.03):
+            try:
+                statuses[requests.get(url, timeout=2, **options).status_code] += 1
+            except requests.RequestException:
+                statuses[None] += 1
+
+    with ThreadPoolExecutor() as pool:
+        visiting = pool.submit(visit)
+        try:
+            yield statuses
+        finally:
+            stop.set()
+        visiting.result()

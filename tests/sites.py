@@ -15,6 +15,7 @@ from tests.harness.wait import until
 KIND = "NginxInstaller"
 EXPOSED = {"type": "NodePort"}
 LABEL = "nginxinstaller.dev/installer"
+CANARY = "nginxinstaller.dev/canary"
 TRIAL_OF = "nginxinstaller.dev/trial-of"
 
 
@@ -129,6 +130,10 @@ def pods(ns, selector=f"{LABEL}=shop"):
 
 def trial_pods(ns):
     return pods(ns, f"{TRIAL_OF}=shop")
+
+
+def canary_pods(ns):
+    return pods(ns, CANARY)
 
 
 def events(ns, reason):

@@ -175,6 +175,29 @@ def status_command(**given: Any) -> None:
     sys.exit(status.show(**given))
 
 
+@main.command("traffic", short_help="Show requests, errors and latency by route.")
+@click.argument("name")
+@click.option("--watch", "-w", is_flag=True, help="Show them again every two seconds.")
+@click.option(
+    "--since", type=Duration(), default="1m", show_default=True, help="How far back to look, up to 10m."
+)
+@click.option(
+    "--output", "-o", type=click.Choice(["json"]), help="Print one line of JSON in place of a table."
+)
+@namespace_option
+@cluster_options
+def traffic_command(since: float, **given: Any) -> None:
+    """Show requests a second, errors and latency for each route and revision of a site.
+
+    The counts come from the pods' logs, so this needs no Prometheus and no route to the pods.
+    """
+    from nginx_installer.cli import traffic
+
+    if not 1 <= since <= 600:
+        raise click.BadParameter("must be between 1s and 10m", param_hint="--since")
+    traffic.show(seconds=int(since), **given)
+
+
 @main.command("backup")
 @click.argument("name")
 @namespace_option
@@ -226,7 +249,7 @@ def resume_command(**given: Any) -> None:
 @namespace_option
 @cluster_options
 def promote_command(**given: Any) -> None:
-    """Approve the revision that waits for promotion, so that it goes out."""
+    """Approve the revision that waits for promotion, or whose canary has failed, so that it goes out."""
     from nginx_installer.cli import revisions
 
     revisions.promote(revisions.Target(**given))

@@ -34,6 +34,7 @@ from nginx_installer.reconcile.templated.decision import Decision, Hold, Keep, R
 from nginx_installer.reconcile.templated.desired import from_spec
 from nginx_installer.reconcile.templated.observing import Observed
 from nginx_installer.reconcile.templated.stages.approve import Approve
+from nginx_installer.reconcile.templated.stages.canary import Canary
 from nginx_installer.reconcile.templated.stages.check import Check
 from nginx_installer.reconcile.templated.stages.lead_assets import LeadAssets
 from nginx_installer.reconcile.templated.stages.stage import Passed, Rollout, Stage
@@ -137,6 +138,8 @@ def _in_words(stage: Stage, site: Site, revision: str) -> str:
             return f'It then waits for spec.rollout.approve: "{revision}"'
         case LeadAssets():
             return "Its assets go out ahead of its pages"
+        case Canary():
+            return f"One pod of it shares the traffic for {stage.settings.duration}, before the others get it"
     return ""
 
 

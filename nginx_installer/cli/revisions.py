@@ -1,5 +1,6 @@
 """`nginx-installer history`, `rollback`, `resume` and `promote`."""
 
+import asyncio
 from collections.abc import Awaitable, Callable
 from datetime import datetime
 from typing import NamedTuple
@@ -11,10 +12,13 @@ from nginx_installer.cli.cluster import connect, existing, perform
 from nginx_installer.cli.common import FIELD_MANAGER, Mistake, resource_name, table, warn
 from nginx_installer.kube.api import Api, any_version_of
 from nginx_installer.kube.kinds import INSTALLER, Object, Ref
-from nginx_installer.kube.objects import dig, has_current_status
+from nginx_installer.kube.objects import condition, dig, has_current_status
 from nginx_installer.reconcile.templated.stages.keep_guards import lacks
 from nginx_installer.reconcile.templated.store import history
 from nginx_installer.reconcile.templated.store.history import Entry, Standing
+from nginx_installer.spec.causes import Reason
+
+_SECONDS_FOR_THE_OPERATOR = 60
 
 
 class Target(NamedTuple):
@@ -70,12 +74,32 @@ def promote(target: Target) -> None:
         name = resource["metadata"]["name"]
         if not has_current_status(resource):
             raise Mistake(f"The operator has not seen the last change to {name} yet")
-        waiting = next((each for each in history.read(resource) if each.state is Standing.WAITING), None)
-        if waiting is None:
+        revision = dig(resource, "status", "revision", "desired")
+        if not _waits_for_a_person(resource, revision):
             raise Mistake(f"No revision of {name} waits for promotion")
-        return Edit({"approve": waiting.revision}, f"Revision {waiting.revision} of {name} is approved")
+        if dig(resource, "spec", "rollout", "approve") == revision:
+            await _withdraw_approval(api, resource)
+        return Edit({"approve": revision}, f"Revision {revision} of {name} is approved")
 
     _run(target, approve)
+
+
+def _waits_for_a_person(resource: Object, revision: str | None) -> bool:
+    waiting = [each.revision for each in history.read(resource) if each.state is Standing.WAITING]
+    return revision in waiting or condition(resource, "Ready")["reason"] == Reason.CANARY_FAILED
+
+
+async def _withdraw_approval(api: Api, resource: Object) -> None:
+    """Only an approval that the operator sees after a canary's verdict overrules it."""
+    ref, patch = Ref.of(INSTALLER, resource), {"spec": {"rollout": {"approve": None}}}
+    await api.merge(ref, patch, any_version_of(resource), FIELD_MANAGER)
+    for _ in range(_SECONDS_FOR_THE_OPERATOR):
+        if has_current_status(await existing(api, ref)):
+            return
+        await asyncio.sleep(1)
+    raise Mistake(
+        "The operator has not seen that the earlier approval is removed. Run this again once it has."
+    )
 
 
 def _run(target: Target, command: Callable[[Api, Object], Awaitable[Edit]]) -> None:
@@ -109,8 +133,14 @@ def _row(entry: Entry, pin: str | None) -> tuple[str, ...]:
         entry.content or "-",
         entry.commit[:12] or "-",
         entry.note or "-",
-        entry.message,
+        _message(entry),
     )
+
+
+def _message(entry: Entry) -> str:
+    # While the canary's verdict holds a revision back, the message repeats it.
+    is_repeated = entry.canary.partition(": ")[2] in entry.message
+    return ". ".join(filter(None, ["" if is_repeated else f"Canary {entry.canary}", entry.message]))
 
 
 def _time(moment: datetime | None) -> str:

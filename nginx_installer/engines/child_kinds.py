@@ -6,7 +6,7 @@ A row makes its kind rendered, watched, healed and pruned, and `make generate` w
 from collections.abc import Callable
 from typing import NamedTuple
 
-from nginx_installer.kube.kinds import CONFIG_MAP, DEPLOYMENT, ROLE_BINDING, SECRET, SERVICE, Kind
+from nginx_installer.kube.kinds import CONFIG_MAP, DEPLOYMENT, INGRESS, ROLE_BINDING, SECRET, SERVICE, Kind
 from nginx_installer.spec.model import Spec
 
 
@@ -25,9 +25,7 @@ TABLE = (
     ChildKind(ROLE_BINDING),
     ChildKind(SECRET),
     ChildKind(SERVICE, "service.yaml.j2"),
-    ChildKind(
-        Kind("networking.k8s.io/v1", "Ingress", "ingresses"), "ingress.yaml.j2", lambda spec: spec.ingress
-    ),
+    ChildKind(INGRESS, "ingress.yaml.j2", lambda spec: spec.ingress),
     ChildKind(
         Kind("gateway.networking.k8s.io/v1", "HTTPRoute", "httproutes"),
         "httproute.yaml.j2",

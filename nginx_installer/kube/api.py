@@ -21,6 +21,7 @@ _METADATA_LIST = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=
 # The API server has to ask the pod's node, which may be gone.
 _LOG_TIMEOUT = aiohttp.ClientTimeout(total=2)
 _MAX_LOG_LINE = 1000
+_MAX_RECENT_LOG = 2 * 2**20
 # An object may have 3 MiB, and in JSON the API server writes each "<" as six bytes.
 _MAX_EVENT_BYTES = 20 * 2**20
 _NEEDED_TO_LEAD = tuple(api_root(kind.api_version) for kind in (LEASE, SELF_REVIEW))
@@ -181,6 +182,12 @@ class Api:
         async with self._open("GET", f"{pod.path}/log", query, {}, None, _TIMEOUT) as response:
             return await response.read()
 
+    async def recent_log(self, pod: Ref, container: str, **since: object) -> bytes:
+        """`since` is `sinceTime` or `sinceSeconds`, which the pod's node goes by its own clock for."""
+        query = {"container": container, "limitBytes": _MAX_RECENT_LOG, **since}
+        async with self._open("GET", f"{pod.path}/log", query, {}, None, _LOG_TIMEOUT) as response:
+            return await response.read()
+
     async def create(self, kind: Kind, obj: Object, manager: str = FIELD_MANAGER) -> Object:
         path = kind.path(obj["metadata"].get("namespace"))
         return await self._call("POST", path, obj, fieldManager=manager)
@@ -212,13 +219,12 @@ class Api:
         content = "application/json-patch+json"
         return await self._call("PATCH", ref.path + subresource, guarded, content, fieldManager=FIELD_MANAGER)
 
-    async def delete(self, ref: Ref, over: Object) -> None:
+    async def delete(self, ref: Ref, over: Object, outlasts_its_pods: bool = True) -> None:
         """Answers 409 unless the live object is still `over`. One that is already gone is no error."""
-        # In the foreground, a workload stays until its pods are gone.
         has_pods = ref.kind.group in ("apps", "batch") and ref.kind != CONTROLLER_REVISION
         options = {
             "preconditions": _identity(over),
-            "propagationPolicy": "Foreground" if has_pods else "Background",
+            "propagationPolicy": "Foreground" if has_pods and outlasts_its_pods else "Background",
         }
         await self._unless_missing("DELETE", ref.path, options)
 

@@ -49,6 +49,8 @@ def _version(obj: Object) -> int:
 class Cache:
     def __init__(self, listener: Listener) -> None:
         self._listener = listener
+        # These hear of our own writes too.
+        self.indexers: list[Listener] = []
         self._entries: dict[Ref, _Entry] = {}
         self._by_label: dict[tuple[str, str], set[Ref]] = {}
 
@@ -108,5 +110,7 @@ class Cache:
                 del self._by_label[ref.namespace, label]
         if after and (label := installer_label(after)):
             self._by_label.setdefault((ref.namespace, label), set()).add(ref)
+        for indexer in self.indexers:
+            indexer(ref, before, after)
         if notify and (before or after):
             self._listener(ref, before, after)

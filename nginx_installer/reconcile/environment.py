@@ -13,6 +13,7 @@ from nginx_installer.kube.discovery import WatchedKinds
 from nginx_installer.kube.kinds import Ref
 from nginx_installer.kube.references import References
 from nginx_installer.reconcile.following import Lookups
+from nginx_installer.reconcile.ingress_hosts import IngressHosts
 from nginx_installer.reconcile.site_followers import SiteFollowers
 from nginx_installer.reconcile.turns import Turns
 
@@ -34,6 +35,7 @@ class Environment:
         self.watched = WatchedKinds(child_kinds.BUILT_IN + kinds.RELEASE_ONLY)
         self.references = References(api, wake)
         self.site_followers = SiteFollowers(wake)
+        self.ingress_hosts = IngressHosts()
         self.lanes = Lanes()
         self.turns = Turns(updates_at_once, wake)
         self.helm = Program(lambda: api.connection.may_write())

@@ -11,6 +11,7 @@ from nginx_installer.engines.templates.credentials.secret import Credentials
 from nginx_installer.kube.kinds import Object, Ref
 from nginx_installer.reconcile.applied import Applied
 from nginx_installer.reconcile.following import Follower
+from nginx_installer.reconcile.request_counts import Collector
 from nginx_installer.reconcile.steps import pause_after
 from nginx_installer.spec.causes import Caution, NotReady
 
@@ -94,6 +95,7 @@ class Memory:
     reports: dict[str, str] = field(default_factory=dict)  # the pods' last, by UID
     # The Deployment's version, and what each of its pods had found in its content by then.
     content_reports: tuple[str, dict[str, str]] | None = None
+    canary_traffic: Collector | None = None
     values: tuple[str, Values | NotReady] | None = None  # of a release, after a digest of their input
     has_unbound: bool = False  # the RoleBinding of a predecessor's uninstall, if there was one
     job: Job | None = None

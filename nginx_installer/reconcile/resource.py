@@ -72,7 +72,7 @@ class Resource:
 
     async def refer_to(self, kind: Kind, name: str, digested: frozenset[str] | None = None) -> Data | None:
         """This is a `Reader`. A change to the object then wakes this resource."""
-        ref = Ref(kind, self.ref.namespace, name)
+        ref = Ref(kind, self.ref.namespace if kind.namespaced else "", name)
         self.references.add(ref)
         self.memory.references.add(ref)
         # One version for the whole pass, so that all of its parts agree on the object.

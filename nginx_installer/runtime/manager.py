@@ -12,6 +12,7 @@ from nginx_installer.kube import kinds
 from nginx_installer.kube.api import Api, ApiError
 from nginx_installer.kube.cache import Cache
 from nginx_installer.kube.kinds import BACKUP, INSTALLER, PREVIEW, RESTORE, Kind, Object, Ref
+from nginx_installer.kube.objects import installer_label
 from nginx_installer.kube.watch import follow
 from nginx_installer.reconcile import previews, sites
 from nginx_installer.reconcile.backup import backups, restores
@@ -73,6 +74,7 @@ class Manager:
             options.allowed_git_hosts,
         )
         self._env.selector = options.selector
+        self._cache.indexers.append(self._index_ingress)
         self._controllers = {
             INSTALLER: Controller(INSTALLER, self._reconciler(sites.WORK), self.progress),
             BACKUP: Controller(BACKUP, self._reconciler(backups.WORK), self.progress, _BACKUPS_AT_ONCE),
@@ -118,6 +120,7 @@ class Manager:
     def _start_watches(self, tasks: asyncio.TaskGroup) -> list[asyncio.Event]:
         """Starts every watch but kopf's. Returns an event for each kind, set once it is in the cache."""
         env, first_lists = self._env, []
+        tasks.create_task(side_watches.watch_references(env, kinds.INGRESS_CLASS, None))
         for namespace in self._scopes:
             for kind in (kinds.CONFIG_MAP, kinds.SECRET, kinds.SERVICE):
                 tasks.create_task(side_watches.watch_references(env, kind, namespace))
@@ -196,6 +199,11 @@ class Manager:
         for controller in self._controllers.values():
             controller.changed(ref, before, after)
         self._env.site_followers.changed(ref, after or before or {})
+
+    def _index_ingress(self, ref: Ref, before: Object | None, after: Object | None) -> None:
+        for other in self._env.ingress_hosts.changed(ref, before, after):
+            label = installer_label(self._cache.get(other) or {})
+            self._controllers[INSTALLER].wake_owners(other.namespace, label or "")
 
 
 async def _persist(deed: str, attempt: Callable[[], Awaitable[T]]) -> T:

@@ -29,8 +29,12 @@ async def watch_references(env: Environment, kind: Kind, namespace: str | None) 
                 env.api, kind, namespace, env.references.changed, env.references.catch_up, metadata_only=True
             )
         except ApiError as error:
-            log.warning("Can't watch %s: %s", kind.plural, error)
-            await asyncio.sleep(_SHORTEST_PAUSE)
+            # No Role grants the right to a kind that belongs to no namespace.
+            is_expected = error.code == 403 and not kind.namespaced
+            log.log(
+                logging.DEBUG if is_expected else logging.WARNING, "Can't watch %s: %s", kind.plural, error
+            )
+            await asyncio.sleep(_LONGEST_PAUSE if is_expected else _SHORTEST_PAUSE)
 
 
 async def watch_trial_pods(

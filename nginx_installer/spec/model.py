@@ -94,10 +94,17 @@ class Check(Part, frozen=True):
     body_contains: str = ""
 
 
+class Canary(Part, frozen=True):
+    duration: str = "2m"
+    min_requests: int = 50
+    when_unsure: str = "Promote"
+
+
 class Rollout(Part, frozen=True):
     drain_seconds: int | None = None
     checks: tuple[Check, ...] = ()
     promotion: str = "Automatic"
+    canary: Canary | None = None
     approve: str | None = None
     pin: str | None = None
     pin_may_open: str | None = None
@@ -371,9 +378,16 @@ class PodMonitor(Part, frozen=True):
 
 
 class Metrics(Part, frozen=True):
+    requests: bool = True
+    connections: bool = True
     pod_monitor: PodMonitor | None = None
     image: str = "docker.io/nginx/nginx-prometheus-exporter:1.5.1"
     resources: Native | None = None
+
+    @property
+    def port_names(self) -> list[str]:
+        """Those of the pods' ports that have metrics."""
+        return [name for name, is_on in (("metrics", self.connections), ("requests", self.requests)) if is_on]
 
 
 class HostAlias(Part, frozen=True):
@@ -494,6 +508,10 @@ class Spec(Part, frozen=True):
     def checks_to_ask(self) -> tuple[Check, ...]:
         """`rollout.checks`, or none in maintenance, where their 503 would hold back that very change."""
         return () if self.maintenance else self.rollout.checks
+
+    @property
+    def counts_requests(self) -> bool:
+        return bool(self.rollout.canary or (self.metrics and self.metrics.requests))
 
     @property
     def certificate_secrets(self) -> list[str]:

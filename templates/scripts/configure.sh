@@ -21,6 +21,7 @@ listen_tls() {
     if [ "$version" -ge 1025001 ]; then listen "$@" ssl; else listen "$@" ssl http2; fi
 }
 listen "$health_port" >listen-health.conf
+[ -z "${requests_port:-}" ] || listen "$requests_port" >listen-requests.conf
 listen "$http_port" >listen-http.conf
 listen "$http_port" default_server >listen-http-default.conf
 listen_tls "$https_port" >listen-https.conf

@@ -30,12 +30,14 @@ if [ -n "$prepare_by" ]; then
     wait $patience 2>/dev/null || true
 fi
 
+[ ! -e $installer/rotate-requests.sh ] || sh $installer/rotate-requests.sh start
 [ ! -e $installer/watch.sh ] || sh $installer/certificates.sh update >/dev/null || true
 
 # Whatever signal the image asks for, nginx gets the one on which it finishes its requests.
 nginx -c /etc/nginx/nginx.conf &
 master=$!
 [ ! -e $installer/watch.sh ] || sh $installer/watch.sh $master &
+[ ! -e $installer/rotate-requests.sh ] || sh $installer/rotate-requests.sh $master &
 trap 'kill -QUIT $master' TERM QUIT INT
 while true; do
     wait $master && code=0 || code=$?

@@ -29,6 +29,7 @@ KINDS += ["HorizontalPodAutoscaler", "PodDisruptionBudget", "NetworkPolicy"]
 STEERING = {"suspend", *(f"helm.{name}" for name in ("plainHTTP", "releaseName", "serviceAccountName"))}
 STEERING |= {f"rollout.{name}" for name in ("promotion", "approve", "pin", "pinMayOpen", "historyLimit")}
 STEERING |= {f"rollout.checks.{name}" for name in ("path", "host", "status", "bodyContains")}
+STEERING |= {f"rollout.canary.{name}" for name in ("duration", "minRequests", "whenUnsure")}
 STEERING |= {f"previews.{name}" for name in ("domain", "tlsSecretName", "basicAuth.secretName")}
 
 

@@ -4,13 +4,10 @@ import json
 import time
 
 import requests
-import yaml
 from prometheus_client.parser import text_string_to_metric_families
 
-from tests import servers
+from tests import prometheus
 from tests.certificates import Authority
-from tests.harness import tools
-from tests.harness.network import free_port
 from tests.harness.wait import until
 from tests.sites import KIND, gone, install, not_ready, replaced, secret, site
 
@@ -60,29 +57,8 @@ def test_metrics_and_json_logs(ns, stopped_operator):
 
 
 def test_every_query_of_the_dashboard_has_data(ns, operator, tmp_path):
-    chart = [
-        "template",
-        "deploy/chart",
-        "--set=grafanaDashboard.enabled=true",
-        "--show-only=templates/monitoring.yaml",
-    ]
-    dashboard = json.loads(yaml.safe_load(ns.helm(*chart).stdout)["data"]["nginx-installer.json"])
-    queries = [target["expr"] for panel in dashboard["panels"] for target in panel["targets"]]
+    queries = prometheus.queries_of("nginx-installer.json")
     assert len(queries) == 10
-
-    job = {"job_name": "operator", "static_configs": [{"targets": [operator.url.removeprefix("http://")]}]}
-    (tmp_path / "prometheus.yml").write_text(
-        json.dumps({"global": {"scrape_interval": "1s"}, "scrape_configs": [job]})
-    )
-    port = free_port()
-    command = [tools.prometheus(), f"--web.listen-address=127.0.0.1:{port}"]
-
-    def has_data(query):
-        parameters = {"query": query.replace("$__rate_interval", "1m")}
-        answer = requests.get(f"http://127.0.0.1:{port}/api/v1/query", parameters, timeout=10)
-        assert answer.ok and answer.json()["data"]["result"], f"{query}: {answer.text}"
-        return True
-
-    with servers.program(tmp_path / "log", "127.0.0.1", port, *command, cwd=tmp_path):
+    with prometheus.scraping(operator.url.removeprefix("http://"), tmp_path) as answer:
         a_little_of_everything(ns)
-        until(lambda: all(map(has_data, queries)))
+        until(lambda: all(map(answer, queries)))

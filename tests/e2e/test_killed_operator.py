@@ -6,10 +6,12 @@ import pytest
 
 from tests.fault_proxy import LOSE_REPLY
 from tests.harness.wait import until
-from tests.load import no_request_lost
+from tests.load import no_request_lost, visitors
 from tests.sites import (
     EXPOSED,
     KIND,
+    address,
+    canary_pods,
     conditions,
     expose,
     get,
@@ -111,3 +113,23 @@ def test_a_trial_a_promotion_and_a_change_in_place(ns, ngi, outside):
     ns.delete("Pod", pod["metadata"]["name"])
     until(lambda: ns.get("Pod", pod["metadata"]["name"]) is None)
     serves(ns, "fine two")
+
+
+def test_a_canary_that_fails_and_one_that_passes(ns, outside):
+    def spec(text, code, duration):
+        routes = [{"path": "/api", "respond": {"code": code}}]
+        rollout = {"canary": {"duration": duration, "minRequests": 5}}
+        return {"rollout": rollout, "content": page(text), "routes": routes}
+
+    port = expose(ns, **spec("one", 200, "10m"))["status"]["nodePort"]
+    serves(ns, "one")
+    outside.proxy.verdict = outside.verdict
+    with no_request_lost(ns.cluster.node_ip, port, gently=True), visitors(address(ns) + "/api"):
+        ns.apply(site(service=EXPOSED, **spec("two", 500, "10m")))
+        outside.reach("CanaryFailed")
+        until(lambda: not canary_pods(ns))
+        ns.apply(site(service=EXPOSED, **spec("three", 200, "5s")))
+        outside.reach("RolledOut")
+    verdicts = [(each["state"], each.get("canary", "")[:6]) for each in history(ns).values()]
+    assert verdicts == [("Serving", "Passed"), ("Failed", "Failed"), ("Superseded", "")]
+    assert outside.deaths > 10

@@ -1,4 +1,4 @@
-"""Trials, promotions, changes in place, rollbacks and backups, at random among faults and under load."""
+"""Trials, promotions, canaries, changes in place, rollbacks and backups, among faults and under load."""
 
 import itertools
 import random
@@ -10,12 +10,15 @@ from tests.backups import BACKUP, backup, says
 from tests.harness.wait import until
 from tests.load import no_request_lost
 from tests.sites import (
+    CANARY,
     EXPOSED,
     KIND,
     LABEL,
+    canary_pods,
     conditions,
     expose,
     get,
+    history,
     not_ready,
     page,
     pods,
@@ -47,8 +50,9 @@ class Shop:
 
     def _spec(self, directive="gzip"):
         checks = [{"path": "/", "bodyContains": "fine"}]
+        canary = {"duration": "3s", "minRequests": 5}
         return {
-            "rollout": {"inPlace": self.in_place, "promotion": "Manual", "checks": checks},
+            "rollout": {"inPlace": self.in_place, "promotion": "Manual", "checks": checks, "canary": canary},
             "content": page(self.text),
             "config": {"server": f"add_header X-Set {self.header}; {directive} on;"},
         }
@@ -127,6 +131,7 @@ def test_a_random_walk_over_changes(ns, ngi, operator_outside, s3, pytestconfig)
         lambda: ngi("resume", "shop"): 2,
         while_watches_flow(shop.start_a_backup): 1,
         lambda: shop.delete_one(trial_pods(ns)): 1,
+        lambda: shop.delete_one(canary_pods(ns) + ns.list("Deployment", CANARY)): 1,
         lambda: shop.delete_one(ns.list("ConfigMap", f"{LABEL}=shop")): 1,
         shop.damage_the_backup: 1,
     }
@@ -137,6 +142,8 @@ def test_a_random_walk_over_changes(ns, ngi, operator_outside, s3, pytestconfig)
             walk(dice, operator, proxy, moves, min(STEPS_OF_A_LEG, steps - taken))
             shop.comes_to_serve_its_spec()
         assert load.bodies.keys() <= shop.approved
+        verdicts = {each.get("canary", "").partition(":")[0] for each in history(ns).values()}
+        assert "Failed" not in verdicts and verdicts & {"Passed", "Unsure"}
         until(lambda: all(job["status"].get("succeeded") for job in ns.list("Job")))
 
     last_run = ngi("backup", "shop")

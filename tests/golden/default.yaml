@@ -22,6 +22,7 @@ data:
         if [ "$version" -ge 1025001 ]; then listen "$@" ssl; else listen "$@" ssl http2; fi
     }
     listen "$health_port" >listen-health.conf
+    [ -z "${requests_port:-}" ] || listen "$requests_port" >listen-requests.conf
     listen "$http_port" >listen-http.conf
     listen "$http_port" default_server >listen-http-default.conf
     listen_tls "$https_port" >listen-https.conf
@@ -585,10 +586,12 @@ data:
         } &
         wait $patience 2>/dev/null || true
     fi
+    [ ! -e $installer/rotate-requests.sh ] || sh $installer/rotate-requests.sh start
     [ ! -e $installer/watch.sh ] || sh $installer/certificates.sh update >/dev/null || true
     nginx -c /etc/nginx/nginx.conf &
     master=$!
     [ ! -e $installer/watch.sh ] || sh $installer/watch.sh $master &
+    [ ! -e $installer/rotate-requests.sh ] || sh $installer/rotate-requests.sh $master &
     trap 'kill -QUIT $master' TERM QUIT INT
     while true; do
         wait $master && code=0 || code=$?
@@ -602,7 +605,7 @@ metadata:
     app.kubernetes.io/managed-by: nginx-installer
     app.kubernetes.io/name: nginx
     nginxinstaller.dev/installer: shop
-  name: shop-0431d7af09
+  name: shop-7d760b931e
   namespace: sites
 ---
 apiVersion: apps/v1
@@ -632,7 +635,7 @@ spec:
       annotations:
         cluster-autoscaler.kubernetes.io/safe-to-evict: 'true'
         kubectl.kubernetes.io/default-container: nginx
-        nginxinstaller.dev/revision: 0431d7af09
+        nginxinstaller.dev/revision: 7d760b931e
       labels:
         app.kubernetes.io/instance: shop
         app.kubernetes.io/managed-by: nginx-installer
@@ -770,7 +773,7 @@ spec:
       - emptyDir: {}
         name: nginx-log
       - configMap:
-          name: shop-0431d7af09
+          name: shop-7d760b931e
         name: nginx-config
       - emptyDir: {}
         name: nginx-installer-files

@@ -111,6 +111,7 @@ data:
         if [ "$version" -ge 1025001 ]; then listen "$@" ssl; else listen "$@" ssl http2; fi
     }
     listen "$health_port" >listen-health.conf
+    [ -z "${requests_port:-}" ] || listen "$requests_port" >listen-requests.conf
     listen "$http_port" >listen-http.conf
     listen "$http_port" default_server >listen-http-default.conf
     listen_tls "$https_port" >listen-https.conf
@@ -871,10 +872,12 @@ data:
         } &
         wait $patience 2>/dev/null || true
     fi
+    [ ! -e $installer/rotate-requests.sh ] || sh $installer/rotate-requests.sh start
     [ ! -e $installer/watch.sh ] || sh $installer/certificates.sh update >/dev/null || true
     nginx -c /etc/nginx/nginx.conf &
     master=$!
     [ ! -e $installer/watch.sh ] || sh $installer/watch.sh $master &
+    [ ! -e $installer/rotate-requests.sh ] || sh $installer/rotate-requests.sh $master &
     trap 'kill -QUIT $master' TERM QUIT INT
     while true; do
         wait $master && code=0 || code=$?
@@ -888,7 +891,7 @@ metadata:
     app.kubernetes.io/managed-by: nginx-installer
     app.kubernetes.io/name: nginx
     nginxinstaller.dev/installer: shop
-  name: shop-3dcc776d97
+  name: shop-af9632f1e0
   namespace: sites
 ---
 apiVersion: apps/v1
@@ -918,7 +921,7 @@ spec:
       annotations:
         cluster-autoscaler.kubernetes.io/safe-to-evict: 'true'
         kubectl.kubernetes.io/default-container: nginx
-        nginxinstaller.dev/revision: 3dcc776d97
+        nginxinstaller.dev/revision: af9632f1e0
       labels:
         app.kubernetes.io/instance: shop
         app.kubernetes.io/managed-by: nginx-installer
@@ -1184,7 +1187,7 @@ spec:
       - emptyDir: {}
         name: nginx-log
       - configMap:
-          name: shop-3dcc776d97
+          name: shop-af9632f1e0
         name: nginx-config
       - emptyDir: {}
         name: content
@@ -1193,7 +1196,7 @@ spec:
       - emptyDir: {}
         name: nginx-installer-files
       - configMap:
-          name: shop-3dcc776d97.trial
+          name: shop-af9632f1e0.trial
           optional: true
         name: nginx-installer-trial
 ---

@@ -35,6 +35,7 @@ data:
         if [ "$version" -ge 1025001 ]; then listen "$@" ssl; else listen "$@" ssl http2; fi
     }
     listen "$health_port" >listen-health.conf
+    [ -z "${requests_port:-}" ] || listen "$requests_port" >listen-requests.conf
     listen "$http_port" >listen-http.conf
     listen "$http_port" default_server >listen-http-default.conf
     listen_tls "$https_port" >listen-https.conf
@@ -564,10 +565,12 @@ data:
         } &
         wait $patience 2>/dev/null || true
     fi
+    [ ! -e $installer/rotate-requests.sh ] || sh $installer/rotate-requests.sh start
     [ ! -e $installer/watch.sh ] || sh $installer/certificates.sh update >/dev/null || true
     nginx -c /etc/nginx/nginx.conf &
     master=$!
     [ ! -e $installer/watch.sh ] || sh $installer/watch.sh $master &
+    [ ! -e $installer/rotate-requests.sh ] || sh $installer/rotate-requests.sh $master &
     trap 'kill -QUIT $master' TERM QUIT INT
     while true; do
         wait $master && code=0 || code=$?
@@ -582,7 +585,7 @@ metadata:
     app.kubernetes.io/managed-by: nginx-installer
     app.kubernetes.io/name: nginx
     nginxinstaller.dev/installer: shop
-  name: shop-8ce324067b
+  name: shop-79b08e89d1
   namespace: sites
 ---
 apiVersion: apps/v1
@@ -612,7 +615,7 @@ spec:
       annotations:
         cluster-autoscaler.kubernetes.io/safe-to-evict: 'true'
         kubectl.kubernetes.io/default-container: nginx
-        nginxinstaller.dev/revision: 8ce324067b
+        nginxinstaller.dev/revision: 79b08e89d1
       labels:
         app.kubernetes.io/instance: shop
         app.kubernetes.io/managed-by: nginx-installer
@@ -753,13 +756,13 @@ spec:
       - emptyDir: {}
         name: nginx-log
       - configMap:
-          name: shop-8ce324067b
+          name: shop-79b08e89d1
         name: nginx-config
       - configMap:
           items:
           - key: own-0-a.conf.link
             path: a.conf
-          name: shop-8ce324067b
+          name: shop-79b08e89d1
         name: nginx-conf-d
       - emptyDir: {}
         name: nginx-installer-files

@@ -75,6 +75,7 @@ data:
         if [ "$version" -ge 1025001 ]; then listen "$@" ssl; else listen "$@" ssl http2; fi
     }
     listen "$health_port" >listen-health.conf
+    [ -z "${requests_port:-}" ] || listen "$requests_port" >listen-requests.conf
     listen "$http_port" >listen-http.conf
     listen "$http_port" default_server >listen-http-default.conf
     listen_tls "$https_port" >listen-https.conf
@@ -167,6 +168,119 @@ data:
         shift 6
     done' sh
     { tr '\n' '\0' <"$work/parts" | xargs -0 cat && head -c 1536 /dev/zero; } | tar -x -f - -C "$target"
+  count-requests.awk: |
+    BEGIN {
+        FS = "\t"
+        REQUESTS = "nginx_installer_site_requests_total"
+        DURATION = "nginx_installer_site_request_duration_seconds"
+        BYTES = "nginx_installer_site_response_bytes_total"
+        BUCKETS = split("0.001 0.005 0.01 0.025 0.05 0.1 0.25 0.5 1 2.5 5 10 +Inf", bound, " ")
+        KNOWN_CODES = "^(101|20[0-8]|30[0-478]|40[0-9]|41[0-8]|42[1-9]|431|444|451|49[4-9]|50[0-8]|511)$"
+        SECONDS_TO_KEEP_A_REVISION = 3600
+    }
+    {
+        alike[$2]++
+        sizes[$2] += $1
+        characters += length($0)
+    }
+    END {
+        if ($0 !~ /\.$/) exit 1
+        alike[$2]--
+        sizes[$2] -= $1
+        offset += characters - length($0) + NR - 1
+        read_metrics()
+        for (line in alike) if (alike[line]) count(line, alike[line], sizes[line])
+        write_metrics()
+        report()
+    }
+    function read_metrics(    line, word, family) {
+        while ((getline line <"metrics") > 0) {
+            split(line, word, " ")
+            if (word[2] == "seen") seen[word[3]] = word[4]
+            if (word[2] == "TYPE") family = word[3]
+            if (word[1] != "#" && match(line, / [^ ]*$/)) add(family, substr(line, 1, RSTART - 1), substr(line, RSTART + 1))
+        }
+    }
+    function add(family, series, amount) {
+        if (!(series in total)) in_order[family, ++members[family]] = series
+        total[series] += amount
+    }
+    function count(line, requests, size,    word, time, seconds, code, revision, place, labels, row, i, bucket) {
+        if (!match(line, /^[-0-9T:+]+ [0-9]+\.[0-9]+ [0-9][0-9][0-9] [0-9a-f]+ /) || line !~ /[?]$/) return
+        place = substr(line, RLENGTH + 1, length(line) - RLENGTH - 1)
+        split(line, word, " ")
+        time = word[1]; seconds = word[2] + 0; code = word[3] ""; revision = word[4] ""
+        if (code !~ KNOWN_CODES) code = substr(code, 1, 1) "xx"
+        labels = "{host=\"" substr(place, 1, index(place, "/") - 1) "\",route=\"" substr(place, index(place, "/")) "\""
+        seen[revision] = now
+        add(REQUESTS, REQUESTS labels ",code=\"" code "\",revision=\"" revision "\"}", requests)
+        add(BYTES, BYTES labels "}", size)
+        row = time " " revision SUBSEP place
+        row_requests[row] += requests
+        if (code == "404") row_not_found[row] += requests
+        if (code ~ /^5/) row_errors[row] += requests
+        if (code == "101") return
+        for (bucket = 1; bucket < BUCKETS && seconds > bound[bucket] + 0; bucket++) continue
+        for (i = 1; i <= BUCKETS; i++) add(DURATION, DURATION "_bucket" labels ",le=\"" bound[i] "\"}", i < bucket ? 0 : requests)
+        add(DURATION, DURATION "_sum" labels "}", seconds * requests)
+        add(DURATION, DURATION "_count" labels "}", requests)
+        row_bucket[row, bucket] += requests
+    }
+    function write_metrics(    revision) {
+        printf "# read %s %.0f %s\n", number, offset, batch >"next-metrics"
+        for (revision in seen) if (is_recent(revision)) print "# seen " revision " " seen[revision] >"next-metrics"
+        write_family(REQUESTS, "counter", "Requests that nginx has answered")
+        write_family(DURATION, "histogram", "From the first byte of a request to the last of its response")
+        write_family(BYTES, "counter", "Bytes in the bodies of responses")
+        if (close("next-metrics")) exit 1
+    }
+    function is_recent(revision) {
+        return now - seen[revision] < SECONDS_TO_KEEP_A_REVISION
+    }
+    function write_family(family, type, help,    i, series) {
+        print "# HELP " family " " help "\n# TYPE " family " " type >"next-metrics"
+        for (i = 1; i <= members[family]; i++) {
+            series = in_order[family, i]
+            if (match(series, /revision="[0-9a-f]*"[}]$/) && !is_recent(substr(series, RSTART + 10, RLENGTH - 12))) continue
+            printf (series ~ /^[a-z_]*_sum/ ? "%s %.3f\n" : "%s %.0f\n"), series, total[series] >"next-metrics"
+        }
+    }
+    function report(    row, half, buckets, i) {
+        printf "%s", batch
+        for (row in row_requests) {
+            split(row, half, SUBSEP)
+            buckets = ""
+            for (i = 1; i <= BUCKETS; i++) if ((row, i) in row_bucket) buckets = buckets "," bound[i] ":" row_bucket[row, i]
+            printf "\t%s %d %d %d %s %s", half[1], row_requests[row], row_not_found[row], row_errors[row], substr(buckets, 2), half[2]
+        }
+        printf "\n"
+    }
+  count-requests.sh: |
+    set -u
+    umask 022
+    export LC_ALL=C
+    program=${0%/*}/count-requests.awk
+    cd /var/cache/nginx-installer-requests || exit 1
+    trap 'exit 0' TERM QUIT INT
+    catch_up() {
+        number=${1%.*}
+        read -r _ _ last_number offset batch <metrics
+        [ "$number" = "$last_number" ] || offset=0
+        size_and_time=$(stat -c '%s %Y' "$1" 2>/dev/null) || return 1
+        [ "${size_and_time% *}" -gt "$offset" ] || return 0
+        { tail -c +$((offset + 1)) "$1" 2>/dev/null && echo . || echo incomplete; } |
+            awk -v number="$number" -v offset="$offset" -v batch=$((batch + 1)) -v now="${size_and_time#* }" \
+                -f "$program" && mv -f next-metrics metrics
+    }
+    [ -s metrics ] || echo "# read 0 0 0" >metrics
+    while true; do
+        for file in [0-9]*; do
+            if ! catch_up "$file" || [ "${file#*.}" != closed ]; then break; fi
+            rm -f "$file"
+        done
+        sleep 1 &
+        wait $!
+    done
   mime.types: |
     text/html html;
     text/html htm;
@@ -385,6 +499,8 @@ data:
         ssl_protocols TLSv1.2 TLSv1.3;
         ssl_session_cache shared:installer:2m;
         include /tmp/nginx-installer/mime-types.conf;
+        log_format ngi_requests escape=json "$body_bytes_sent\t$time_iso8601 $request_time $status ${ngi_revision} $ngi_counted_route?";
+        access_log /var/cache/nginx-installer-requests/log ngi_requests buffer=32k flush=200ms;
         charset_types text/calendar text/css text/csv text/javascript text/markdown text/mathml text/mdx text/n3 text/plain text/tab-separated-values text/turtle text/vcard text/vnd.sun.j2me.app-descriptor text/vnd.wap.wml text/vtt text/x-bibtex text/x-component text/x-opml text/x-rst text/xml application/javascript application/rss+xml application/yaml application/toml;
         open_file_cache max=1000 inactive=20s;
         open_file_cache_valid 0;
@@ -393,6 +509,7 @@ data:
             include /tmp/nginx-installer/listen-https-default.conf;
             ssl_certificate /etc/nginx/tls/a/tls.crt;
             ssl_certificate_key /etc/nginx/tls/a/tls.key;
+            set $ngi_unused $ngi_first_path;
             if ($ngi_needs_https) {
                 rewrite ^ "/#to-https" last;
             }
@@ -553,7 +670,24 @@ data:
                 return 404;
             }
         }
+        server {
+            include /tmp/nginx-installer/listen-requests.conf;
+            access_log off;
+            location = /metrics {
+                root /var/cache/nginx-installer-requests;
+                default_type "text/plain; version=0.0.4";
+                open_file_cache off;
+                satisfy any;
+                allow all;
+            }
+            location / {
+                return 404;
+            }
+        }
         include /tmp/nginx-installer/pools.conf;
+        map $uri $ngi_first_path {
+            default $uri;
+        }
         geo $ngi_cluster_domain {
             include /tmp/nginx-installer/cluster-domain.conf;
         }
@@ -707,6 +841,14 @@ data:
             volatile;
             ~^/var/cache/nginx-installer/ "";
             default $sent_http_last_modified;
+        }
+        geo $ngi_revision {
+            include /etc/nginx/installer/revision.conf;
+        }
+        map $ngi_first_path $ngi_counted_route {
+            volatile;
+            default /;
+            "~^(/a|/b)(?:\z|/)" $1;
         }
         map $proxy_host $ngi_proxy_host {
             volatile;
@@ -867,6 +1009,46 @@ data:
     exec <>"$1/reports"
     cat "$1/last-report" 2>/dev/null || true
     while read -r line; do printf '%s\n' "$line"; done
+  revision.conf: |
+    default e9062a86dd;
+  rotate-requests.sh: |
+    set -u
+    cd -P /var/cache/nginx-installer-requests || exit 1
+    large_bytes=2097152
+    most_unread_files=32
+    begin_a_file() {
+        last=$(readlink log || echo 1000000000.open)
+        next=$((${last%.open} + 1)).open
+        touch "$next" && ln -sf "$next" next-log && mv -f next-log log
+    }
+    is_open() {
+        ls -l /proc/[0-9]*/fd 2>/dev/null | grep -qF "$PWD/$1"
+    }
+    close_earlier_files() {
+        for file in *.open; do
+            [ "$file" = "$next" ] || is_open "$file" || mv "$file" "${file%.open}.closed"
+        done
+    }
+    drop_unread_files() {
+        set -- *.closed
+        [ $# -gt $most_unread_files ] || return 0
+        echo "nginx-installer: the request counter is too far behind, so some requests are not counted" >&2
+        rm -f "$1"
+    }
+    if [ "$1" = start ]; then
+        begin_a_file && close_earlier_files
+        exit
+    fi
+    master=$1 next=$(readlink log)
+    while kill -0 "$master" 2>/dev/null; do
+        if [ "$(stat -c %s "$next")" -ge $large_bytes ] && begin_a_file; then
+            kill -USR1 "$master"
+            sleep 0.1
+        fi
+        close_earlier_files
+        drop_unread_files
+        sleep 1
+    done
   running-nginx.sh: |
     live=/etc/nginx-installer/live
     work=/etc/nginx-installer/work
@@ -939,6 +1121,7 @@ data:
     has_cpu_limit=''
     prepare_by=copy
     other_volumes=''
+    requests_port=9114
   start.sh: |
     set -eu
     installer=/etc/nginx/installer
@@ -960,10 +1143,12 @@ data:
         } &
         wait $patience 2>/dev/null || true
     fi
+    [ ! -e $installer/rotate-requests.sh ] || sh $installer/rotate-requests.sh start
     [ ! -e $installer/watch.sh ] || sh $installer/certificates.sh update >/dev/null || true
     nginx -c /etc/nginx/nginx.conf &
     master=$!
     [ ! -e $installer/watch.sh ] || sh $installer/watch.sh $master &
+    [ ! -e $installer/rotate-requests.sh ] || sh $installer/rotate-requests.sh $master &
     trap 'kill -QUIT $master' TERM QUIT INT
     while true; do
         wait $master && code=0 || code=$?
@@ -1020,7 +1205,7 @@ metadata:
     app.kubernetes.io/managed-by: nginx-installer
     app.kubernetes.io/name: nginx
     nginxinstaller.dev/installer: shop
-  name: shop-f21b77baf8
+  name: shop-e9062a86dd
   namespace: sites
 ---
 apiVersion: v1
@@ -1034,7 +1219,7 @@ metadata:
     app.kubernetes.io/managed-by: nginx-installer
     app.kubernetes.io/name: nginx
     nginxinstaller.dev/installer: shop
-  name: shop-f21b77baf8.content
+  name: shop-e9062a86dd.content
   namespace: sites
 ---
 apiVersion: apps/v1
@@ -1064,7 +1249,7 @@ spec:
       annotations:
         cluster-autoscaler.kubernetes.io/safe-to-evict: 'true'
         kubectl.kubernetes.io/default-container: nginx
-        nginxinstaller.dev/revision: f21b77baf8
+        nginxinstaller.dev/revision: e9062a86dd
       labels:
         app.kubernetes.io/instance: shop
         app.kubernetes.io/managed-by: nginx-installer
@@ -1128,6 +1313,9 @@ spec:
         - containerPort: 443
           name: https
           protocol: TCP
+        - containerPort: 9114
+          name: requests
+          protocol: TCP
         readinessProbe:
           httpGet:
             path: /healthz
@@ -1181,6 +1369,8 @@ spec:
           name: nginx-installer-files
         - mountPath: /etc/nginx-installer/work
           name: nginx-installer-work
+        - mountPath: /var/cache/nginx-installer-requests
+          name: nginx-installer-requests
       - args:
         - --nginx.scrape-uri=http://127.0.0.1:18080/stub_status
         image: docker.io/nginx/nginx-prometheus-exporter:1.5.1
@@ -1227,6 +1417,32 @@ spec:
           readOnly: true
         - mountPath: /etc/nginx-installer/work
           name: nginx-installer-work
+      - command:
+        - sh
+        - /etc/nginx/installer/count-requests.sh
+        image: docker.io/library/nginx:stable-alpine
+        lifecycle:
+          preStop:
+            sleep:
+              seconds: 5
+        name: request-counter
+        resources:
+          requests:
+            cpu: 5m
+            memory: 4Mi
+        securityContext:
+          allowPrivilegeEscalation: false
+          capabilities:
+            drop:
+            - ALL
+          readOnlyRootFilesystem: true
+        terminationMessagePolicy: FallbackToLogsOnError
+        volumeMounts:
+        - mountPath: /etc/nginx/installer
+          name: nginx-config
+          readOnly: true
+        - mountPath: /var/cache/nginx-installer-requests
+          name: nginx-installer-requests
       enableServiceLinks: false
       securityContext:
         runAsGroup: 101
@@ -1264,7 +1480,7 @@ spec:
       - emptyDir: {}
         name: nginx-log
       - configMap:
-          name: shop-f21b77baf8
+          name: shop-e9062a86dd
         name: nginx-config
       - name: nginx-tls
         projected:
@@ -1305,12 +1521,14 @@ spec:
           items:
           - key: file-0
             path: index.html
-          name: shop-f21b77baf8.content
+          name: shop-e9062a86dd.content
         name: content
       - emptyDir: {}
         name: nginx-installer-files
       - emptyDir: {}
         name: nginx-installer-work
+      - emptyDir: {}
+        name: nginx-installer-requests
 ---
 apiVersion: v1
 kind: Service

@@ -49,13 +49,21 @@ class Stage:
         print(f"$ {command}")
         subprocess.run(command, shell=True, check=True, env=env or self.cluster.env(), cwd=ROOT, timeout=300)
 
+    def patch(self, **spec: object) -> None:
+        self.show(f"kubectl patch ngi/shop --type=merge -p '{json.dumps({'spec': spec})}'")
+
+    def curl_command(self, *paths: str, options: str, port: int = 30080) -> tuple[str, dict[str, str]]:
+        """The command that asks a node port for these paths, and its environment."""
+        facts = self.cluster.facts
+        urls = " ".join(f"http://{facts['node_ip']}:{port}{path}" for path in paths)
+        command = f"curl {options} -m 5 {urls}"
+        if self.cluster.shares_our_network:
+            return command, self.cluster.env()
+        # Docker Desktop is a context in the user's own settings, which the cluster's environment hides.
+        return f"docker exec {node_container(facts['kind_name'])} {command}", dict(os.environ)
+
     def curl(self, port: int = 30080) -> None:
-        facts, env = self.cluster.facts, self.cluster.env()
-        command = f"curl -fsS -m 5 http://{facts['node_ip']}:{port}"
-        if not self.cluster.shares_our_network:
-            command = f"docker exec {node_container(facts['kind_name'])} {command}"
-            # Docker Desktop is a context in the user's own settings, which the cluster's environment hides.
-            env = dict(os.environ)
+        command, env = self.curl_command("", options="-fsS", port=port)
         # kube-proxy opens the node port a moment after the pods are ready.
         until(lambda: run(*command.split(), env=env))
         self.show(f"{command} | grep -i '<h1'", env)
@@ -128,18 +136,14 @@ def break_it(stage: Stage) -> None:
 
 def check_and_roll_back(stage: Stage) -> None:
     """A change that answers wrongly fails its check, and a published folder can be undone"""
-
-    def patch(**spec: object) -> None:
-        stage.show(f"kubectl patch ngi/shop --type=merge -p '{json.dumps({'spec': spec})}'")
-
-    patch(rollout={"checks": [{"path": "/", "bodyContains": "<h1"}]})
+    stage.patch(rollout={"checks": [{"path": "/", "bodyContains": "<h1"}]})
     stage.say("nginx accepts this route, and the pod would be Ready.")
-    patch(routes=[{"path": "/", "respond": {"code": 500, "body": "oops"}}])
+    stage.patch(routes=[{"path": "/", "respond": {"code": 500, "body": "oops"}}])
     stage.show("kubectl wait --for=condition=Stalled ngi/shop --timeout=90s")
     stage.show("""kubectl get ngi/shop -o jsonpath='{.status.conditions[0].message}{"\\n"}'""")
     stage.curl()
     stage.say("A folder is published in one command. It passes, and is then regretted.")
-    patch(routes=None)
+    stage.patch(routes=None)
     with tempfile.TemporaryDirectory() as folder:
         stage.show(f"echo '<h1>Everything is free</h1>' > {folder}/index.html")
         stage.show(f"{CLI} publish {folder} shop --message 'The big sale'")
@@ -147,6 +151,29 @@ def check_and_roll_back(stage: Stage) -> None:
     stage.show(f"{CLI} history shop")
     stage.show(f"{CLI} rollback shop")
     stage.wait_until_ready()
+    stage.curl()
+
+
+def canary(stage: Stage) -> None:
+    """Visitors judge a change that no check asks about"""
+    stage.show(f"{CLI} resume shop")
+    stage.patch(rollout={"canary": {"duration": "1m"}})
+    stage.wait_until_ready()
+    stage.say("The check of / passes. One pod then shares the traffic, and its /cart fails.")
+    stage.patch(routes=[{"path": "/cart", "respond": {"code": 500}}])
+    until(lambda: "shares the traffic" in str(stage.api.get("NginxInstaller", "shop")))
+
+    def visit_until(path: str, is_done: Callable[[], object]) -> None:
+        command, env = stage.curl_command(*[path] * 20, options="-s -H Connection:close")
+        until(lambda: run(*command.split(), env=env, check=False) and is_done())
+
+    visit_until(
+        "/", lambda: "(canary)" in run(CLI, "traffic", "shop", env=stage.cluster.env(), cwd=ROOT).stdout
+    )
+    stage.show(f"{CLI} traffic shop")
+    visit_until("/cart", lambda: "CanaryFailed" in str(stage.api.get("NginxInstaller", "shop")))
+    stage.show("""kubectl get ngi/shop -o jsonpath='{.status.conditions[0].message}{"\\n"}'""")
+    stage.show(f"{CLI} history shop")
     stage.curl()
 
 
@@ -167,10 +194,8 @@ def back_up_and_restore(stage: Stage) -> None:
             stage.show(f"cat {file}")
             stage.show(f"kubectl apply --namespace {namespace} -f {file}")
 
-        stage.say("A backup saves the spec, so the rollback is first made part of it.")
-        stage.show(
-            """kubectl patch ngi/shop --type=merge -p '{"spec": {"content": null, "rollout": null}}'"""
-        )
+        stage.say("A backup saves the spec, so the failed change is first taken back.")
+        stage.patch(content=None, rollout=None, routes=None)
         stage.wait_until_ready()
         apply("default", backup(repository.spec, schedule="0 3 * * *"))
         stage.show(f"{CLI} backup shop")
@@ -213,6 +238,7 @@ CHAPTERS: list[Callable[[Stage], None]] = [
     heal,
     break_it,
     check_and_roll_back,
+    canary,
     back_up_and_restore,
     uninstall,
     helm,

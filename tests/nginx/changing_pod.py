@@ -22,6 +22,10 @@ class ChangingPod(Pod):
         super().__init__(root, {**spec, "rollout": {"inPlace": True}}, objects, program=program)
 
     @property
+    def _scripts(self):
+        return self.path(f"{_HOME}/scripts")
+
+    @property
     def _work(self):
         return self.path("/etc/nginx/.in-place")
 

@@ -13,7 +13,7 @@ import signal
 import socket
 from datetime import UTC, datetime
 
-from nginx_installer.engines.nginx.places import HEALTH_PORT, WEB_ROOT
+from nginx_installer.engines.nginx.places import HEALTH_PORT, REQUESTS, REQUESTS_PORT, WEB_ROOT
 from nginx_installer.engines.templates import render
 from nginx_installer.engines.templates.credentials import names, updating
 from nginx_installer.engines.templates.credentials.secret import Credentials
@@ -23,7 +23,7 @@ from nginx_installer.kube.references import data_of
 from nginx_installer.spec.site import parse
 from tests.harness import tools
 from tests.harness.network import free_port
-from tests.harness.shell import spawn
+from tests.harness.shell import run, spawn
 from tests.harness.wait import until
 from tests.kubelet_volumes import files_in
 
@@ -49,14 +49,24 @@ def inputs_of(objects, rule_files=None):
     return Inputs(found, rule_files=rule_files or {})
 
 
+def busybox_programs(folder):
+    program = next(tools.runtime().glob("root/**/bin/busybox"))
+    folder.mkdir()
+    for name in run(program, "--list").stdout.split():
+        (folder / name).symlink_to(program)
+    return folder
+
+
 class Pod:
     def __init__(self, root, spec, objects=(), web_root=None, program=None, env=None, rule_files=None):
         """`web_root` has the files of an image or a claim, and `objects` are what the spec refers to."""
         self.root, self.port, self.log = root, free_port(), root / "log"
+        self.counter_log = root / "counter-log"
         self.web_root = self.path(WEB_ROOT)
         self._program, self._env, self._health_port = program or tools.nginx(), env or {}, free_port()
         spec = {**spec, "config": {**spec.get("config", {}), "port": self.port}}
         spec["config"] |= {"httpsPort": free_port()} if "tls" in spec else {}
+        self.requests_port = free_port() if "metrics" in spec else 0
         self.https_port = spec["config"].get("httpsPort")
         site = parse({"metadata": {"name": "shop", "namespace": "sites"}, "spec": spec})
         self.spec, self.credentials, self._serials = site.spec, Credentials(), itertools.count()
@@ -88,6 +98,10 @@ class Pod:
         return reported == version and report != "busy" and report.strip()
 
     @property
+    def _scripts(self):
+        return self.path("/etc/nginx/installer")
+
+    @property
     def _work(self):
         return self.path("/etc/nginx-installer/work")
 
@@ -104,6 +118,7 @@ class Pod:
             "/var/log/nginx",
             "/var/cache/nginx",
             "/var/cache/nginx-installer",
+            REQUESTS,
             WEB_ROOT,
         ):
             self.path(folder).mkdir(parents=True)
@@ -120,7 +135,7 @@ class Pod:
     def _mount(self, revision, objects):
         stored = {
             **{obj["metadata"]["name"]: data_of(obj) for obj in objects if obj["kind"] == "Secret"},
-            "<config>": {key: self._moved(data) for key, data in revision.config.items()},
+            "<config>": {key: self._moved(data) for key, data in revision.config_for_pods().items()},
             "<content>": revision.content,
             "shop.credentials": self.credentials.as_data(),
         }
@@ -159,6 +174,7 @@ class Pod:
         # As root, nginx would run its workers as nobody, who can't enter the test's folder.
         if os.getuid() == 0:
             data = re.sub(rb"(?m)^user [^;]+;", b"", data).replace(b"daemon off;", b"daemon off; user root;")
+        data = data.replace(b"requests_port=%d" % REQUESTS_PORT, b"requests_port=%d" % self.requests_port)
         return data.replace(b"health_port=%d" % HEALTH_PORT, b"health_port=%d" % self._health_port)
 
     @contextlib.contextmanager
@@ -184,6 +200,19 @@ class Pod:
         finally:
             with contextlib.suppress(ProcessLookupError):
                 os.killpg(process.pid, signal.SIGKILL)
+            process.wait()
+
+    @contextlib.contextmanager
+    def counting(self):
+        """Runs the container that counts requests. Its log is `counter_log`."""
+        script = self._scripts / "count-requests.sh"
+        process = spawn(
+            self.counter_log, "sh", script, env={**os.environ, **self._env}, start_new_session=True
+        )
+        try:
+            yield process
+        finally:
+            os.killpg(process.pid, signal.SIGKILL)
             process.wait()
 
     def connect(self):

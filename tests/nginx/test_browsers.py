@@ -8,11 +8,9 @@ from urllib.parse import quote
 
 import pytest
 
-from tests.harness import tools
-from tests.harness.shell import run
 from tests.harness.wait import until
 from tests.nginx.changing_pod import ChangingPod
-from tests.nginx.pod import Pod
+from tests.nginx.pod import Pod, busybox_programs
 from tests.nginx.visits import own
 
 SCRIPT = "let a = 1;\n" * 100
@@ -275,14 +273,6 @@ def test_a_copy_has_its_files_bytes_at_any_size_and_path(tmp_path, shell):
             response = pod.get(quote(f"/{name}"))
             time = int(hashlib.md5(data).hexdigest()[:8], 16) % 2**30
             assert (response.body, response.headers["ETag"]) == (data, f'"{time:x}-{len(data):x}"')
-
-
-def busybox_programs(folder):
-    program = next(tools.runtime().glob("root/**/bin/busybox"))
-    folder.mkdir()
-    for name in run(program, "--list").stdout.split():
-        (folder / name).symlink_to(program)
-    return folder
 
 
 def test_no_answer_is_stale_after_a_swap(tmp_path):

@@ -7,9 +7,12 @@ import pytest
 import requests
 
 from tests.harness.wait import until
+from tests.load import visitors
 from tests.nodes.placement import is_ready, node_of, pod_on_a_worker
 from tests.sites import (
     EXPOSED,
+    address,
+    canary_pods,
     degraded,
     events,
     expose,
@@ -102,3 +105,20 @@ def test_a_trial_pod_on_a_lost_node_holds_up_neither_checks_nor_promotion(cluste
         assert ngi("promote", "shop").exit_code == 0
         ready(ns)
         serves(ns, "two")
+
+
+def test_a_canary_on_a_lost_node_is_replaced_and_the_next_one_is_judged(cluster, ns):
+    lost, spec = cluster.nodes[1], {"rollout": {"canary": {"duration": "10m"}}, "content": page("one")}
+    expose(ns, **spec, pod=preferring(cluster.nodes[0]))
+    broken = [{"path": "/api", "respond": {"code": 500}}]
+    ns.apply(site(service=EXPOSED, **spec, pod=preferring(lost), routes=broken))
+    not_ready(ns, "Progressing", "shares the traffic")
+    (pod,) = canary_pods(ns)
+    assert node_of(pod) == lost
+    with cluster.cut_off(lost):
+        until(lambda: [each for each in canary_pods(ns) if uid(each) != uid(pod)])
+        with visitors(address(ns) + "/api"):
+            not_ready(ns, "CanaryFailed", "On route /api")
+        # The lost pod is still there, and keeps nothing else.
+        until(lambda: not canary_pods(ns) and len(ns.list("Deployment")) == 1)
+        serves(ns, "one")

@@ -117,3 +117,32 @@ def test_pods_share_a_node_unless_their_claim_allows_several(spec):
         True,
         1,
     )
+
+
+@pytest.mark.parametrize(
+    ("switches", "ports"),
+    [
+        ({}, {"metrics": 9113, "requests": 9114}),
+        ({"connections": False}, {"requests": 9114}),
+        ({"requests": False}, {"metrics": 9113}),
+    ],
+)
+def test_the_pod_monitor_and_the_network_policy_have_the_ports_for_metrics_that_are_on(switches, ports):
+    spec = {"metrics": {"podMonitor": {}, **switches}, "networkPolicy": {}}
+    parsed = site(**spec)
+    made = {each["kind"]: each.get("spec") for each in render.everything(parsed, Inputs({}))}
+    containers, endpoints = (
+        made["Deployment"]["template"]["spec"]["containers"],
+        made["PodMonitor"]["podMetricsEndpoints"],
+    )
+    declared = {port["name"]: port["containerPort"] for each in containers for port in each.get("ports", [])}
+    admitted = [each["port"] for each in made["NetworkPolicy"]["ingress"][1]["ports"]]
+    assert (declared, admitted, [each["port"] for each in endpoints]) == (
+        {"http": 80} | ports,
+        [*ports],
+        [*ports],
+    )
+    if "requests" in ports:
+        assert endpoints[-1]["relabelings"] == [
+            {"action": "replace", "targetLabel": "site", "replacement": "shop"}
+        ]

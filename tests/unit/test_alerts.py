@@ -6,7 +6,22 @@ from tests.harness import ROOT, tools
 from tests.harness.shell import run
 
 SHOP = 'namespace="a", name="shop"'
+ROUTE = 'namespace="a", site="shop", host="", route="/api"'
+QUIET_ROUTE = 'namespace="a", site="shop", host="", route="/seldom"'
+ERRORS = f'site_requests_total{{{ROUTE}, code="502"}}'
+FAST_ENOUGH = f'site_request_duration_seconds_bucket{{{ROUTE}, le="2.5"}}'
 HEALTHY = {
+    f'site_requests_total{{{ROUTE}, code="200"}}': "0+990x90",
+    ERRORS: "0+10x90",
+    FAST_ENOUGH: "0+990x90",
+    f'site_request_duration_seconds_bucket{{{ROUTE}, le="10"}}': "0+1000x90",
+    f'site_request_duration_seconds_bucket{{{ROUTE}, le="+Inf"}}': "0+1000x90",
+    f"site_request_duration_seconds_count{{{ROUTE}}}": "0+1000x90",
+    # One slow failure every two minutes.
+    f'site_requests_total{{{QUIET_ROUTE}, code="504"}}': "0+0.5x90",
+    f'site_request_duration_seconds_bucket{{{QUIET_ROUTE}, le="10"}}': "0x90",
+    f'site_request_duration_seconds_bucket{{{QUIET_ROUTE}, le="+Inf"}}': "0+0.5x90",
+    f"site_request_duration_seconds_count{{{QUIET_ROUTE}}}": "0+0.5x90",
     "passes_total": "0+60x90",
     "pass_errors_total": "0+1x90",
     "queue_depth": "5x90",
@@ -20,6 +35,12 @@ HEALTHY = {
 }
 # Each alert, with the one series that is changed to set it off.
 FAULTS = {
+    "NginxInstallerRouteErrors": (ERRORS, "0+60x90"),
+    "NginxInstallerRouteSlow": (FAST_ENOUGH, "0+900x90"),
+    "NginxInstallerCertificateMissing": (
+        f'certificate_expiry_timestamp_seconds{{{SHOP}, secret="tls"}}',
+        "0x90",
+    ),
     "NginxInstallerBackupLate": (f"backup_due_timestamp_seconds{{{SHOP}}}", "-7200x90"),
     "NginxInstallerBackupFailing": (f"backup_failing{{{SHOP}}}", "1x90"),
     "NginxInstallerBackupShrunk": (f"backup_shrunk{{{SHOP}}}", "1x90"),

@@ -4,13 +4,14 @@ import pytest
 from hypothesis import HealthCheck, seed, settings
 from hypothesis.stateful import run_state_machine_as_test
 
+from tests.unit.canary_model import CanarySite
 from tests.unit.careful_site_model import CarefulSite
 from tests.unit.site_model import Site
 
 STEPS_IN_A_RUN = 50
 
 
-@pytest.mark.parametrize("model", [Site, CarefulSite])
+@pytest.mark.parametrize("model", [Site, CarefulSite, CanarySite])
 def test_the_invariants_hold(pytestconfig, model):
     wanted, Site.steps = pytestconfig.getoption("--decide-steps"), 0
     limits = settings(

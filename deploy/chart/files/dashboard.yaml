@@ -81,7 +81,7 @@ panels:
     fieldConfig: {defaults: {unit: s}}
     targets:
       - refId: A
-        expr: bottomk(10, min by (namespace, secret) (nginx_installer_certificate_expiry_timestamp_seconds) - time())
+        expr: bottomk(10, min by (namespace, secret) (nginx_installer_certificate_expiry_timestamp_seconds > 0) - time())
         legendFormat: "{{namespace}}/{{secret}}"
   - title: Memory
     id: 8

@@ -26,6 +26,10 @@
   - apiGroups: [""]
     resources: [nodes]
     verbs: [get]
+  # Whether the class that a site's Ingress names exists.
+  - apiGroups: [networking.k8s.io]
+    resources: [ingressclasses]
+    verbs: [get, list, watch]
   {{- end }}
   # The children.
   {{- include "nginx-installer.childRules" . }}
@@ -33,7 +37,7 @@
   - apiGroups: [apps]
     resources: [controllerrevisions]
     verbs: [get, list, create, patch, delete]
-  # A revision's pod on trial, and the pods that take a change in place and confirm it in their log.
+  # A revision's pod on trial, and the pods whose log confirms a change in place or counts a canary's requests.
   - apiGroups: [""]
     resources: [pods]
     verbs: [create, patch, delete]

@@ -45,4 +45,5 @@ metadata:
   labels: {{ merge (include "nginx-installer.labels" . | fromYaml) .Values.grafanaDashboard.labels | toJson }}
 data:
   nginx-installer.json: {{ .Files.Get "files/dashboard.yaml" | fromYaml | toJson | quote }}
+  nginx-installer-sites.json: {{ .Files.Get "files/sites-dashboard.yaml" | fromYaml | toJson | quote }}
 {{- end }}

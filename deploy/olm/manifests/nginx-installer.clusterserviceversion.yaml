@@ -117,6 +117,14 @@ spec:
           verbs:
           - get
         - apiGroups:
+          - networking.k8s.io
+          resources:
+          - ingressclasses
+          verbs:
+          - get
+          - list
+          - watch
+        - apiGroups:
           - ''
           resources:
           - configmaps

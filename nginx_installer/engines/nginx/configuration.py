@@ -31,6 +31,7 @@ from nginx_installer.engines.nginx.features import (
     grpc,
     media_types,
     own_address_rules,
+    request_counts,
     separation,
     static_files,
 )
@@ -107,7 +108,7 @@ def build(
     ours = {key: source.edited() for key, source in sources.items()} | printer.files
     result.files = {key: text.encode(errors=KEEP_BYTES) for key, text in ours.items()}
     result.files[media_types.FILE] = media_types.file_for_the_pod(site.spec.content, users)
-    if site.spec.access_log.format == "JSON":
+    if site.spec.access_log.format == "JSON" or site.spec.counts_requests:
         result.files[access_log.REVISION_FILE] = access_log.revision_file("")
     result.templates = [*printer.templates, *(key for key, each in sources.items() if each.is_template)]
     _add_own_files(result, placed, texts)
@@ -166,6 +167,7 @@ def _generate(
     media_types.add(http, spec.content, users)
     file_cache.add(http, spec, preparation, users)
     own_address_rules.add(http, users)
+    request_counts.add(http, serving, spec)
     inheritance.keep_outer_entries(http)
     printer.complete_in_place(http)
 
@@ -174,6 +176,7 @@ def _generate(
     elif mode is Mode.SERVERS:
         servers.offer_certificates(http, spec)
     servers.add_health(http, spec)
+    servers.add_request_metrics(http, spec)
     pools.finish(printer)
     http.last += http.definitions.values()
     main.last += [http, *defaults.stream(users)]

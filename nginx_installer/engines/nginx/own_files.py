@@ -96,6 +96,7 @@ def mode_of(spec: Spec, files: list[OwnFile]) -> Mode:
     }
     if mode is Mode.WHOLE_FILE:
         ignored |= {"metrics": spec.metrics, "trustedProxies": spec.trusted_proxies is not None}
+        ignored["rollout.canary"] = spec.rollout.canary
         ignored["content.types"] = spec.content.types
         ignored["accessLog"] = spec.access_log.format != "Text"
         ignored |= {"config.main": config.main, "config.http": config.http, "config.stream": config.stream}

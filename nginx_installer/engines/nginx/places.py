@@ -14,3 +14,6 @@ PREPARED = "/var/cache/nginx-installer"
 KEPT = "/usr/share/nginx-kept"
 PREVIOUS_ROOT, INCOMING_ROOT = f"{KEPT}/previous/html", f"{KEPT}/incoming/html"
 HEALTH_PORT = 18080
+# The logs that count-requests.sh reads, and the metrics that it makes of them.
+REQUESTS = "/var/cache/nginx-installer-requests"
+REQUESTS_PORT = 9114

@@ -1,7 +1,7 @@
-"""The server blocks: where the site listens, with which certificates, and the health endpoint."""
+"""The server blocks: where the site listens, with which certificates, and those for health and metrics."""
 
 from nginx_installer.engines.nginx.defaults import from_the_pod
-from nginx_installer.engines.nginx.places import FOLDER, ROOT
+from nginx_installer.engines.nginx.places import FOLDER, REQUESTS, ROOT
 from nginx_installer.engines.nginx.printer import Printer
 from nginx_installer.engines.nginx.syntax import Directive, directive, walk
 from nginx_installer.engines.nginx.tree import Entry, Http, Node, Part, Server, block
@@ -105,7 +105,7 @@ def add_health(http: Http, spec: Spec) -> None:
         # A list of its own, so that no proxy can claim to be the pod itself here.
         health.add("set_real_ip_from", "unix:")
     health.last.append(block(directive("location", "=", "/healthz"), directive("return", "200")))
-    if spec.metrics:
+    if spec.metrics and spec.metrics.connections:
         status = block(directive("location", "=", "/stub_status"), directive("stub_status"))
         status.add("satisfy", "any")
         status.add("allow", "127.0.0.1")
@@ -114,3 +114,17 @@ def add_health(http: Http, spec: Spec) -> None:
         health.last.append(status)
     health.last.append(block(directive("location", "/"), directive("return", "404")))
     http.last.append(health)
+
+
+def add_request_metrics(http: Http, spec: Spec) -> None:
+    """Serves the file that count-requests.sh writes, whatever the user has set for the http block."""
+    if not (spec.metrics and spec.metrics.requests):
+        return
+    counts = block(directive("location", "=", "/metrics"), directive("root", REQUESTS))
+    counts.add("default_type", "text/plain; version=0.0.4")
+    counts.add("open_file_cache", "off")
+    counts.add("satisfy", "any")
+    counts.add("allow", "all")
+    others = block(directive("location", "/"), directive("return", "404"))
+    listening = [from_the_pod("listen-requests"), directive("access_log", "off")]
+    http.last.append(block(directive("server"), *listening, counts, others))

@@ -19,6 +19,7 @@ from nginx_installer.engines.nginx.features import (
     maintenance,
     passwords,
     rate_limit,
+    request_counts,
     separation,
     single_page,
     site_headers,
@@ -66,6 +67,7 @@ def _add_features(
     server: Server, all_hosts: list[VirtualHost], site: Site, users: UserText, pools: Pools
 ) -> None:
     spec = site.spec
+    request_counts.note_path(server, spec)
     routes.add(server, users, pools, spec)
     folders.add(server)
     clean_urls.add(server)

@@ -58,7 +58,7 @@ def configuration_of(revision: Revision) -> object:
 
 def is_script(key: str) -> bool:
     """Whether a key of a revision's configuration is one of our scripts."""
-    return key.endswith((".sh", ".py")) and not key.startswith("own-")
+    return key.endswith((".sh", ".py", ".awk")) and not key.startswith("own-")
 
 
 def _rest_of_the_pod(template: Object) -> Object:

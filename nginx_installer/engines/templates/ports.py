@@ -10,6 +10,7 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
+from nginx_installer.engines.nginx.places import REQUESTS_PORT
 from nginx_installer.engines.templates.revision import Revision
 from nginx_installer.kube.kinds import Object
 from nginx_installer.spec.model import ExtraPort, Spec
@@ -22,6 +23,8 @@ def of_nginx(spec: Spec) -> list[Object]:
     """Returns the ports that the nginx container declares. Kubernetes takes each number only once."""
     main = zip(_MAIN_PORTS, (spec.config.port, spec.https_port), strict=True)
     names = {(number, "TCP"): name for name, number in main if number}
+    if spec.metrics and spec.metrics.requests:
+        names.setdefault((REQUESTS_PORT, "TCP"), "requests")
     for extra in spec.service.extra_ports:
         if isinstance(number := extra.target_port or extra.port, int):
             names.setdefault((number, extra.protocol), _name_in_the_pod(extra))

@@ -8,6 +8,7 @@ from nginx_installer.engines import child_kinds
 from nginx_installer.engines.jinja import render_child, render_object
 from nginx_installer.engines.nginx import configuration, limits, places
 from nginx_installer.engines.nginx.configuration import Configuration
+from nginx_installer.engines.nginx.features import request_counts
 from nginx_installer.engines.nginx.features.static_files import Preparation
 from nginx_installer.engines.nginx.own_files import Mode
 from nginx_installer.engines.templates import (
@@ -17,6 +18,7 @@ from nginx_installer.engines.templates import (
     pod_settings,
     ports,
     reporter,
+    request_counter,
     resources,
     scripts,
     service_defaults,
@@ -87,6 +89,7 @@ def _revision(site: Site, inputs: Inputs, steps: int) -> tuple[Revision, list[Ca
     parts.scripts += [check.SCRIPT] if is_checked_in_the_pod else []
     parts.scripts += volumes.SCRIPTS if is_watched else ()
     parts.scripts += in_place_pod.SCRIPTS if is_in_place else ()
+    parts.scripts += request_counter.SCRIPTS if spec.counts_requests else ()
     site_scripts = scripts.for_site(spec, parts)
     site_scripts |= check.files_for_the_source(parts, expected) if is_checked_in_the_pod else {}
     config_data = config.files | site_scripts | scripts.for_configuration(spec, config)
@@ -102,6 +105,8 @@ def _revision(site: Site, inputs: Inputs, steps: int) -> tuple[Revision, list[Ca
         check.add_container(template, spec)
     if is_watched:
         reporter.add(template, spec, is_in_place)
+    if spec.counts_requests:
+        request_counter.add(template, spec)
     passwords = credential_names.passwords_by_route(spec)
     described = Revision(
         "",
@@ -124,6 +129,7 @@ def _revision(site: Site, inputs: Inputs, steps: int) -> tuple[Revision, list[Ca
         guards=guards.of_spec(spec, config.own_guards),
         helper_resources=spec.pod.helper_resources,
         locks=config.locks,
+        counted_routes=request_counts.routes_of(spec),
         in_place=is_in_place,
         swaps_content=parts.preparation is Preparation.IN_PLACE,
         decides_by_address=spec.decides_by_address or config.decides_by_address,

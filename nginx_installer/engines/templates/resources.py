@@ -24,6 +24,9 @@ EXPORTER = Size(SMALL["requests"], {}, {"cpu": "50m", "memory": "64Mi"})
 REPORTER = Size(
     {"cpu": "1m", "memory": "4Mi"}, {"cpu": "200m", "memory": "32Mi"}, {"cpu": "50m", "memory": "32Mi"}
 )
+COUNTER = Size(
+    {"cpu": "5m", "memory": "4Mi"}, {"cpu": "500m", "memory": "64Mi"}, {"cpu": "100m", "memory": "64Mi"}
+)
 CHECKER = Size(
     {"cpu": "5m", "memory": "16Mi"}, {"cpu": "500m", "memory": "128Mi"}, {"cpu": "100m", "memory": "128Mi"}
 )

@@ -88,6 +88,8 @@ class Revision(msgspec.Struct, frozen=True):
     in_place_files: InPlaceFiles | None = None
     # The volumes of `secrets` that an earlier release delivers in place, and so took out of the template.
     delivered_volumes: tuple[Object, ...] = ()
+    # As `shop.example/api`, or `/api` for the top level. Empty unless its pods count requests.
+    counted_routes: tuple[str, ...] = ()
 
     @property
     def source(self) -> Source:

@@ -10,7 +10,7 @@ from nginx_installer.bundled import TEMPLATES
 from nginx_installer.engines.nginx.configuration import Configuration
 from nginx_installer.engines.nginx.features import grpc
 from nginx_installer.engines.nginx.features.static_files import Preparation
-from nginx_installer.engines.nginx.places import HEALTH_PORT, WEB_ROOT
+from nginx_installer.engines.nginx.places import HEALTH_PORT, REQUESTS_PORT, WEB_ROOT
 from nginx_installer.engines.templates.content.source import PodParts
 from nginx_installer.kube.references import Data
 from nginx_installer.spec.model import Spec
@@ -31,6 +31,8 @@ def for_site(spec: Spec, content: PodParts) -> Data:
         "prepare_by": _JOBS.get(content.preparation, ""),
         "other_volumes": "\n".join(_mounts_in_the_web_root(spec)),
     }
+    if spec.metrics and spec.metrics.requests:
+        settings["requests_port"] = str(REQUESTS_PORT)
     lines = "".join(f"{name}={shlex.quote(value)}\n" for name, value in settings.items())
     names = ["start.sh", "configure.sh", "prepare-files.sh", "copy-with-times.sh", *content.scripts]
     return {"settings.sh": lines.encode(), **{name: text_of(name) for name in names}}

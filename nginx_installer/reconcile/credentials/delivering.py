@@ -13,7 +13,7 @@ from nginx_installer.engines.templates.credentials.volumes import VERSION_ANNOTA
 from nginx_installer.engines.templates.placeholders import SECRET_VOLUMES
 from nginx_installer.kube.kinds import DEPLOYMENT, Object, Ref
 from nginx_installer.kube.objects import dig, is_deleting
-from nginx_installer.reconcile import confirmations, nodes, pod_reports, pods, rollout
+from nginx_installer.reconcile import canaries, confirmations, nodes, pod_reports, pods, rollout
 from nginx_installer.reconcile.children import Children
 from nginx_installer.reconcile.confirmations import Confirmations, Subject
 from nginx_installer.reconcile.credentials import storing
@@ -37,7 +37,7 @@ async def deliver(resource: Resource) -> str:
 
     replica_sets = await rollout.replica_sets_of(resource.api, deployment)
     serving = await rollout.pods_of(resource.api, deployment, replica_sets)
-    on_trial = await pod_reports.trial_pods_of(resource)
+    on_trial = [*await pod_reports.trial_pods_of(resource), *await canaries.pods_of(resource)]
     if current.version != before.version:
         # A pod that is stopping still answers on its open connections, so it is told too.
         await pod_reports.announce(resource, Subject.CREDENTIALS, [*serving, *on_trial], str(current.version))

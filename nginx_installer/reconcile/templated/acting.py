@@ -16,7 +16,7 @@ from nginx_installer.reconcile.credentials import storing
 from nginx_installer.reconcile.resource import Resource
 from nginx_installer.reconcile.templated import planning
 from nginx_installer.reconcile.templated.decision import Decision, Keep, Revert, Try
-from nginx_installer.reconcile.templated.delivery import delivery_for, trial_pods
+from nginx_installer.reconcile.templated.delivery import canary_pods, delivery_for, trial_pods
 from nginx_installer.reconcile.templated.delivery.model import Plan
 from nginx_installer.reconcile.templated.desired import rules
 from nginx_installer.reconcile.templated.observing import Observed
@@ -43,8 +43,11 @@ async def act(resource: Resource, observed: Observed, decision: Decision) -> Act
     is_steady = isinstance(step, Keep) and decision.good == observed.stored_good
     children = Children(resource, site.spec.suspend, expects_change=not is_steady)
 
+    if not site.spec.suspend:
+        # Ahead of all that may fail or take time, since visitors may be getting its errors.
+        acted.changes.wanted |= await canary_pods.remove_others(resource, decision.canary_id)
     if decision.good:
-        # First, since the Deployment may be about to leave a revision that is stored nowhere else.
+        # Early, since the Deployment may be about to leave a revision that is stored nowhere else.
         acted.changes += await _store(resource, children, observed, decision.good)
     tried = await storing.write(resource, children, observed.credentials)
     unversioned = planning.unversioned_children(observed, decision)
@@ -61,6 +64,8 @@ async def act(resource: Resource, observed: Observed, decision: Decision) -> Act
     if rule_files.needs_a_pod(site.spec):
         acted.changes += await rules.write(resource, children, site, observed.desired.reading)
     tried += await _run_trial_pods(resource, children, observed, decision)
+    if decision.canary:
+        tried += await children.apply_in_order(planning.of_canary(observed, decision.canary))
     is_blocked = observed.facts.deployment and observed.facts.deployment.is_blocked
     if decision.is_updating and (tried.refused or is_blocked):
         turns.note(resource.ref, is_updating=False, pending=None)
@@ -72,9 +77,10 @@ async def act(resource: Resource, observed: Observed, decision: Decision) -> Act
 def _must_be_stored_first(observed: Observed, decision: Decision, new: State) -> bool:
     """Whether the pass takes away what a successor would go by, were the operator to die in the middle.
 
-    That is the pods that have failed, a trial pod with its verdict, or a revision that is then only archived.
+    That is the pods that have failed, a pod with a verdict, or a revision that is then only archived.
     """
-    ends_a_trial = observed.facts.trial_pods.keys() - {each.id for each in decision.trial_pods}
+    staying = {decision.canary_id, *(each.id for each in decision.trial_pods)}
+    ends_a_trial = {*observed.facts.trial_pods, *observed.facts.canaries} - staying
     is_archived_anew = new.archived.keys() - observed.facts.stored.archived.keys()
     return isinstance(decision.step, Revert) or bool(ends_a_trial or is_archived_anew)
 

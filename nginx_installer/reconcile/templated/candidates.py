@@ -50,6 +50,7 @@ def candidates_of(
             startup=digest(startup) if revision.in_place else "",
             rolls_because=_why_it_rolls(spec, stable[old.id], stable[name]) if old else "",
             always_reloads=revision.logs_its_id,
+            counted_routes=frozenset(revision.counted_routes),
         )
     return candidates
 
@@ -61,11 +62,14 @@ def policy_of(spec: Spec) -> Policy:
         # With none to ask, a revision still has to start in a pod of its own.
         checks=digest(spec.checks_to_ask)[:HASH_DIGITS] if rollout.checks else "",
         is_manual=is_manual,
+        canary=rollout.canary,
         approved=rollout.approve or "",
         pin=rollout.pin or "",
         pin_may_open=rollout.pin_may_open or "",
         history_limit=rollout.history_limit,
-        archives_pending=bool(rollout.checks or is_manual or rollout.in_place or spec.content.assets),
+        archives_pending=any(
+            [rollout.checks, is_manual, rollout.canary, rollout.in_place, spec.content.assets]
+        ),
     )
 
 

@@ -45,6 +45,7 @@ def decide(facts: Facts, now: datetime) -> Decision:
         wake_at=min((at for each in under_way for at in each.waiting.wake_at if at > now), default=None),
         trial_pods=tuple(filter(None, (each.waiting.trial_pod for each in under_way))),
         preview=next(iter(previewed), None),
+        canary=next(filter(None, (each.waiting.canary for each in under_way)), None),
     )
 
 

@@ -5,7 +5,7 @@ from datetime import datetime
 
 from nginx_installer.engines.templates.content.expectations import Required
 from nginx_installer.engines.templates.workload import Lineup
-from nginx_installer.reconcile.templated.stages.stage import TrialPodSpec
+from nginx_installer.reconcile.templated.stages.stage import CanarySpec, TrialPodSpec
 from nginx_installer.reconcile.templated.store.history import Entry
 from nginx_installer.reconcile.templated.store.state import State
 from nginx_installer.spec.causes import NotReady
@@ -70,8 +70,17 @@ class Decision:
     # The trial pods that are to run, and the one of them that waits to be promoted.
     trial_pods: tuple[TrialPodSpec, ...]
     preview: TrialPodSpec | None
+    canary: CanarySpec | None
 
     @property
     def runs(self) -> str | None:
         """The revision whose pages the Deployment is to serve."""
         return self.step.lineup.revision if self.step.lineup else None
+
+    @property
+    def newest_with_traffic(self) -> str | None:
+        return self.canary.revision if self.canary else self.runs
+
+    @property
+    def canary_id(self) -> str:
+        return self.canary.id if self.canary else ""

@@ -8,9 +8,11 @@ from typing import NamedTuple
 from nginx_installer.engines.templates.certificates import Validity
 from nginx_installer.engines.templates.content.expectations import NOTHING_FOUND, Expectation, Findings
 from nginx_installer.engines.templates.kept_assets import Assets
+from nginx_installer.reconcile.request_counts import Traffic
 from nginx_installer.reconcile.templated.store.history import Entry
 from nginx_installer.reconcile.templated.store.state import Input, State
 from nginx_installer.spec.causes import NotReady
+from nginx_installer.spec.model import Canary
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,7 @@ class Candidate:
     startup: str = ""  # a hash of all that decides whether such a pod starts, which inline content does not
     rolls_because: str = ""  # although the site has `inPlace`
     always_reloads: bool = False  # nginx reloads even if only the content is new
+    counted_routes: frozenset[str] = frozenset()  # Empty unless its pods count requests.
 
 
 @dataclass(frozen=True)
@@ -70,6 +73,7 @@ class Policy:
 
     checks: str = ""  # their digest
     is_manual: bool = False
+    canary: Canary | None = None
     approved: str = ""
     pin: str = ""
     pin_may_open: str = ""
@@ -89,6 +93,16 @@ class TrialPodState(NamedTuple):
 
 
 @dataclass(frozen=True)
+class CanaryState:
+    revision: str
+    cause: NotReady | None  # None while its pod is Ready
+    since: datetime  # when the pod became Ready, or while it is not, when it was made
+    traffic: Traffic = field(default_factory=dict)
+    old_traffic: Traffic = field(default_factory=dict)
+    unreadable: str = ""  # why either lacks its newest counts
+
+
+@dataclass(frozen=True)
 class Facts:
     # What the spec asks for, or why it can't be rendered.
     desired: Candidate | NotReady
@@ -103,6 +117,7 @@ class Facts:
     policy: Policy = Policy()
     recreates_pods: bool = False
     trial_pods: Mapping[str, TrialPodState] = field(default_factory=dict)  # by their spec's id
+    canaries: Mapping[str, CanaryState] = field(default_factory=dict)  # likewise
     history: tuple[Entry, ...] = ()
     note: str = ""  # for the desired revision's entry there
     # The guards that the site has, and that the pinned revision lacks.
@@ -127,6 +142,9 @@ class Facts:
         """Whether the Deployment has this revision, or its assets, in place of the good one."""
         live, is_good = self.deployment, self.good is not None and self.good.id == revision
         return live is not None and revision in (live.revision, live.incoming) and not is_good
+
+    def has_canary(self, revision: str) -> bool:
+        return any(each.revision == revision for each in self.canaries.values())
 
     def keeps_the_pods(self, stable_template: str) -> bool:
         """Whether the good revision's pods take a revision with this stable template while they run."""

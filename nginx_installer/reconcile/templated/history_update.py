@@ -21,7 +21,8 @@ def updated(
     current = [_entry(good, Standing.SERVING, now)] if good else []
     for each in under_way:
         if each.waiting.standing and facts.known[each.pending.revision] is not good:
-            current.append(_of_pending(facts, each, each.waiting.standing, now))
+            entry, verdict = _of_pending(facts, each, each.waiting.standing, now), each.pending.canary
+            current.append(replace(entry, canary=f"{verdict.result}: {verdict.message}" if verdict else ""))
     current = [
         replace(each, note=facts.note) if each.revision == facts.desired_id else each for each in current
     ]

@@ -21,8 +21,8 @@ from nginx_installer.reconcile.credentials import selecting
 from nginx_installer.reconcile.memory import Saved
 from nginx_installer.reconcile.resource import Resource
 from nginx_installer.reconcile.service_addresses import Address
-from nginx_installer.reconcile.templated import candidates, wording
-from nginx_installer.reconcile.templated.delivery import live, trial_pods
+from nginx_installer.reconcile.templated import candidates, ingress, wording
+from nginx_installer.reconcile.templated.delivery import canary_pods, live, trial_pods
 from nginx_installer.reconcile.templated.delivery.model import Live
 from nginx_installer.reconcile.templated.desired import from_spec, pin
 from nginx_installer.reconcile.templated.desired.desired_revision import DesiredRevision
@@ -49,8 +49,9 @@ class Observed:
     # Their version when running pods can't take it. A new value restarts the pods.
     restart_for: str
     live: Live
-    lost_trial_pods: Sequence[Object]
+    lost_trial_pods: Sequence[Object]  # a canary among them
     service: Address | None
+    of_ingress: ingress.References
     # Of the spec, and of the serving revision unless that is the pinned one.
     guards_that_the_pin_lacks: tuple[str, ...]
     # The id of the last good revision as it is stored.
@@ -100,8 +101,11 @@ async def observe(resource: Resource, site: Site, restart_for: str = "") -> Obse
         good and desired.saved and revisions[good.id].content != revisions[desired.saved.id].content
     )
     stored = state.with_digests(stored, desired.hashed, has_new_content)
-    on_trial, lost_trial_pods = await trial_pods.read(resource, site, wording.secrecy_of(revisions.values()))
+    secrecy = wording.secrecy_of(revisions.values())
+    on_trial, lost_trial_pods = await trial_pods.read(resource, site, secrecy)
+    canaries, lost_canaries = await canary_pods.read(resource, site, deployment, lineup.revision, secrecy)
     is_pin_reinstalled = good is None and site.spec.rollout.pin == history.serving(entries)
+    of_ingress = await ingress.read(resource, site.spec.ingress)
     facts = Facts(
         desired=desired.result if isinstance(desired.result, NotReady) else known[desired.result.id],
         good=good and known[good.id],
@@ -115,6 +119,7 @@ async def observe(resource: Resource, site: Site, restart_for: str = "") -> Obse
         policy=candidates.policy_of(site.spec),
         recreates_pods=site.spec.strategy.type == "Recreate",
         trial_pods=on_trial,
+        canaries=canaries,
         history=entries,
         note="" if site.spec.rollout.pin else _change_cause(resource),
         pin_would_open=() if is_pin_reinstalled else of_pin.lacking_guards,
@@ -133,8 +138,9 @@ async def observe(resource: Resource, site: Site, restart_for: str = "") -> Obse
         update,
         restart_for,
         running,
-        lost_trial_pods,
+        [*lost_trial_pods, *lost_canaries],
         _service(resource, site),
+        of_ingress,
         of_pin.lacking_guards,
         last_good.stored_id(resource, site),
         is_adopting,

@@ -1,6 +1,6 @@
 """The objects that a decision calls for. It is pure, so `diff` shows what `act` would apply."""
 
-from nginx_installer.engines.templates import kept_assets, ports, render, trial_pod
+from nginx_installer.engines.templates import canary, kept_assets, ports, render, trial_pod
 from nginx_installer.engines.templates import revision as revisions
 from nginx_installer.engines.templates.content.expectations import Required
 from nginx_installer.engines.templates.credentials import volumes
@@ -13,7 +13,7 @@ from nginx_installer.reconcile.templated.decision import Decision
 from nginx_installer.reconcile.templated.delivery import delivery_for
 from nginx_installer.reconcile.templated.delivery.model import Plan
 from nginx_installer.reconcile.templated.observing import Observed
-from nginx_installer.reconcile.templated.stages.stage import TrialPodSpec
+from nginx_installer.reconcile.templated.stages.stage import CanarySpec, TrialPodSpec
 from nginx_installer.spec import names
 
 _RESTARTED_FOR = f"{names.GROUP}/restarted-for"
@@ -42,6 +42,11 @@ def of_trial(observed: Observed, spec: TrialPodSpec) -> Manifests:
     return trial_pod.trial_manifests(site, revision, spec.id, checks, spec.required)
 
 
+def of_canary(observed: Observed, spec: CanarySpec) -> list[Object]:
+    lenders = {kept_assets.PREVIOUS: observed.revisions[spec.previous]} if spec.previous else {}
+    return canary.manifests(observed.site, observed.revisions[spec.revision], spec.id, lenders, spec.required)
+
+
 def unversioned_children(observed: Observed, decision: Decision) -> list[Object]:
     """Returns the Service and the objects around it, with the ports of the revision that serves."""
     site, facts, good = observed.site, observed.facts, decision.good
@@ -50,7 +55,9 @@ def unversioned_children(observed: Observed, decision: Decision) -> list[Object]
     serving = observed.revisions[good]
     before = observed.service.ports if observed.service else ()
     if facts.policy.pin or not (facts.desired_id == good or decision.pending_update):
-        site = ports.as_served_by(site, serving, observed.revisions.get(decision.runs or ""), before)
+        site = ports.as_served_by(
+            site, serving, observed.revisions.get(decision.newest_with_traffic or ""), before
+        )
     if decision.runs == good and _has_other_revisions_pods(observed, good):
         site = ports.while_old_pods_remain(site, serving, before)
     return render.unversioned_children(site, running(observed, decision))
@@ -58,7 +65,7 @@ def unversioned_children(observed: Observed, decision: Decision) -> list[Object]
 
 def running(observed: Observed, decision: Decision) -> list[Revision]:
     """Returns the revision that serves, and the one that is replacing it."""
-    return [observed.revisions[name] for name in (decision.good, decision.runs) if name]
+    return [observed.revisions[name] for name in (decision.good, decision.newest_with_traffic) if name]
 
 
 def _has_other_revisions_pods(observed: Observed, good: str) -> bool:

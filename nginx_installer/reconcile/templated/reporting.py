@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from nginx_installer.engines.templates import placeholders, trial_pod
+from nginx_installer import metrics
+from nginx_installer.engines.templates import canary, placeholders, trial_pod
 from nginx_installer.engines.templates import revision as revisions
 from nginx_installer.kube.kinds import DEPLOYMENT, SERVICE, Object, Ref
 from nginx_installer.kube.objects import condition, dig
@@ -10,7 +11,7 @@ from nginx_installer.reconcile import addresses, degradations, rollout, service_
 from nginx_installer.reconcile.credentials import reporting as credentials
 from nginx_installer.reconcile.resource import Resource
 from nginx_installer.reconcile.status import Outcome
-from nginx_installer.reconcile.templated import planning, wording
+from nginx_installer.reconcile.templated import ingress, planning, wording
 from nginx_installer.reconcile.templated.acting import Acted
 from nginx_installer.reconcile.templated.decision import Decision
 from nginx_installer.reconcile.templated.desired import commits
@@ -39,17 +40,20 @@ def report(resource: Resource, observed: Observed, decision: Decision, acted: Ac
 
     served = observed.revisions.get(serving or "")
     _record_events(resource, observed, decision)
+    expiries = credentials.expiries(update, served) | ingress.expiries(observed.of_ingress)
+    metrics.set_expiries(resource.ref.namespace, resource.ref.name, expiries)
 
     by_ref = {**changes.live, **({ref: deployment} if deployment else {})}
     preview = by_ref.pop(Ref(SERVICE, site.namespace, trial_pod.preview_name(site)), None)
-    live = list(by_ref.values())
+    live = [each for each in by_ref.values() if not canary.id_of(each)]
     resume = f"`nginx-installer resume {resource.ref.name}` follows the spec again."
     findings = [
         *_ignored_while_pinned(observed, serving, resume),
         *degradations.of_children(changes.unserved, live, resource.now),
         *degradations.of_content((served and served.findings) or decision.state.findings),
         *(served.source.degradations() if served else ()),
-        *credentials.report(resource, update, served),
+        *credentials.findings(update, served, resource.now),
+        *ingress.findings(resource, site.spec.ingress, observed.of_ingress, live),
         *degradations.of_backends(site.spec, observed.desired.inputs),
         *degradations.of_client_addresses(site.spec, planning.running(observed, decision)),
         *degradations.of_lost_pods([*observed.live.lost, *observed.lost_trial_pods]),

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 
 from nginx_installer.engines.nginx.places import RUNTIME
-from nginx_installer.engines.templates import content, kept_assets, reporter, trial_pod
+from nginx_installer.engines.templates import content, kept_assets, reporter, request_counter, trial_pod
 from nginx_installer.engines.templates.content import check, image
 from nginx_installer.engines.templates.credentials.volumes import WHOLE_VOLUME
 from nginx_installer.engines.templates.in_place.pod import LIVE_VOLUME
@@ -24,7 +24,9 @@ _POD_PATHS = {
 _FILLED_IN = re.compile(rf"(?:{RUNTIME}/|(?<=is not set, and ))own-\d+-([-.\w]+)")
 _LENDERS = [kept_assets.container_name(slot) for slot in kept_assets.SLOTS]
 _FETCHERS = [*content.CONTAINERS, *_LENDERS, *(name + image.TOOL_SUFFIX for name in _LENDERS)]
-_OWN_CONTAINERS = frozenset({*_FETCHERS, check.CONTAINER, trial_pod.CONTAINER, *reporter.NAMES})
+_OWN_CONTAINERS = frozenset(
+    {*_FETCHERS, check.CONTAINER, trial_pod.CONTAINER, request_counter.CONTAINER, *reporter.NAMES}
+)
 _OWN_VOLUMES = frozenset(
     {
         *SECRET_VOLUMES,

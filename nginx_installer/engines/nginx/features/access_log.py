@@ -29,9 +29,14 @@ def revision_file(name: str) -> bytes:
     return f"{directive('default', name).text}\n".encode()
 
 
-def with_revision(revision: str, files: dict[str, bytes]) -> dict[str, bytes]:
+def with_revision(name: str, files: dict[str, bytes]) -> dict[str, bytes]:
     """Returns a configuration's files with this revision in the log, if the log names one."""
-    return files | {REVISION_FILE: revision_file(revision)} if REVISION_FILE in files else files
+    return files | {REVISION_FILE: revision_file(name)} if REVISION_FILE in files else files
+
+
+def revision(http: Http) -> str:
+    """Returns the variable with the revision's id."""
+    return http.constant("revision", directive("include", f"{FOLDER}/{REVISION_FILE}"))
 
 
 def note_backend(location: Location, backend: str, spec: Spec) -> None:
@@ -58,12 +63,14 @@ def add(http: Http, users: UserText, spec: Spec) -> None:
     if not has_own_format:
         http.first.append(directive("log_format", "main", _TEXT))
     if chosen == "None":
-        http.first.append(directive("access_log", "off"))
+        # `off` would cancel the log that requests are counted from, which by itself replaces nginx's default.
+        http.first += [] if spec.counts_requests else [directive("access_log", "off")]
     elif chosen == "JSON":
         http.first.append(directive("log_format", "ngi_json", "escape=json", _json(http, spec)))
         http.first.append(directive("access_log", "/dev/stdout", "ngi_json", *_buffer(users)))
-    elif not has_own_format and not http.set_here("access_log"):
-        http.first.append(directive("access_log", "/dev/stdout", "main", *_buffer(users)))
+    elif not http.set_here("access_log"):
+        name = "combined" if has_own_format else "main"
+        http.first.append(directive("access_log", "/dev/stdout", name, *_buffer(users)))
 
 
 def _buffer(users: UserText) -> list[str]:
@@ -83,7 +90,7 @@ def _json(http: Http, spec: Spec) -> str:
     texts = {
         "time": "$time_iso8601",
         "request_id": request_id(http),
-        "revision": http.constant("revision", directive("include", f"{FOLDER}/{REVISION_FILE}")),
+        "revision": revision(http),
     }
     texts |= {name: f"${name}" for name in ("remote_addr", "request_method", "server_protocol")}
     texts |= {name: _as_utf8(http, name) for name in _OF_THE_CLIENT.split()}

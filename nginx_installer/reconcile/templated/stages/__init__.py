@@ -1,6 +1,7 @@
 """How a change goes out: `stages` lists what a revision has to pass, and each stage has a module here.
 
-A stage keeps no state. Each pass asks them in order, and the first that has not passed is the present one.
+A stage keeps no state but what it puts into the pending revision. Each pass asks them in order, and the first
+that has not passed is the present one.
 A revision that has passed them all becomes the good one. One that fails waits in `BackOff`, and deciding.py
 gives the Deployment the good one again.
 """
@@ -15,6 +16,7 @@ from nginx_installer.reconcile.templated.stages.approve import Approve
 from nginx_installer.reconcile.templated.stages.await_pods import AwaitPods
 from nginx_installer.reconcile.templated.stages.await_turn import AwaitTurn
 from nginx_installer.reconcile.templated.stages.back_off import BackOff
+from nginx_installer.reconcile.templated.stages.canary import canary_for
 from nginx_installer.reconcile.templated.stages.check import Check, needs_startup_check
 from nginx_installer.reconcile.templated.stages.keep_guards import KeepGuards
 from nginx_installer.reconcile.templated.stages.lead_assets import LeadAssets, can_lead
@@ -40,14 +42,17 @@ def stages(rollout: Rollout) -> list[Stage]:
     is_edit = origin in (Origin.CHANGE, Origin.SUPERSEDED) and not policy.pin
     serving = rollout.state.findings if facts.good.findings is None else facts.good.findings
     required = Required(serving.indexes) if is_edit and not serving.flaw else None
-    # What the Deployment already has is past the stages before that.
-    is_new = not facts.is_going_out(rollout.revision.id)
+    canary = canary_for(rollout, required)
+    if canary and canary.holds_back(rollout):
+        return [canary]
+    # What visitors already get is past the stages before that.
+    is_new = not (facts.is_going_out(rollout.revision.id) or facts.has_canary(rollout.revision.id))
     # Going back must not wait for a backend or for a person.
     is_judged = is_new and origin is not Origin.PIN
     needs_approval = is_judged and origin is Origin.CHANGE and policy.is_manual
     needs_trial_pod = is_judged and bool(policy.checks or needs_approval or needs_startup_check(rollout))
 
-    every_stage: list[tuple[Stage, bool]] = [
+    every_stage: list[tuple[Stage | None, bool]] = [
         (Validate(required), True),
         (KeepGuards(), origin is Origin.PIN),
         (BackOff(may_retry=origin is not Origin.SUPERSEDED), True),
@@ -56,9 +61,10 @@ def stages(rollout: Rollout) -> list[Stage]:
         (Approve(), needs_approval),
         (AwaitPods(), is_new),
         (LeadAssets(), can_lead(rollout)),
+        (canary, True),
         (Serve(required), True),
     ]
-    return [stage for stage, applies in every_stage if applies]
+    return [stage for stage, applies in every_stage if stage and applies]
 
 
 class Progress(NamedTuple):
@@ -74,7 +80,9 @@ def advance(rollout: Rollout) -> Progress | None:
     for stage in stages(rollout):
         verdict = stage.assess(rollout)
         if isinstance(verdict, Failed):
-            return advance(dataclasses.replace(rollout, pending=_with_failure(rollout, verdict)))
+            verdict = _with_failure(rollout, verdict)
+        if isinstance(verdict, PendingRevision):
+            return advance(dataclasses.replace(rollout, pending=verdict))
         # A trial pod that has passed stays, since its verdict is kept nowhere else.
         trial_pod = verdict.trial_pod or trial_pod
         if isinstance(verdict, Waiting):

@@ -1,12 +1,10 @@
 """Starts the revision in a trial pod, which gets no traffic, and asks it the site's checks."""
 
 from dataclasses import dataclass
-from datetime import timedelta
 
 from nginx_installer.engines.templates.content.expectations import Required
-from nginx_installer.reconcile.templated.stages.failures import FATAL, given_up
+from nginx_installer.reconcile.templated.stages import failures
 from nginx_installer.reconcile.templated.stages.stage import (
-    Failed,
     Passed,
     Rollout,
     TrialPodSpec,
@@ -14,8 +12,6 @@ from nginx_installer.reconcile.templated.stages.stage import (
     Waiting,
 )
 from nginx_installer.spec.causes import NotReady, Reason
-
-_PATIENCE = timedelta(minutes=10)
 
 
 @dataclass(frozen=True)
@@ -35,16 +31,8 @@ class Check:
             return Waiting(rollout.last_failure or NotReady(Reason.PROGRESSING, words), trial_pod=spec)
         if pod.cause is None:
             return Passed(spec)
-        if pod.cause.reason in FATAL:
-            return Failed(pod.cause, in_trial_pod=True)
-        deadline = pod.since + _PATIENCE
-        if rollout.now >= deadline:
-            cause = given_up(pod.cause, f"it did not start in {_PATIENCE.seconds} seconds")
-            return Failed(cause, in_trial_pod=True)
-        cause = pod.cause
-        if not cause.stalled:
-            cause = rollout.last_failure or NotReady(cause.reason, f"{words}. {cause.message}")
-        return Waiting(cause, trial_pod=spec, wake_at=(deadline,))
+        verdict = failures.while_starting(rollout, pod.cause, pod.since, words)
+        return verdict._replace(trial_pod=spec) if isinstance(verdict, Waiting) else verdict
 
 
 def needs_startup_check(rollout: Rollout) -> bool:

@@ -1,13 +1,14 @@
 """When the stages that run pods give a revision up. A pod that is merely slow gets time if others serve."""
 
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from nginx_installer.engines.templates.content.expectations import Required
 from nginx_installer.engines.templates.workload import Lineup
 from nginx_installer.reconcile.templated.stages.stage import Failed, Rollout, Waiting
 from nginx_installer.spec.causes import NotReady, Reason
 
-FATAL = {Reason.IMAGE_PULL_FAILED, Reason.CONTAINER_FAILED, Reason.REFUSED, Reason.CHECK_FAILED}
+_FATAL = {Reason.IMAGE_PULL_FAILED, Reason.CONTAINER_FAILED, Reason.REFUSED, Reason.CHECK_FAILED}
+_TIME_TO_START = timedelta(minutes=10)
 # How long a site may lack pods because of a revision that shows no error.
 _SHORT_PATIENCE = timedelta(seconds=45)
 # Why a pod is missing, which a change that needs no new pod is not to blame for.
@@ -25,7 +26,7 @@ def while_deploying(
         return waiting
     if cause.reason in _NO_POD and facts.keeps_the_pods(live.stable_template):
         return waiting
-    if cause.reason in FATAL:
+    if cause.reason in _FATAL:
         return Failed(cause)
 
     deadlines = {
@@ -41,11 +42,25 @@ def while_deploying(
             f"the site lacked pods for {_SHORT_PATIENCE.seconds} seconds"
         )
     if rollout.now >= (first := min(deadlines)):
-        return Failed(given_up(cause, deadlines[first]))
+        return Failed(_given_up(cause, deadlines[first]))
     return waiting._replace(cause=cause if cause.stalled else waiting.cause, wake_at=(first,))
 
 
-def given_up(cause: NotReady, why: str) -> NotReady:
+def while_starting(rollout: Rollout, cause: NotReady, since: datetime, words: str) -> Failed | Waiting:
+    """For a pod beside the Deployment, which has not got past `cause` yet. `words` say what it is for."""
+    if cause.reason in _FATAL:
+        return Failed(cause, in_trial_pod=True)
+    deadline = since + _TIME_TO_START
+    if rollout.now >= deadline:
+        return Failed(
+            _given_up(cause, f"it did not start in {_TIME_TO_START.seconds} seconds"), in_trial_pod=True
+        )
+    if not cause.stalled:
+        cause = rollout.last_failure or NotReady(cause.reason, f"{words}. {cause.message}")
+    return Waiting(cause, wake_at=(deadline,))
+
+
+def _given_up(cause: NotReady, why: str) -> NotReady:
     if cause.stalled:
         return cause
     reason = Reason.UNSCHEDULABLE if cause.reason is Reason.WAITING_FOR_NODE else Reason.ROLLOUT_STUCK

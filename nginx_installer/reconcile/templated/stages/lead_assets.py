@@ -21,7 +21,9 @@ class LeadAssets:
             # As in a rollback, the pods may have these assets from before.
             if donor and live.previous == donor.id and donor.assets.content == new.assets.content:
                 return Passed()
-            if live.incoming == new.id and facts.is_rolled_out and not live.has_leaving_pods:
+            has_arrived = facts.is_rolled_out and not live.has_leaving_pods
+            # A pod that starts or stops later, as when the site scales, must not end the canary.
+            if live.incoming == new.id and (has_arrived or facts.has_canary(new.id)):
                 return Passed()
         when_done = NotReady(Reason.PROGRESSING, "The new pages follow when every pod has their assets")
         return failures.while_deploying(rollout, lineup, when_done=when_done)

@@ -53,6 +53,18 @@ class TrialPodSpec(NamedTuple):
         return digest([self.subject, self.checks, self.failures, self.required])[:HASH_DIGITS]
 
 
+class CanarySpec(NamedTuple):
+    """The one pod of a revision that shares the traffic."""
+
+    revision: str
+    previous: str  # the revision whose assets it has too
+    required: Required | None
+
+    @property
+    def id(self) -> str:
+        return digest(["canary", *self])[:HASH_DIGITS]
+
+
 class Passed(NamedTuple):
     trial_pod: TrialPodSpec | None = None
 
@@ -69,6 +81,7 @@ class Waiting(NamedTuple):
     lineup: Lineup | None = None
     required: Required | None = None
     trial_pod: TrialPodSpec | None = None
+    canary: CanarySpec | None = None
     # What the history lists it as, if at all.
     standing: Standing | None = Standing.TRYING
     # Whether the site is Ready all the same.
@@ -77,7 +90,8 @@ class Waiting(NamedTuple):
     wake_at: tuple[datetime, ...] = ()
 
 
-Verdict = Passed | Failed | Waiting
+# A stage that has something to remember returns the pending revision with it, and is then asked again.
+Verdict = Passed | Failed | Waiting | PendingRevision
 
 
 class Stage(Protocol):

@@ -42,6 +42,7 @@ class Entry(msgspec.Struct, frozen=True, rename="camel", omit_defaults=True):
     maintenance: bool = False
     content: str = ""
     note: str = ""
+    canary: str = ""
 
 
 class Trimmed(NamedTuple):
@@ -135,7 +136,7 @@ def _retired(entry: Entry, now: datetime) -> Entry:
 def _merged(old: Entry | None, new: Entry, now: datetime) -> Entry:
     if old:
         new = replace(new, time=old.time, served_from=old.served_from, served_until=old.served_until)
-        new = replace(new, note=new.note or old.note)
+        new = replace(new, note=new.note or old.note, canary=new.canary or old.canary)
         if old.state is Standing.SERVING:
             new = replace(new, served_until=now)
     if new.state is not Standing.SERVING:

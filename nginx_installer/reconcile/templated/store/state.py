@@ -45,6 +45,19 @@ class Failure(_Stored, frozen=True):
         return NotReady(self.reason, self.message)
 
 
+class CanaryResult(StrEnum):
+    PASSED = "Passed"
+    FAILED = "Failed"
+    UNSURE = "Unsure"
+
+
+class CanaryVerdict(_Stored, frozen=True):
+    result: CanaryResult
+    message: str
+    # `rollout.approve` has named the revision since before this verdict, and so does not overrule it.
+    was_approved: bool = False
+
+
 class PendingRevision(_Stored, frozen=True):
     """A revision that has not passed all its stages."""
 
@@ -55,6 +68,7 @@ class PendingRevision(_Stored, frozen=True):
     is_rescue: bool = False
     # For people to read. No decision goes by it.
     stage: str = ""
+    canary: CanaryVerdict | None = None
 
 
 class Clock(_Stored, frozen=True):
