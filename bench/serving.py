@@ -140,8 +140,8 @@ def _cost_of_counting(ns: Namespace, wrk: Path, addresses: dict[str, str]) -> No
                 readings.append(pod_costs.mebibytes(ns, uids))
             load.result()
         peak[title], idle[title] = max(readings), pod_costs.idle_millicores(uids)
-    tell("= Counting requests, MiB more at the peak of full load", peak[COUNTING] - peak[OURS])
-    tell("= Counting requests, millicores more when idle", idle[COUNTING] - idle[OURS])
+    tell("= Counting requests, more MiB under load", peak[COUNTING] - peak[OURS])
+    tell("= Counting requests, more millicores idle", idle[COUNTING] - idle[OURS])
 
 
 def _start_servers(ns: Namespace) -> dict[str, int]:

@@ -26,7 +26,7 @@ _HEADS = ("ROUTE", "REVISION", "REQ/S", "5XX", "404", "P50", "P95", "P99")
 
 
 class RouteTraffic(msgspec.Struct, rename="camel"):
-    """What one revision has answered on one route. docs/cli.md promises these names."""
+    """What one revision has answered on one route. docs/monitoring.md promises these names."""
 
     host: str
     route: str

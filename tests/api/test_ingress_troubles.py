@@ -4,6 +4,7 @@ from datetime import timedelta
 
 import pytest
 
+from tests import crds
 from tests.api.test_monitoring import samples
 from tests.certificates import Authority
 from tests.harness.namespace import Namespace
@@ -88,3 +89,17 @@ def test_a_site_in_another_namespace_is_not_named(ns, other_namespace, stopped_o
     other_namespace.delete(KIND, "secret-project")
     gone(other_namespace, name="secret-project")
     is_well(ns)
+
+
+@pytest.mark.exclusive
+def test_the_recipe_for_cert_manager(ns, operator):
+    """The test writes the Secret, as cert-manager would for this Ingress."""
+    with crds.installed(ns, "cert-manager.io", "Issuer"):
+        ns.kubectl("apply", "--filename=examples/recipes/cert-manager.yaml")
+        degraded(ns, "MissingIngressClass", "Secret secure-tls does not exist", name="secure")
+        ingress = ns.get("Ingress", "secure")
+        assert ns.get("Issuer", ingress["metadata"]["annotations"]["cert-manager.io/issuer"])
+        (tls,) = ingress["spec"]["tls"]
+        ns.apply(secret(tls["secretName"], Authority().issue(*tls["hosts"])))
+        until(lambda: "Secret" not in conditions(ns.get(KIND, "secure"))["Degraded"]["message"])
+        assert ns.get(KIND, "secure")["status"]["url"] == "https://secure.example.com"
