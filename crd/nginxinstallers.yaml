@@ -1387,7 +1387,12 @@ spec:
                       content: {type: string, description: A hash of its content that is alike for one build in any site.}
                       note: {type: string, description: "The annotation `kubernetes.io/change-cause`, as it was when the revision went out."}
                       message: {type: string, description: "Why it failed, or why it did not go out in place."}
-                      canary: {type: string, description: "Its canary's verdict, which starts with `Passed`, `Failed` or `Unsure`, and the counts."}
+                      canary:
+                        description: What its canary has shown.
+                        type: object
+                        properties:
+                          result: {type: string, description: "`Passed`, `Failed` or `Unsure`."}
+                          message: {type: string, description: The counts that led to it.}
                 configMapName: {type: string, description: The ConfigMap with the configuration being served.}
                 rollout:
                   description: What a rollout has to remember across a restart of the operator.

@@ -2556,8 +2556,15 @@ spec:
                       type: string
                       description: Why it failed, or why it did not go out in place.
                     canary:
-                      type: string
-                      description: Its canary's verdict, which starts with `Passed`, `Failed` or `Unsure`, and the counts.
+                      description: What its canary has shown.
+                      type: object
+                      properties:
+                        result:
+                          type: string
+                          description: '`Passed`, `Failed` or `Unsure`.'
+                        message:
+                          type: string
+                          description: The counts that led to it.
               configMapName:
                 type: string
                 description: The ConfigMap with the configuration being served.

@@ -75,7 +75,7 @@ def promote(target: Target) -> None:
         if not has_current_status(resource):
             raise Mistake(f"The operator has not seen the last change to {name} yet")
         revision = dig(resource, "status", "revision", "desired")
-        if not _waits_for_a_person(resource, revision):
+        if not _can_be_approved(resource, revision):
             raise Mistake(f"No revision of {name} waits for promotion")
         if dig(resource, "spec", "rollout", "approve") == revision:
             await _withdraw_approval(api, resource)
@@ -84,9 +84,13 @@ def promote(target: Target) -> None:
     _run(target, approve)
 
 
-def _waits_for_a_person(resource: Object, revision: str | None) -> bool:
+def _can_be_approved(resource: Object, revision: str | None) -> bool:
     waiting = [each.revision for each in history.read(resource) if each.state is Standing.WAITING]
-    return revision in waiting or condition(resource, "Ready")["reason"] == Reason.CANARY_FAILED
+    if revision in waiting or condition(resource, "Ready")["reason"] == Reason.CANARY_FAILED:
+        return True
+    # With manual promotion, a running canary has its approval already.
+    stages = [each.get("stage") for each in dig(resource, "status", "rollout", "trials", default=[])]
+    return "Canary" in stages and dig(resource, "spec", "rollout", "approve") != revision
 
 
 async def _withdraw_approval(api: Api, resource: Object) -> None:
@@ -138,9 +142,12 @@ def _row(entry: Entry, pin: str | None) -> tuple[str, ...]:
 
 
 def _message(entry: Entry) -> str:
-    # While the canary's verdict holds a revision back, the message repeats it.
-    is_repeated = entry.canary.partition(": ")[2] in entry.message
-    return ". ".join(filter(None, ["" if is_repeated else f"Canary {entry.canary}", entry.message]))
+    if entry.canary is None:
+        return entry.message
+    verdict = f"Canary {entry.canary.result}: {entry.canary.message}"
+    # While the verdict holds a revision back, the message repeats it.
+    is_repeated = entry.canary.message.removesuffix(".") in entry.message
+    return verdict if is_repeated or not entry.message else f"{verdict}. {entry.message}"
 
 
 def _time(moment: datetime | None) -> str:

@@ -10,6 +10,7 @@ from nginx_installer.cli import additions, verdicts
 from nginx_installer.cli.cluster import Lister, connect, existing, perform
 from nginx_installer.cli.common import printable, resource_name
 from nginx_installer.cli.progress import Progress
+from nginx_installer.engines.templates import canary
 from nginx_installer.kube.api import Api, ApiError
 from nginx_installer.kube.kinds import (
     BACKUP,
@@ -184,6 +185,8 @@ async def _node(lister: Lister, obj: Object) -> _Node:
     if not rollout.workloads([obj]):
         return _Node(title, added)
     pods = await lister.each(POD, selector_text(obj["spec"]["selector"]))
+    # A site's selector matches its canary too.
+    pods = [pod for pod in pods if canary.id_of(pod) == canary.id_of(obj)]
     leaves = tuple(_Node(f"Pod {pod['metadata']['name']}  {_pod_state(pod)}") for pod in pods)
     return _Node("{}  {readyReplicas}/{wanted} ready".format(title, **rollout.counts(obj)), added + leaves)
 

@@ -3,51 +3,27 @@
 import asyncio
 import math
 import sys
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from datetime import UTC, datetime
 
 import click
 import msgspec
 
 from nginx_installer.cli.cluster import connect, existing, perform
 from nginx_installer.cli.common import Mistake, printable, resource_name, table, warn
+from nginx_installer.cli.traffic_report import PodLog, Report, RouteTraffic, pod_log, summed
 from nginx_installer.engines.templates import canary, request_counter
 from nginx_installer.engines.templates import revision as revisions
 from nginx_installer.kube.api import Api, ApiError
 from nginx_installer.kube.kinds import INSTALLER, POD, Object, Ref
 from nginx_installer.kube.objects import dig
 from nginx_installer.reconcile import pods
-from nginx_installer.reconcile.request_counts import Row, batches_in, total
+from nginx_installer.reconcile.request_counts import batches_in
 from nginx_installer.spec.names import INSTALLER_LABEL, child_name
 
 _SECONDS_BETWEEN_LOOKS = 2
 _REQUESTS_AT_ONCE = 10
+_LOG_SECONDS = 10
 _HEADS = ("ROUTE", "REVISION", "REQ/S", "5XX", "404", "P50", "P95", "P99")
-
-
-class RouteTraffic(msgspec.Struct, rename="camel"):
-    """What one revision has answered on one route. docs/monitoring.md promises these names."""
-
-    host: str
-    route: str
-    revision: str
-    is_canary: bool
-    requests: int
-    requests_per_second: float
-    server_errors: int
-    not_found: int
-    # The bucket that each percentile lies in. Infinity, and so null in JSON, is above the last.
-    p50_seconds: float | None
-    p95_seconds: float | None
-    p99_seconds: float | None
-
-
-class Report(msgspec.Struct, rename="camel"):
-    seconds: int
-    pods: int
-    routes: list[RouteTraffic]
-    # Why some pods' requests are missing.
-    warnings: list[str]
 
 
 def show(
@@ -80,76 +56,29 @@ async def _read(api: Api, site: Object, seconds: int) -> Report:
     of_site = [pod async for pod in api.each(POD, namespace, f"{INSTALLER_LABEL}={child_name(name)}")]
     counting = [pod for pod in of_site if request_counter.is_running_in(pod)]
     if not (counting or dig(site, "spec", "metrics", "requests") or dig(site, "spec", "rollout", "canary")):
-        raise Mistake(
-            f"{name} does not count its requests. Set spec.metrics to {{connections: false}}, or to {{}}."
-        )
+        advice = "Set spec.metrics to {requests: true, connections: false}."
+        raise Mistake(f"{name} does not count its requests. {advice}")
     uncounted = sum(pods.is_ready(pod) and pod not in counting for pod in of_site)
     warnings = [f"{uncounted} of the pods that serve do not count their requests yet"] if uncounted else []
     limit = asyncio.Semaphore(_REQUESTS_AT_ONCE)
 
-    async def rows_of(pod: Object) -> list[Row]:
+    async def log_of(pod: Object) -> PodLog:
+        ref = Ref.of(POD, pod)
         try:
             async with limit:
-                log = await api.recent_log(Ref.of(POD, pod), request_counter.CONTAINER, sinceSeconds=seconds)
+                log = await api.dated_log(ref, request_counter.CONTAINER, _LOG_SECONDS, sinceSeconds=seconds)
         except ApiError as error:
             if error.code == 403:
                 raise
-            warnings.append(f"{Ref.of(POD, pod)} is left out, as its log can't be read: {error}")
-            return []
-        return [row for batch in batches_in(log) for row in batch.rows]
+            return PodLog([], 0, f"{ref} is left out, as its log can't be read: {error}")
+        return pod_log(pod, list(batches_in(log)), seconds, datetime.now(UTC))
 
-    rows = [row for of_pod in await asyncio.gather(*map(rows_of, counting)) for row in of_pod]
+    logs = await asyncio.gather(*map(log_of, counting))
     canaries = {pod["metadata"]["annotations"][revisions.ANNOTATION] for pod in counting if canary.id_of(pod)}
     canaries -= {dig(site, "status", "revision", "serving")}
-    # A rate over a time before any of these pods had started would be too low.
-    oldest = max((pods.age(pod["metadata"]["creationTimestamp"]) for pod in counting), default=seconds)
-    seconds = max(1, min(seconds, math.ceil(oldest)))
-    return Report(seconds, len(counting), summed(rows, seconds, canaries), warnings)
-
-
-def summed(rows: Iterable[Row], seconds: int, canaries: set[str]) -> list[RouteTraffic]:
-    """The route with the most 5xx comes first, and then the busiest. A route's revisions stay together."""
-    groups: dict[str, dict[str, list[Row]]] = defaultdict(lambda: defaultdict(list))
-    for row in rows:
-        groups[row.route][row.revision].append(row)
-    routes = [
-        [
-            _of_revision(its_rows, seconds, revision in canaries)
-            for revision, its_rows in sorted(group.items())
-        ]
-        for _, group in sorted(groups.items())
-    ]
-    routes.sort(
-        key=lambda lines: (-sum(each.server_errors for each in lines), -sum(each.requests for each in lines))
-    )
-    return [line for lines in routes for line in sorted(lines, key=lambda each: each.is_canary)]
-
-
-def _of_revision(rows: Sequence[Row], seconds: int, is_canary: bool) -> RouteTraffic:
-    counts, durations = total(row.counts for row in rows), Counter[float]()
-    for row in rows:
-        durations.update(row.durations)
-    host, _, path = rows[0].route.partition("/")
-    return RouteTraffic(
-        host,
-        f"/{path}",
-        rows[0].revision,
-        is_canary,
-        counts.requests,
-        round(counts.requests / seconds, 3),
-        counts.server_errors,
-        counts.not_found,
-        *(_percentile(durations, share) for share in (0.5, 0.95, 0.99)),
-    )
-
-
-def _percentile(durations: Counter[float], share: float) -> float | None:
-    so_far = 0
-    for bound in sorted(durations):
-        so_far += durations[bound]
-        if so_far >= share * durations.total():
-            return bound
-    return None
+    longest = max((each.seconds for each in logs), default=0) or seconds
+    warnings += [each.warning for each in logs if each.warning]
+    return Report(longest, len(counting), summed(logs, canaries), warnings)
 
 
 def _print(name: str, report: Report, output: str | None, watch: bool) -> None:

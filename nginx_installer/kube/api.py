@@ -21,7 +21,6 @@ _METADATA_LIST = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=
 # The API server has to ask the pod's node, which may be gone.
 _LOG_TIMEOUT = aiohttp.ClientTimeout(total=2)
 _MAX_LOG_LINE = 1000
-_MAX_RECENT_LOG = 2 * 2**20
 # An object may have 3 MiB, and in JSON the API server writes each "<" as six bytes.
 _MAX_EVENT_BYTES = 20 * 2**20
 _NEEDED_TO_LEAD = tuple(api_root(kind.api_version) for kind in (LEASE, SELF_REVIEW))
@@ -182,10 +181,12 @@ class Api:
         async with self._open("GET", f"{pod.path}/log", query, {}, None, _TIMEOUT) as response:
             return await response.read()
 
-    async def recent_log(self, pod: Ref, container: str, **since: object) -> bytes:
-        """`since` is `sinceTime` or `sinceSeconds`, which the pod's node goes by its own clock for."""
-        query = {"container": container, "limitBytes": _MAX_RECENT_LOG, **since}
-        async with self._open("GET", f"{pod.path}/log", query, {}, None, _LOG_TIMEOUT) as response:
+    async def dated_log(self, pod: Ref, container: str, patience: float, **query: object) -> bytes:
+        """Each line starts with its time, by the clock of the pod's node. `patience` is in seconds."""
+        query |= {"container": container, "timestamps": "true"}
+        async with self._open(
+            "GET", f"{pod.path}/log", query, {}, None, aiohttp.ClientTimeout(patience)
+        ) as response:
             return await response.read()
 
     async def create(self, kind: Kind, obj: Object, manager: str = FIELD_MANAGER) -> Object:

@@ -4,14 +4,10 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import NamedTuple
 
 import msgspec
-
-from nginx_installer.engines.templates.request_counter import CONTAINER
-from nginx_installer.kube.api import Api
-from nginx_installer.kube.kinds import POD, Object, Ref
 
 _ROW = re.compile(r"(\S+) (\w+) (\d+) (\d+) (\d+) (\S*) (.+)")
 
@@ -38,16 +34,28 @@ class Row(NamedTuple):
 
 
 class Batch(NamedTuple):
+    """One line of the log. An idle counter prints one with no rows every three seconds."""
+
+    time: datetime
     number: int
     rows: list[Row]
 
+    @property
+    def complete_until(self) -> int:
+        """The last second of which no request is left for a later batch."""
+        # nginx keeps a line in its buffer for a moment.
+        return max((row.second for row in self.rows), default=int(self.time.timestamp()) - 1) - 1
 
-def batches_in(log: bytes) -> Iterator[Batch]:
+
+def batches_in(dated_log: bytes) -> Iterator[Batch]:
     """Leaves out a last line that has not arrived in full, and what a shell may have complained of."""
-    for line in log.decode(errors="replace").split("\n")[:-1]:
-        number, *rows = line.split("\t")
+    for line in dated_log.decode(errors="replace").split("\n")[:-1]:
+        time, _, text = line.partition(" ")
+        number, *rows = text.split("\t")
         try:
-            yield Batch(int(number), [_row(each) for each in rows])
+            yield Batch(
+                datetime.fromisoformat(time), 0 if number == "idle" else int(number), [*map(_row, rows)]
+            )
         except ValueError:
             continue
 
@@ -70,24 +78,35 @@ def _row(text: str) -> Row:
 Traffic = dict[str, dict[int, Counts]]
 
 
+class Progress(NamedTuple):
+    """How far one pod's log has been read."""
+
+    time: datetime
+    last_batch: int = 0
+    complete_until: int = 0
+
+
 @dataclass
 class Collector:
-    """Adds up what some pods have printed since a time. Each line is fetched about once."""
+    """Adds up what some pods have printed since a time. The parts of a log that it is given may overlap."""
 
     since: datetime
     by_revision: dict[str, Traffic] = field(default_factory=lambda: defaultdict(dict))
-    # For each pod's UID, the last batch that has been added, and a time before the next was printed.
-    _progress: dict[str, tuple[int, datetime]] = field(default_factory=dict)
+    _by_pod: dict[str, Progress] = field(default_factory=dict)
 
-    async def catch_up(self, api: Api, pod: Object) -> None:
-        uid = pod["metadata"]["uid"]
-        last, since = self._progress.get(uid, (0, self.since))
-        log = await api.recent_log(Ref.of(POD, pod), CONTAINER, sinceTime=since.isoformat())
-        for batch in batches_in(log):
-            if batch.number > last and batch.rows:
+    def progress(self, pod_uid: str) -> Progress:
+        return self._by_pod.get(pod_uid, Progress(self.since))
+
+    def add_log(self, pod_uid: str, dated_log: bytes) -> None:
+        for batch in batches_in(dated_log):
+            before = self.progress(pod_uid)
+            if batch.number > before.last_batch:
                 self._add(batch.rows)
-                last, newest = batch.number, max(row.second for row in batch.rows)
-                self._progress[uid] = last, datetime.fromtimestamp(newest, UTC)
+            self._by_pod[pod_uid] = Progress(
+                batch.time,
+                max(before.last_batch, batch.number),
+                max(before.complete_until, batch.complete_until),
+            )
 
     def _add(self, rows: list[Row]) -> None:
         for row in rows:

@@ -40,9 +40,9 @@ END {
 function read_metrics(    line, word, family) {
     while ((getline line <"metrics") > 0) {
         split(line, word, " ")
-        if (word[2] == "seen") seen[word[3]] = word[4]
-        if (word[2] == "TYPE") family = word[3]
-        if (word[1] != "#" && match(line, / [^ ]*$/)) add(family, substr(line, 1, RSTART - 1), substr(line, RSTART + 1))
+        if (line ~ /^# seen /) seen[word[3]] = word[4]
+        if (line ~ /^# TYPE /) family = word[3]
+        if (line !~ /^#/ && match(line, / [^ ]*$/)) add(family, substr(line, 1, RSTART - 1), substr(line, RSTART + 1))
     }
 }
 

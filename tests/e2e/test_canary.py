@@ -8,8 +8,10 @@ from tests.harness.wait import until
 from tests.load import no_request_lost, visitors
 from tests.sites import (
     EXPOSED,
+    KIND,
     address,
     canary_pods,
+    events,
     expose,
     get,
     history,
@@ -55,7 +57,7 @@ def test_a_route_that_fails_is_taken_out_and_an_approval_overrules_that(ns, ngi)
         until(lambda: len(ns.list("Pod")) == 2)
     second = failed["revision"]["desired"]
     assert re.search(
-        r"(\d+) of \1 requests with 5xx, and the old pods 0 of \d+", history(ns)[second]["canary"]
+        r"(\d+) of \1 requests with 5xx, and the old pods 0 of \d+", history(ns)[second]["canary"]["message"]
     )
     assert (lives(ns), history(ns)[second]["state"], get(ns, "/api").status_code) == (before, "Failed", 200)
     assert [each["metadata"]["name"] for each in ns.list("Deployment")] == ["shop"]
@@ -83,19 +85,19 @@ def test_a_backend_that_is_down_for_both_is_no_failure_with_changes_in_place_and
         until(lambda: len(pods(ns)) == 3)
         assert uid(canary) in map(uid, canary_pods(ns))
         second = serving(ready(ns))
-    assert history(ns)[second]["canary"].startswith("Passed: It answered") and answers.keys() == {502}
+    assert history(ns)[second]["canary"]["result"] == "Passed" and answers.keys() == {502}
     until(lambda: len(ns.list("Pod")) == 2)
     assert (uid(pod) in map(uid, pods(ns)), get(ns).text) == (True, "two")
 
     # With no visitors, it waits.
     ns.apply(site(service=EXPOSED, **spec, content=page("three")))
-    third = not_ready(ns, "AwaitingPromotion", "Too little traffic: it answered 0 of 20")["status"][
-        "revision"
-    ]
+    third = not_ready(ns, "AwaitingPromotion", "Too little traffic for minRequests 20")["status"]["revision"]
     until(lambda: not canary_pods(ns))
     assert ngi("promote", "shop").exit_code == 0
     assert serving(ready(ns)) == third["desired"]
-    assert history(ns)[third["desired"]]["canary"].startswith("Unsure: Too little traffic")
+    assert (
+        history(ns)[third["desired"]]["canary"]["result"] == "Unsure" and len(events(ns, "CanaryUnsure")) == 1
+    )
 
 
 def test_every_page_finds_its_assets_while_a_canary_serves(ns, request):
@@ -106,7 +108,7 @@ def test_every_page_finds_its_assets_while_a_canary_serves(ns, request):
         with quick_loads(address(ns)) as loads:
             deploy("v2")
             second = serving(ready(ns, timeout=300))
-    assert history(ns)[second]["canary"].startswith("Passed") and loads and not any(loads)
+    assert history(ns)[second]["canary"]["result"] == "Passed" and loads and not any(loads)
 
 
 def test_under_manual_promotion_it_takes_a_second_approval_and_gets_new_passwords(ns, ngi):
@@ -158,3 +160,42 @@ def test_traffic_and_the_pods_metrics_have_each_request(ns, ngi, debian_nginx):
     series = rf'requests_total{{host="",route="/api",code="503",revision="{revision}"}} (\d+)'
     until(lambda: sum(map(int, re.findall(series, "".join(map(scraped, pods(ns)))))) == 7)
     assert {each["image"] for each in pods(ns)[0]["spec"]["containers"]} == {debian_nginx}
+
+    assert ngi("traffic", "shop").stderr == ""
+
+    # Neither a signal nor the loss of all its other processes ends the counter's container.
+    before, name = lives(ns), pods(ns)[0]["metadata"]["name"]
+    ns.kubectl("exec", name, "-c", "request-counter", "--", "sh", "-c", "kill 1; kill -9 -1; true")
+    for _ in range(20):
+        get(ns, "/api")
+    until(lambda: counts()[0] == ("/api", 27, 27, 0))
+    assert lives(ns) == before
+
+
+def test_a_restart_fails_it_suspend_keeps_no_failed_one_and_promote_ends_one_early(ns, ngi):
+    def start_a_canary(text, code=200):
+        ns.apply(site(service=EXPOSED, **spec, content=page(text), routes=api(code)))
+        until(lambda: get(ns).text == text)
+        revision = ns.get(KIND, "shop")["status"]["revision"]["desired"]
+        until(lambda: revision in [each["revision"] for each in traffic(ngi)])
+        return revision
+
+    spec = {"rollout": {"canary": {"duration": "10m"}}}
+    expose(ns, **spec, content=page("one"), routes=api(200))
+    serves(ns, "one")
+    start_a_canary("two", 500)
+    ns.patch(KIND, "shop", {"spec": {"suspend": True}})
+    with visitors(address(ns) + "/api"):
+        not_ready(ns, "CanaryFailed", "On route /api")
+    until(lambda: not canary_pods(ns))
+    ns.patch(KIND, "shop", {"spec": {"suspend": False}})
+
+    start_a_canary("three")
+    assert ngi("status", "shop").stdout.count(canary_pods(ns)[0]["metadata"]["name"]) == 1
+    ns.kubectl("exec", canary_pods(ns)[0]["metadata"]["name"], "-c", "nginx", "--", "kill", "1", check=False)
+    not_ready(ns, "CanaryFailed", "container nginx")
+
+    until(lambda: len(ns.list("Pod")) == 1)
+    fourth = start_a_canary("four")
+    assert ngi("promote", "shop").exit_code == 0
+    assert serving(ready(ns)) == fourth

@@ -130,6 +130,6 @@ def test_a_canary_that_fails_and_one_that_passes(ns, outside):
         until(lambda: not canary_pods(ns))
         ns.apply(site(service=EXPOSED, **spec("three", 200, "5s")))
         outside.reach("RolledOut")
-    verdicts = [(each["state"], each.get("canary", "")[:6]) for each in history(ns).values()]
+    verdicts = [(each["state"], each.get("canary", {}).get("result", "")) for each in history(ns).values()]
     assert verdicts == [("Serving", "Passed"), ("Failed", "Failed"), ("Superseded", "")]
     assert outside.deaths > 10

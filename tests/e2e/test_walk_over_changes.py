@@ -142,7 +142,7 @@ def test_a_random_walk_over_changes(ns, ngi, operator_outside, s3, pytestconfig)
             walk(dice, operator, proxy, moves, min(STEPS_OF_A_LEG, steps - taken))
             shop.comes_to_serve_its_spec()
         assert load.bodies.keys() <= shop.approved
-        verdicts = {each.get("canary", "").partition(":")[0] for each in history(ns).values()}
+        verdicts = {each.get("canary", {}).get("result") for each in history(ns).values()}
         assert "Failed" not in verdicts and verdicts & {"Passed", "Unsure"}
         until(lambda: all(job["status"].get("succeeded") for job in ns.list("Job")))
 

@@ -196,9 +196,9 @@ data:
     function read_metrics(    line, word, family) {
         while ((getline line <"metrics") > 0) {
             split(line, word, " ")
-            if (word[2] == "seen") seen[word[3]] = word[4]
-            if (word[2] == "TYPE") family = word[3]
-            if (word[1] != "#" && match(line, / [^ ]*$/)) add(family, substr(line, 1, RSTART - 1), substr(line, RSTART + 1))
+            if (line ~ /^# seen /) seen[word[3]] = word[4]
+            if (line ~ /^# TYPE /) family = word[3]
+            if (line !~ /^#/ && match(line, / [^ ]*$/)) add(family, substr(line, 1, RSTART - 1), substr(line, RSTART + 1))
         }
     }
     function add(family, series, amount) {
@@ -261,23 +261,31 @@ data:
     export LC_ALL=C
     program=${0%/*}/count-requests.awk
     cd /var/cache/nginx-installer-requests || exit 1
-    trap 'exit 0' TERM QUIT INT
+    rm -f stopping
+    trap '[ ! -e stopping ] || exit 0' TERM QUIT INT
     catch_up() {
         number=${1%.*}
         read -r _ _ last_number offset batch <metrics
         [ "$number" = "$last_number" ] || offset=0
         size_and_time=$(stat -c '%s %Y' "$1" 2>/dev/null) || return 1
         [ "${size_and_time% *}" -gt "$offset" ] || return 0
+        quiet_seconds=1
         { tail -c +$((offset + 1)) "$1" 2>/dev/null && echo . || echo incomplete; } |
             awk -v number="$number" -v offset="$offset" -v batch=$((batch + 1)) -v now="${size_and_time#* }" \
                 -f "$program" && mv -f next-metrics metrics
     }
     [ -s metrics ] || echo "# read 0 0 0" >metrics
+    quiet_seconds=0
     while true; do
         for file in [0-9]*; do
-            if ! catch_up "$file" || [ "${file#*.}" != closed ]; then break; fi
+            catch_up "$file" || break
+            if [ "${file#*.}" != closed ]; then
+                [ $((quiet_seconds % 3)) -ne 0 ] || echo idle
+                break
+            fi
             rm -f "$file"
         done
+        quiet_seconds=$((quiet_seconds + 1))
         sleep 1 &
         wait $!
     done
@@ -1010,7 +1018,7 @@ data:
     cat "$1/last-report" 2>/dev/null || true
     while read -r line; do printf '%s\n' "$line"; done
   revision.conf: |
-    default e9062a86dd;
+    default cad10937b8;
   rotate-requests.sh: |
     set -u
     cd -P /var/cache/nginx-installer-requests || exit 1
@@ -1205,7 +1213,7 @@ metadata:
     app.kubernetes.io/managed-by: nginx-installer
     app.kubernetes.io/name: nginx
     nginxinstaller.dev/installer: shop
-  name: shop-e9062a86dd
+  name: shop-cad10937b8
   namespace: sites
 ---
 apiVersion: v1
@@ -1219,7 +1227,7 @@ metadata:
     app.kubernetes.io/managed-by: nginx-installer
     app.kubernetes.io/name: nginx
     nginxinstaller.dev/installer: shop
-  name: shop-e9062a86dd.content
+  name: shop-cad10937b8.content
   namespace: sites
 ---
 apiVersion: apps/v1
@@ -1249,7 +1257,7 @@ spec:
       annotations:
         cluster-autoscaler.kubernetes.io/safe-to-evict: 'true'
         kubectl.kubernetes.io/default-container: nginx
-        nginxinstaller.dev/revision: e9062a86dd
+        nginxinstaller.dev/revision: cad10937b8
       labels:
         app.kubernetes.io/instance: shop
         app.kubernetes.io/managed-by: nginx-installer
@@ -1423,8 +1431,11 @@ spec:
         image: docker.io/library/nginx:stable-alpine
         lifecycle:
           preStop:
-            sleep:
-              seconds: 5
+            exec:
+              command:
+              - sh
+              - -c
+              - touch /var/cache/nginx-installer-requests/stopping; sleep 5
         name: request-counter
         resources:
           requests:
@@ -1480,7 +1491,7 @@ spec:
       - emptyDir: {}
         name: nginx-log
       - configMap:
-          name: shop-e9062a86dd
+          name: shop-cad10937b8
         name: nginx-config
       - name: nginx-tls
         projected:
@@ -1521,7 +1532,7 @@ spec:
           items:
           - key: file-0
             path: index.html
-          name: shop-e9062a86dd.content
+          name: shop-cad10937b8.content
         name: content
       - emptyDir: {}
         name: nginx-installer-files

@@ -52,8 +52,13 @@ def counts_reach(pod, expected, *labels):
     until(are_equal)
 
 
+def batches(pod):
+    lines = pod.counter_log.read_bytes().splitlines(keepends=True)
+    return list(batches_in(b"".join(b"2030-01-01T00:00:00.123456789Z " + line for line in lines)))
+
+
 def printed(pod):
-    return [row for batch in batches_in(pod.counter_log.read_bytes()) for row in batch.rows]
+    return [row for batch in batches(pod) for row in batch.rows]
 
 
 def visit(pod, target, times):
@@ -132,7 +137,7 @@ def test_a_request_counts_under_the_route_that_it_asked_for(counted, backend):
 
 
 def test_the_labels_are_the_specs_text_and_no_visitor_adds_a_series(counted, backend):
-    odd = ["/$uri ${x} $1", "/\"'\\", "/; } { (", "/a b|c.", "/%41"]
+    odd = ["/$uri ${x} $1", "/\"'\\", "/; } { (", "/a b|c.", "/%41", "/a TYPE b", "/a seen b"]
     proxy = {"path": "/echo", "proxy": {"url": f"http://127.0.0.1:{backend.server_port}"}}
     hosts = [
         {"names": ["shop.example", "*.shop.example"], "routes": [{"path": path} for path in odd]},
@@ -152,6 +157,10 @@ def test_the_labels_are_the_specs_text_and_no_visitor_adds_a_series(counted, bac
     expected |= {("", "/", "404"): 20, ("", "/", "400"): 1, ("", "/echo", "5xx"): 20}
     counts_reach(pod, expected, "host", "route", "code")
     assert {row.route for row in printed(pod)} == {host + route for host, route, _ in expected}
+    # The counter reads them back for its next batch.
+    pod.get("/")
+    counts_reach(pod, expected | {("", "/", "200"): 1}, "host", "route", "code")
+    assert samples(pod, "response_bytes_total", "host", "route").keys() == {each[:2] for each in expected}
 
 
 def test_a_site_with_as_many_long_routes_as_it_may_have(start):
@@ -307,3 +316,16 @@ def test_every_query_of_the_dashboard_for_sites_has_data(start, tmp_path):
             return all(any(float(each["value"][1]) > 0 for each in answer(query)) for query in queries)
 
         until(all_are_above_zero)
+
+
+def test_an_idle_counter_says_so_and_ends_only_after_its_pre_stop_hook(counted):
+    pod = counted(is_counting=False)
+    with pod.counting() as counter:
+        until(lambda: batches(pod))
+        counter.terminate()
+        pod.get("/")
+        counts_reach(pod, {(): 1})
+        until(lambda: [batch.number for batch in batches(pod)][-2:] == [1, 0])
+        pod.path(f"{REQUESTS}/stopping").touch()
+        counter.terminate()
+        assert counter.wait(20) == 0

@@ -26,7 +26,7 @@ class CanarySite(CarefulSite):
         seconds=st.just(60),
     )
     def create(self, features, replicas, seconds=60):
-        self.canaries, self.has_visitors = {}, True
+        self.canaries, self.has_visitors, self.wants_a_canary = {}, True, True
         # The user's edits that a canary has shown to be wrong, and those that a person has let through.
         self.rejected, self.overruled = set(), set()
         super().create(features, replicas, seconds)
@@ -60,6 +60,16 @@ class CanarySite(CarefulSite):
             self.approved = self.desired
             self.overruled.add(edit_of(self.desired))
 
+    @rule()
+    def drop_the_canary_for_one_edit(self):
+        self.wants_a_canary, unjudged = False, self.desired if self.canaries else None
+        self.edit("fine")
+        for _ in range(6):
+            self.wait(10)
+            assert self.running != unjudged or unjudged is None
+        self.wants_a_canary = True
+        self.edit("fine")
+
     def _new_pod(self, revision):
         return CanaryState(revision, NotReady(Reason.PROGRESSING, "starts"), self.now)
 
@@ -69,7 +79,9 @@ class CanarySite(CarefulSite):
     def _observe(self):
         facts = super()._observe()
         settings = Canary("30s", when_unsure="Wait" if "waits" in self.features else "Promote")
-        policy = dataclasses.replace(facts.policy, canary=settings, archives_pending=True)
+        policy = dataclasses.replace(
+            facts.policy, canary=settings if self.wants_a_canary else None, archives_pending=True
+        )
         return dataclasses.replace(facts, policy=policy, canaries=dict(self.canaries))
 
     def _act(self, decision):
@@ -100,10 +112,9 @@ class CanarySite(CarefulSite):
     def _after_a_tick(self, pod):
         kind = behaviour(pod.revision)
         if pod.cause is None:
-            if self.has_visitors:
-                self._visit(pod.traffic, kind)
-                self._visit(pod.old_traffic, behaviour(self.good))
-            return pod
+            for revision in (pod.revision, self.good) if self.has_visitors else ():
+                self._visit(pod.traffic.setdefault(revision, {}), behaviour(revision))
+            return dataclasses.replace(pod, complete_until=int(self.now.timestamp()) - 1)
         if self.obstacle or kind == "crashes":
             return dataclasses.replace(pod, cause=NotReady(self.obstacle or Reason.CONTAINER_FAILED, "no"))
         is_ready = (self.now - pod.since).total_seconds() >= SECONDS_TO_START[kind]

@@ -146,3 +146,8 @@ def test_the_pod_monitor_and_the_network_policy_have_the_ports_for_metrics_that_
         assert endpoints[-1]["relabelings"] == [
             {"action": "replace", "targetLabel": "site", "replacement": "shop"}
         ]
+
+
+def test_the_pod_monitor_marks_a_site_in_maintenance():
+    *_, monitor = render.everything(site(metrics={"podMonitor": {}}, maintenance={}), Inputs({}))
+    assert monitor["spec"]["podMetricsEndpoints"][1]["relabelings"][1]["targetLabel"] == "maintenance"

@@ -17,6 +17,7 @@ HEALTHY = {
     f'site_request_duration_seconds_bucket{{{ROUTE}, le="10"}}': "0+1000x90",
     f'site_request_duration_seconds_bucket{{{ROUTE}, le="+Inf"}}': "0+1000x90",
     f"site_request_duration_seconds_count{{{ROUTE}}}": "0+1000x90",
+    'site_requests_total{namespace="a", site="closed", route="/", code="503", maintenance="true"}': "0+99x90",
     # One slow failure every two minutes.
     f'site_requests_total{{{QUIET_ROUTE}, code="504"}}': "0+0.5x90",
     f'site_request_duration_seconds_bucket{{{QUIET_ROUTE}, le="10"}}': "0x90",

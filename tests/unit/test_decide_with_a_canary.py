@@ -4,7 +4,9 @@ import dataclasses
 
 import pytest
 
+from nginx_installer.reconcile.request_counts import Counts
 from nginx_installer.reconcile.templated.deciding import decide
+from nginx_installer.reconcile.templated.store.state import CanaryVerdict
 from nginx_installer.spec.causes import NotReady, Reason
 from tests.unit.canary_model import CanarySite
 from tests.unit.test_decide_with_care import stage
@@ -38,9 +40,7 @@ def test_it_comes_after_the_approval_and_the_assets():
         site.promote()
         site.wait(1)
     assert list(dict.fromkeys(seen)) == ["Check", "Approve", "LeadAssets", "Canary", "Serve"]
-    assert entry(site).canary.startswith(
-        "Passed: It answered 3400 requests (0 with 5xx, 0 with 404), and the old"
-    )
+    assert entry(site).canary.result == "Passed" and "(0 with 5xx, 0 with 404)" in entry(site).canary.message
 
 
 @pytest.mark.parametrize("features", [(), ("manual",), ("assets",), ("in place", "manual", "assets")])
@@ -63,7 +63,7 @@ def test_a_worse_one_is_taken_out_and_stays_out_until_a_person_overrules_that(fe
     site.overrule()
     site.approvals |= site.overruled
     site.wait(700)
-    assert (site.serving, entry(site).canary) == (site.desired, f"Failed: {counts}")
+    assert (site.serving, entry(site).canary) == (site.desired, CanaryVerdict("Failed", counts))
 
 
 def test_the_approval_that_let_it_begin_does_not_overrule_its_verdict():
@@ -88,10 +88,8 @@ def test_too_little_traffic_is_a_verdict_of_its_own(waits):
     assert (site.is_ready, site.canaries) == (not waits, {})
     site.promote()
     site.wait(700)
-    assert (site.serving, entry(site).canary) == (
-        site.desired,
-        "Unsure: Too little traffic: it answered 0 of 50 requests",
-    )
+    assert (site.serving, entry(site).canary.result) == (site.desired, "Unsure")
+    assert entry(site).canary.message.startswith("Too little traffic for minRequests 50")
 
 
 def test_with_no_replicas_no_canary_starts():
@@ -100,7 +98,7 @@ def test_with_no_replicas_no_canary_starts():
     site.wait(10)
     site.edit("fine")
     assert (site.decision.cause.reason, site.canaries) == (Reason.AWAITING_PROMOTION, {})
-    assert entry(site).canary == "Unsure: The site had no pod to compare with"
+    assert entry(site).canary == CanaryVerdict("Unsure", "The site had no pod to compare with")
 
 
 @pytest.mark.parametrize("features", [(), ("assets",), ("checks",)])
@@ -156,20 +154,61 @@ def test_one_that_crashes_among_visitors_has_failed():
     assert "OOMKilled" in decision.cause.message
 
 
-def test_logs_that_cannot_be_read_are_waited_for_and_then_make_it_unsure():
-    site = with_a_canary("fine")
+@pytest.mark.parametrize(("error", "words"), [("no answer", "no answer"), ("", "stopped reporting")])
+def test_counts_that_do_not_come_are_waited_for_and_are_not_taken_for_no_traffic(error, words):
+    site, silent = with_a_canary("fine"), {"complete_until": 0, "traffic": {}, "log_error": error}
     site.wait(60, operator_is_up=False)
-    assert decided(site, pod={"unreadable": "no answer"}).canary
+    assert decided(site, pod=silent).canary
     site.wait(120, operator_is_up=False)
-    (pending,) = decided(site, pod={"unreadable": "no answer"}).state.pending
-    assert (pending.canary.result, pending.canary.message) == ("Unsure", "no answer")
+    (pending,) = decided(site, pod=silent).state.pending
+    assert pending.canary.result == "Unsure" and pending.canary.message.endswith(words)
 
 
-def test_it_needs_traffic_in_the_old_pods_too():
+def test_only_the_requests_that_were_compared_count_towards_a_verdict_of_good():
     site = with_a_canary("wrong")
+    start = int(site.now.timestamp())
     site.wait(60, operator_is_up=False)
-    (pending,) = decided(site, pod={"old_traffic": {}}).state.pending
-    assert pending.canary.message == "Too little traffic: the old pods answered 0 requests"
+    early, late = {"/": {start: Counts(60, 0, 60)}}, {"/": {start + 59: Counts(60, 0, 60)}}
+    old = {"/": {start + 20: Counts(60)}}
+    for canary, old_pods in [(early, {}), (early, old), (late, old)]:
+        (pending,) = decided(site, pod={"traffic": {site.desired: canary, site.good: old_pods}}).state.pending
+        assert pending.canary.result == "Unsure"
+
+
+@pytest.mark.parametrize("features", [(), ("assets",)])
+def test_one_that_does_not_start_is_tried_again_ever_more_seldom(features):
+    site = serving(*features)
+    site.edit("crashes")
+    site.wait(3600)
+    assert 6 <= site.decision.state.pending[0].failure.count <= 12
+
+
+@pytest.mark.parametrize("features", [(), ("manual",)])
+def test_a_failure_outlasts_a_detour_of_the_spec_even_through_maintenance(features):
+    site = with_a_canary("wrong", *features)
+    site.wait(60)
+    spec = site.behaviour, site.edits
+    site.edit("hangs")
+    site.behaviour, site.edits, site.generation = *spec, site.generation + 1
+    decision = decided(site, good={"is_maintenance": True})
+    assert (decision.cause.reason, decision.canary, decision.runs) == (Reason.CANARY_FAILED, None, site.good)
+
+
+def test_withdrawing_the_approval_ends_it():
+    site = with_a_canary("fine", "manual")
+    site.approved = ""
+    site.one_pass()
+    assert (site.canaries, site.decision.cause.reason) == ({}, Reason.AWAITING_PROMOTION)
+
+
+@pytest.mark.parametrize("features", [("assets",), ("assets", "in place")])
+def test_undoing_a_change_together_with_its_canary_does_not_send_it_out(features):
+    site = with_a_canary("wrong", *features)
+    site.wants_a_canary, site.behaviour, site.edits = False, "fine", 0
+    site.generation += 1
+    for _ in range(60):
+        site.wait(1)
+        assert site.running == site.good == site.desired
 
 
 def test_old_pods_that_do_not_count_make_it_unsure_and_maintenance_skips_it():

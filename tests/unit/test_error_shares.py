@@ -38,8 +38,13 @@ def test_a_stray_error_is_no_failure_even_among_a_million_good_answers(errors):
     assert not at_any_look(side(["/"], top=[(errors, 0, errors)]), side(["/"], top=[(10**6, 0, 0)]))
 
 
-def test_ten_failures_in_ten_requests_are_enough_beside_three_pods():
-    assert at_any_look(side(api=[(1, 0, 1)] * 10), side(api=[(3, 0, 0)] * 10))
+def test_ten_failures_in_ten_requests_are_enough_beside_ten_good_answers():
+    assert at_any_look(side(api=[(1, 0, 1)] * 10), side(api=[(1, 0, 0)] * 10))
+
+
+def test_an_outage_that_all_pods_had_hides_no_fault_after_it():
+    down = [(100, 0, 100)] * 60
+    assert worse(side(api=down + [(100, 0, 10)] * 10), side(api=down + [(100, 0, 0)] * 10), until=69)
 
 
 def test_counts_too_large_for_a_float_ratio():
@@ -122,6 +127,7 @@ EQUALLY_GOOD = [
     Simulation(1, per_second=10, server_errors=0.02, not_found=0.1),
     Simulation(9, per_second=20, server_errors=0.01, not_found=0.02),
     Simulation(3, per_second=2, server_errors=0.3, not_found=0.3),
+    Simulation(1, per_second=40, seconds=60, server_errors=0.4),
     Simulation(2, per_second=20, server_errors=0.005, not_found=0.05, is_rough=True),
 ]
 

@@ -26,7 +26,7 @@ groups:
         expr: >-
           sum by (namespace, site, host, route) (rate(nginx_installer_site_requests_total{code=~"5.."}[5m]))
           / sum by (namespace, site, host, route) (rate(nginx_installer_site_requests_total[5m])) > 0.05
-          and sum by (namespace, site, host, route) (increase(nginx_installer_site_requests_total{code=~"5.."}[5m])) >= 5
+          and sum by (namespace, site, host, route) (increase(nginx_installer_site_requests_total{code=~"5..", maintenance=""}[5m])) >= 5
         for: 5m
         labels: {severity: critical}
         annotations:

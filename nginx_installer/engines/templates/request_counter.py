@@ -5,7 +5,7 @@ the counts. That log reaches the operator and `traffic` on every cluster, with n
 """
 
 from nginx_installer.engines.nginx.places import FOLDER, REQUESTS
-from nginx_installer.engines.templates import containers, resources
+from nginx_installer.engines.templates import containers, resources, stopping
 from nginx_installer.engines.templates.placeholders import CONFIG_VOLUME
 from nginx_installer.kube.kinds import Object
 from nginx_installer.kube.objects import dig
@@ -28,9 +28,9 @@ def add(template: Object, spec: Spec) -> None:
         resources=resources.for_helper(spec, resources.COUNTER),
         volumeMounts=[{"name": CONFIG_VOLUME, "mountPath": FOLDER, "readOnly": True}, _MOUNT],
     )
-    if "lifecycle" in nginx:
-        # It goes on counting while nginx drains.
-        container["lifecycle"] = nginx["lifecycle"]
+    # It goes on counting while nginx drains.
+    stop = f"touch {REQUESTS}/stopping; sleep {stopping.drain_seconds(spec)}"
+    container["lifecycle"] = {"preStop": {"exec": {"command": ["sh", "-c", stop]}}}
     pod["containers"].append(container)
 
 

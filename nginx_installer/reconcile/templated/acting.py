@@ -43,9 +43,8 @@ async def act(resource: Resource, observed: Observed, decision: Decision) -> Act
     is_steady = isinstance(step, Keep) and decision.good == observed.stored_good
     children = Children(resource, site.spec.suspend, expects_change=not is_steady)
 
-    if not site.spec.suspend:
-        # Ahead of all that may fail or take time, since visitors may be getting its errors.
-        acted.changes.wanted |= await canary_pods.remove_others(resource, decision.canary_id)
+    # Visitors may be getting its errors. So this comes first, and not even `suspend` stops it.
+    acted.changes.wanted |= await canary_pods.remove_others(resource, decision.canary_id)
     if decision.good:
         # Early, since the Deployment may be about to leave a revision that is stored nowhere else.
         acted.changes += await _store(resource, children, observed, decision.good)

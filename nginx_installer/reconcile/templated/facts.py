@@ -97,9 +97,10 @@ class CanaryState:
     revision: str
     cause: NotReady | None  # None while its pod is Ready
     since: datetime  # when the pod became Ready, or while it is not, when it was made
-    traffic: Traffic = field(default_factory=dict)
-    old_traffic: Traffic = field(default_factory=dict)
-    unreadable: str = ""  # why either lacks its newest counts
+    # Of this pod and of the old ones, by revision, and the last second for which both have told all.
+    traffic: Mapping[str, Traffic] = field(default_factory=dict)
+    complete_until: int = 0
+    log_error: str = ""
 
 
 @dataclass(frozen=True)
@@ -119,6 +120,7 @@ class Facts:
     trial_pods: Mapping[str, TrialPodState] = field(default_factory=dict)  # by their spec's id
     canaries: Mapping[str, CanaryState] = field(default_factory=dict)  # likewise
     history: tuple[Entry, ...] = ()
+    name: str = "NAME"  # the resource's, for the commands that a message suggests
     note: str = ""  # for the desired revision's entry there
     # The guards that the site has, and that the pinned revision lacks.
     pin_would_open: tuple[str, ...] = ()

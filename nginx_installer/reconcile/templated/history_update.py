@@ -22,7 +22,7 @@ def updated(
     for each in under_way:
         if each.waiting.standing and facts.known[each.pending.revision] is not good:
             entry, verdict = _of_pending(facts, each, each.waiting.standing, now), each.pending.canary
-            current.append(replace(entry, canary=f"{verdict.result}: {verdict.message}" if verdict else ""))
+            current.append(replace(entry, canary=verdict and replace(verdict, was_approved=False)))
     current = [
         replace(each, note=facts.note) if each.revision == facts.desired_id else each for each in current
     ]

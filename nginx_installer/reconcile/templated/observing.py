@@ -103,7 +103,7 @@ async def observe(resource: Resource, site: Site, restart_for: str = "") -> Obse
     stored = state.with_digests(stored, desired.hashed, has_new_content)
     secrecy = wording.secrecy_of(revisions.values())
     on_trial, lost_trial_pods = await trial_pods.read(resource, site, secrecy)
-    canaries, lost_canaries = await canary_pods.read(resource, site, deployment, lineup.revision, secrecy)
+    canaries, lost_canaries = await canary_pods.read(resource, site, deployment, secrecy)
     is_pin_reinstalled = good is None and site.spec.rollout.pin == history.serving(entries)
     of_ingress = await ingress.read(resource, site.spec.ingress)
     facts = Facts(
@@ -121,6 +121,7 @@ async def observe(resource: Resource, site: Site, restart_for: str = "") -> Obse
         trial_pods=on_trial,
         canaries=canaries,
         history=entries,
+        name=resource.ref.name,
         note="" if site.spec.rollout.pin else _change_cause(resource),
         pin_would_open=() if is_pin_reinstalled else of_pin.lacking_guards,
         superseded=superseded and known[superseded.id],

@@ -7,7 +7,13 @@ from msgspec.structs import replace
 
 from nginx_installer.engines.templates.content.expectations import NOTHING_FOUND
 from nginx_installer.reconcile.templated.facts import Candidate, Facts
-from nginx_installer.reconcile.templated.store.state import Clock, Origin, PendingRevision, State
+from nginx_installer.reconcile.templated.store.state import (
+    CanaryResult,
+    Clock,
+    Origin,
+    PendingRevision,
+    State,
+)
 from nginx_installer.spec.causes import Reason
 
 _OF_DESIRED = (Origin.CHANGE, Origin.PIN, Origin.UPDATE)
@@ -63,7 +69,9 @@ def _pending(facts: Facts) -> Iterator[PendingRevision]:
         yield PendingRevision(desired, Origin.FIRST)
     elif desired and is_replacing:
         yield _of_desired(facts, desired, known.get(desired))
-    if (old := facts.superseded) and (is_replacing or facts.is_rolled_out):
+    # One whose assets alone have gone out may have stages left, such as a canary that the spec has dropped.
+    old, live = facts.superseded, facts.deployment
+    if old and live and live.revision == old.id and (is_replacing or facts.is_rolled_out):
         yield replace(known.get(old.id, PendingRevision(old.id, Origin.CHANGE)), origin=Origin.SUPERSEDED)
     if good and good.id in known and known[good.id].origin is Origin.FIRST:
         yield known[good.id]
@@ -75,7 +83,16 @@ def _of_desired(facts: Facts, revision: str, known: PendingRevision | None) -> P
         known = of_desired(facts.stored) or PendingRevision(revision, Origin.UPDATE)
     is_update = known is not None and known.origin is Origin.UPDATE
     origin = Origin.PIN if facts.policy.pin else Origin.UPDATE if is_update else Origin.CHANGE
-    return replace(known, revision=revision, origin=origin) if known else PendingRevision(revision, origin)
+    return replace(known, revision=revision, origin=origin) if known else _anew(facts, revision, origin)
+
+
+def _anew(facts: Facts, revision: str, origin: Origin) -> PendingRevision:
+    """A failed canary's verdict outlasts a rollback, or any other detour of the spec."""
+    entry = next((each for each in facts.history if each.revision == revision and not each.served_from), None)
+    if not (entry and entry.canary and entry.canary.result is CanaryResult.FAILED):
+        return PendingRevision(revision, origin)
+    was_approved = facts.policy.is_manual and facts.policy.approved == revision
+    return PendingRevision(revision, origin, canary=replace(entry.canary, was_approved=was_approved))
 
 
 def _is_edited(facts: Facts) -> bool:

@@ -11,14 +11,14 @@ from nginx_installer.reconcile import addresses, degradations, rollout, service_
 from nginx_installer.reconcile.credentials import reporting as credentials
 from nginx_installer.reconcile.resource import Resource
 from nginx_installer.reconcile.status import Outcome
-from nginx_installer.reconcile.templated import ingress, planning, wording
+from nginx_installer.reconcile.templated import ingress, pending, planning, wording
 from nginx_installer.reconcile.templated.acting import Acted
 from nginx_installer.reconcile.templated.decision import Decision
 from nginx_installer.reconcile.templated.desired import commits
 from nginx_installer.reconcile.templated.observing import Observed
 from nginx_installer.reconcile.templated.stages.keep_guards import lacks
 from nginx_installer.reconcile.templated.store import history, state
-from nginx_installer.reconcile.templated.store.state import Origin
+from nginx_installer.reconcile.templated.store.state import CanaryResult, Origin
 from nginx_installer.spec.causes import NotReady, Reason
 
 _MAX_WARNINGS = 20
@@ -91,6 +91,10 @@ def _record_events(resource: Resource, observed: Observed, decision: Decision) -
     if observed.facts.desired_id != dig(resource.body, "status", "revision", "desired"):
         for reason, words in observed.desired.warnings[:_MAX_WARNINGS]:
             resource.record(reason, words, warning=True)
+    before, after = (pending.of_desired(each) for each in (observed.facts.stored, decision.state))
+    verdict = after and not (before and before.canary) and after.canary
+    if verdict and verdict.result is CanaryResult.UNSURE:
+        resource.record("CanaryUnsure", verdict.message, warning=True)
     if (lost := decision.state.lost_assets) not in ("", observed.facts.stored.lost_assets):
         resource.record("AssetsLost", f"The assets of revision {lost} can't be had", warning=True)
 

@@ -8,7 +8,7 @@ from nginx_installer.engines.templates import canary, request_counter
 from nginx_installer.engines.templates import revision as revisions
 from nginx_installer.kube.api import ApiError, any_version_of
 from nginx_installer.kube.kinds import DEPLOYMENT, POD, Object, Ref
-from nginx_installer.kube.objects import condition
+from nginx_installer.kube.objects import condition, dig
 from nginx_installer.reconcile import canaries, nodes, pods, rollout
 from nginx_installer.reconcile.quoting import Secrecy
 from nginx_installer.reconcile.request_counts import Collector
@@ -20,10 +20,13 @@ from nginx_installer.spec.site import Site
 
 # They have ten times the canary's traffic, and more would hardly sharpen the comparison.
 _MOST_OLD_PODS = 10
+# A pod on a lost node holds up each pass for this long.
+_LOG_SECONDS = 3
+_BYTES_IN_A_PASS = 2**19
 
 
 async def read(
-    resource: Resource, site: Site, deployment: Object | None, good: str, secrecy: Secrecy
+    resource: Resource, site: Site, deployment: Object | None, secrecy: Secrecy
 ) -> tuple[dict[str, CanaryState], list[Object]]:
     """Returns them by their spec's id. Pods on lost nodes count for nothing, and are returned apart."""
     found, all_lost = {}, []
@@ -32,9 +35,7 @@ async def read(
         all_lost += (lost := await nodes.on_lost_nodes(resource.api, its_pods))
         pod = next((pod for pod in its_pods if pod not in lost), None)
         state = await _state(resource, site, each, pod, lost, secrecy)
-        found[canary.id_of(each)] = (
-            await _with_traffic(resource, state, pod, deployment, good) if pod else state
-        )
+        found[canary.id_of(each)] = await _with_traffic(resource, state, pod, deployment) if pod else state
     if not found:
         resource.memory.canary_traffic = None
     return found, all_lost
@@ -59,9 +60,8 @@ async def _state(
 ) -> CanaryState:
     revision = revisions.id_of(deployment) or ""
     if pod and pods.is_ready(pod):
-        return CanaryState(
-            revision, None, datetime.fromisoformat(condition(pod, "Ready")["lastTransitionTime"])
-        )
+        ready_since = datetime.fromisoformat(condition(pod, "Ready")["lastTransitionTime"])
+        return CanaryState(revision, _restart_of_nginx(pod), ready_since)
     waiting = NotReady(Reason.PROGRESSING, "Its pod is not Ready yet")
     if lost and not pod:
         return CanaryState(revision, waiting, resource.now)
@@ -73,30 +73,51 @@ async def _state(
     return CanaryState(revision, wording.of_rollout(cause or waiting, site.spec), since)
 
 
+def _restart_of_nginx(pod: Object) -> NotReady | None:
+    """A pod may be Ready again before a pass has seen that it was not."""
+    for status in pod["status"].get("containerStatuses", []):
+        if status["name"] == "nginx" and status["restartCount"]:
+            why = dig(status, "lastState", "terminated", "reason", default="Unknown")
+            return NotReady(
+                Reason.CONTAINER_FAILED, f"{Ref.of(POD, pod)}, container nginx has restarted ({why})"
+            )
+    return None
+
+
 async def _with_traffic(
-    resource: Resource, state: CanaryState, pod: Object, deployment: Object | None, good: str
+    resource: Resource, state: CanaryState, pod: Object, site: Object | None
 ) -> CanaryState:
-    if not request_counter.is_running_in(pod):
-        return state
+    """`site` is the site's own Deployment."""
     made, memory = datetime.fromisoformat(pod["metadata"]["creationTimestamp"]), resource.memory
     if memory.canary_traffic is None or memory.canary_traffic.since != made:
         memory.canary_traffic = Collector(made)
     collector = memory.canary_traffic
 
-    async def catch_up(each: Object) -> str:
-        try:
-            await collector.catch_up(resource.api, each)
-        except ApiError as error:
-            return f"The log of {Ref.of(POD, each)} can't be read: {error}"
-        return ""
-
-    serving = await rollout.current_pods(resource.api, deployment) if deployment else []
-    old = [each for each in serving if pods.is_ready(each) and request_counter.is_running_in(each)]
-    own_error, *errors = await asyncio.gather(*map(catch_up, [pod, *old[:_MOST_OLD_PODS]]))
+    serving = await rollout.current_pods(resource.api, site) if site else []
+    old = [each for each in serving if pods.is_ready(each)][:_MOST_OLD_PODS]
+    counting = filter(request_counter.is_running_in, [pod, *old])
+    errors = await asyncio.gather(*(_catch_up(resource, collector, each) for each in counting))
+    own, *others = (collector.progress(each["metadata"]["uid"]).complete_until for each in [pod, *old])
     return dataclasses.replace(
         state,
-        traffic=collector.by_revision[state.revision],
-        old_traffic=collector.by_revision[good],
+        traffic=collector.by_revision,
         # One old pod is enough to compare with.
-        unreadable=own_error or (errors[0] if errors and all(errors) else ""),
+        complete_until=min(own, max(others, default=0)),
+        log_error=next(filter(None, errors), ""),
     )
+
+
+async def _catch_up(resource: Resource, collector: Collector, pod: Object) -> str:
+    """Returns why a pod's log can't be read, if it can't."""
+    ref, uid = Ref.of(POD, pod), pod["metadata"]["uid"]
+    query = {
+        "sinceTime": collector.progress(uid).time.isoformat(timespec="seconds"),
+        "limitBytes": _BYTES_IN_A_PASS,
+    }
+    try:
+        collector.add_log(
+            uid, await resource.api.dated_log(ref, request_counter.CONTAINER, _LOG_SECONDS, **query)
+        )
+    except ApiError as error:
+        return f"The log of {ref} can't be read: {error}"
+    return ""

@@ -42,14 +42,15 @@ def stages(rollout: Rollout) -> list[Stage]:
     is_edit = origin in (Origin.CHANGE, Origin.SUPERSEDED) and not policy.pin
     serving = rollout.state.findings if facts.good.findings is None else facts.good.findings
     required = Required(serving.indexes) if is_edit and not serving.flaw else None
-    canary = canary_for(rollout, required)
+    canary = canary_for(rollout, required) if origin is Origin.CHANGE else None
     if canary and canary.holds_back(rollout):
         return [canary]
     # What visitors already get is past the stages before that.
-    is_new = not (facts.is_going_out(rollout.revision.id) or facts.has_canary(rollout.revision.id))
+    has_canary = facts.has_canary(rollout.revision.id)
+    is_new = not (facts.is_going_out(rollout.revision.id) or has_canary)
     # Going back must not wait for a backend or for a person.
     is_judged = is_new and origin is not Origin.PIN
-    needs_approval = is_judged and origin is Origin.CHANGE and policy.is_manual
+    needs_approval = (is_new or has_canary) and origin is Origin.CHANGE and policy.is_manual
     needs_trial_pod = is_judged and bool(policy.checks or needs_approval or needs_startup_check(rollout))
 
     every_stage: list[tuple[Stage | None, bool]] = [

@@ -10,7 +10,8 @@ class Approve:
         revision, approved = rollout.revision.id, rollout.facts.policy.approved
         if approved == revision:
             return Passed()
-        how = f'Set spec.rollout.approve to "{revision}", or run `nginx-installer promote NAME`.'
+        command = f"nginx-installer promote {rollout.facts.name}"
+        how = f'Set spec.rollout.approve to "{revision}", or run `{command}`.'
         how += f" The approval of {approved} does not cover it." if approved else ""
         cause = NotReady(Reason.AWAITING_PROMOTION, f"Revision {revision} waits. {how}")
         return Waiting(cause, standing=Standing.WAITING)

@@ -11,23 +11,20 @@ from nginx_installer.reconcile.request_counts import Counts, Traffic, total
 from nginx_installer.reconcile.templated import asset_handover
 from nginx_installer.reconcile.templated.facts import CanaryState
 from nginx_installer.reconcile.templated.stages import error_shares, failures
-from nginx_installer.reconcile.templated.stages.error_shares import Side
+from nginx_installer.reconcile.templated.stages.error_shares import Difference, Side
 from nginx_installer.reconcile.templated.stages.stage import CanarySpec, Passed, Rollout, Verdict, Waiting
 from nginx_installer.reconcile.templated.store.history import Standing
 from nginx_installer.reconcile.templated.store.state import (
     CanaryResult,
     CanaryVerdict,
-    Origin,
     PendingRevision,
 )
 from nginx_installer.spec import model
 from nginx_installer.spec.causes import NotReady, Reason, shortened
 
 _BETWEEN_LOOKS = timedelta(seconds=2)
-# A second's counts take up to two more to reach a pod's log.
-_DELAY = timedelta(seconds=error_shares.SECONDS_AROUND + 2)
 # Longer than Kubernetes takes to notice a lost node, after which another pod becomes the canary.
-_PATIENCE_FOR_LOGS = timedelta(minutes=2)
+_PATIENCE_FOR_COUNTS = timedelta(minutes=2)
 # With fewer of the old pods' requests to compare with, even a canary that only fails might pass.
 _LEAST_OF_OLD_PODS = 20
 _MAX_MESSAGE = 1000
@@ -40,9 +37,6 @@ class Canary:
 
     def assess(self, rollout: Rollout) -> Verdict:
         verdict, policy = rollout.pending.canary, rollout.facts.policy
-        if rollout.pending.origin is Origin.SUPERSEDED:
-            # Only its assets have gone out, and nobody wants its pages any more.
-            return Waiting(None, standing=None)
         if verdict is None:
             # With manual promotion, the approval is what lets the canary begin.
             return Passed() if _is_approved(rollout) and not policy.is_manual else self._run(rollout)
@@ -80,48 +74,45 @@ class Canary:
         starting = f"The canary of revision {rollout.revision.id} is starting"
         if pod is None:
             return Waiting(rollout.last_failure or NotReady(Reason.PROGRESSING, starting))
-        if not pod.unreadable and (words := _what_is_worse(rollout, pod)):
-            return _concluded(rollout, CanaryResult.FAILED, words)
-        if pod.cause and pod.cause.stalled and pod.traffic:
+        ours, theirs = _sides(rollout, pod)
+        until = pod.complete_until - error_shares.SECONDS_AROUND
+        if difference := error_shares.worse(ours, theirs, until):
+            return _concluded(rollout, CanaryResult.FAILED, _in_words(difference))
+        if pod.cause and pod.cause.stalled and ours.traffic:
             # Visitors have met it, so it is not tried again as one that merely failed to start is.
             return _concluded(rollout, CanaryResult.FAILED, pod.cause.message)
         if pod.cause:
             return failures.while_starting(rollout, pod.cause, pod.since, starting)
-        end = pod.since + timedelta(seconds=model.seconds(self.settings.duration))
-        if rollout.now < end + _DELAY + (_PATIENCE_FOR_LOGS if pod.unreadable else timedelta()):
-            words = (
-                f"The canary of revision {rollout.revision.id} shares the traffic until {end:%H:%M:%S} UTC"
-            )
-            return Waiting(NotReady(Reason.PROGRESSING, ". ".join(filter(None, [words, pod.unreadable]))))
-        return _concluded(rollout, *self._at_the_end(pod))
+        if rollout.pending.failure:
+            return replace(rollout.pending, failure=None)
 
-    def _at_the_end(self, pod: CanaryState) -> tuple[CanaryResult, str]:
-        ours, theirs, needed = _in_all(pod.traffic), _in_all(pod.old_traffic), self.settings.min_requests
-        if pod.unreadable:
-            return CanaryResult.UNSURE, pod.unreadable
-        if ours.requests < needed:
-            return (
-                CanaryResult.UNSURE,
-                f"Too little traffic: it answered {ours.requests} of {needed} requests",
-            )
-        if theirs.requests < min(needed, _LEAST_OF_OLD_PODS):
-            return (
-                CanaryResult.UNSURE,
-                f"Too little traffic: the old pods answered {theirs.requests} requests",
-            )
-        return CanaryResult.PASSED, f"It answered {_in_words(ours)}, and the old pods {_in_words(theirs)}"
+        end = pod.since + timedelta(seconds=model.seconds(self.settings.duration))
+        if until >= end.timestamp():
+            return _concluded(rollout, *self._at_the_end(ours, theirs, until))
+        if rollout.now >= end + _PATIENCE_FOR_COUNTS:
+            why = pod.log_error or "The counter of the canary, or those of all old pods, stopped reporting"
+            return _concluded(rollout, CanaryResult.UNSURE, why)
+        words = f"The canary of revision {rollout.revision.id} shares the traffic until {end:%H:%M:%S} UTC"
+        return Waiting(NotReady(Reason.PROGRESSING, ". ".join(filter(None, [words, pod.log_error]))))
+
+    def _at_the_end(self, canary: Side, old: Side, until: int) -> tuple[CanaryResult, str]:
+        seconds, needed = error_shares.common_seconds(canary, old, until), self.settings.min_requests
+        ours, theirs = _sum(canary.traffic, seconds), _sum(old.traffic, seconds)
+        counts = f"In the seconds compared, it answered {_listed(ours)}, and the old pods {_listed(theirs)}"
+        if ours.requests >= needed and theirs.requests >= min(needed, _LEAST_OF_OLD_PODS):
+            return CanaryResult.PASSED, counts
+        return CanaryResult.UNSURE, f"Too little traffic for minRequests {needed}. {counts}"
 
 
 def canary_for(rollout: Rollout, required: Required | None) -> Canary | None:
-    """Returns the stage, if the revision has to pass it."""
+    """Returns the stage, if a user's change has to pass it."""
     facts, new = rollout.facts, rollout.revision
-    is_users_change = rollout.pending.origin in (Origin.CHANGE, Origin.SUPERSEDED)
     is_past_it = facts.deployment and facts.deployment.revision == new.id
-    # In maintenance, every answer is an error that was asked for.
+    # In maintenance, every answer is an error that was asked for. An earlier verdict holds all the same.
     in_maintenance = new.is_maintenance or (facts.good and facts.good.is_maintenance)
-    if facts.policy.canary and is_users_change and not (is_past_it or in_maintenance):
-        return Canary(facts.policy.canary, required)
-    return None
+    if facts.policy.canary is None or is_past_it or (in_maintenance and not rollout.pending.canary):
+        return None
+    return Canary(facts.policy.canary, required)
 
 
 def _is_approved(rollout: Rollout) -> bool:
@@ -138,7 +129,9 @@ def _held_back(rollout: Rollout, verdict: CanaryVerdict) -> Waiting:
     by_hand = (
         "remove spec.rollout.approve, and then set it" if verdict.was_approved else "set spec.rollout.approve"
     )
-    how = f'To let it go out, run `nginx-installer promote`, or {by_hand} to "{revision}".'
+    how = (
+        f'To let it go out, run `nginx-installer promote {rollout.facts.name}`, or {by_hand} to "{revision}".'
+    )
     why = verdict.message.removesuffix(".")
     if verdict.result is CanaryResult.FAILED:
         cause = NotReady(
@@ -158,25 +151,26 @@ def _nothing_to_compare_with(rollout: Rollout) -> str:
     return ""
 
 
-def _what_is_worse(rollout: Rollout, pod: CanaryState) -> str:
+def _sides(rollout: Rollout, pod: CanaryState) -> tuple[Side, Side]:
     assert rollout.facts.good
-    canary = Side(pod.traffic, rollout.revision.counted_routes)
-    old = Side(pod.old_traffic, rollout.facts.good.counted_routes)
-    found = error_shares.worse(canary, old, until=int((rollout.now - _DELAY).timestamp()))
-    if found is None:
-        return ""
-    counted = (
-        "" if found.route == found.counted_under else f", counted with the rest of {found.counted_under},"
-    )
+    revisions = (rollout.revision, rollout.facts.good)
+    canary, old = (Side(pod.traffic.get(each.id, {}), each.counted_routes) for each in revisions)
+    return canary, old
+
+
+def _in_words(found: Difference) -> str:
+    subject = f"On route {found.route}"
+    if found.route != found.counted_under:
+        subject += f", counted with the rest of {found.counted_under},"
     return (
-        f"On route {found.route}{counted} it answered {found.canary.errors} of {found.canary.requests} "
-        f"requests with {found.kind}, and the old pods {found.old.errors} of {found.old.requests}"
+        f"{subject} it answered {found.canary.errors} of {found.canary.requests} requests with {found.kind}, "
+        f"and the old pods {found.old.errors} of {found.old.requests}"
     )
 
 
-def _in_all(traffic: Traffic) -> Counts:
-    return total(counts for by_second in traffic.values() for counts in by_second.values())
+def _sum(traffic: Traffic, seconds: range) -> Counts:
+    return total(counts for each in traffic.values() for second, counts in each.items() if second in seconds)
 
 
-def _in_words(counts: Counts) -> str:
+def _listed(counts: Counts) -> str:
     return f"{counts.requests} requests ({counts.server_errors} with 5xx, {counts.not_found} with 404)"

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from nginx_installer.engines.templates.content.expectations import Required
 from nginx_installer.reconcile.templated.stages import failures
 from nginx_installer.reconcile.templated.stages.stage import (
+    Failed,
     Passed,
     Rollout,
     TrialPodSpec,
@@ -32,7 +33,9 @@ class Check:
         if pod.cause is None:
             return Passed(spec)
         verdict = failures.while_starting(rollout, pod.cause, pod.since, words)
-        return verdict._replace(trial_pod=spec) if isinstance(verdict, Waiting) else verdict
+        if isinstance(verdict, Failed):
+            return verdict._replace(in_trial_pod=True)
+        return verdict._replace(trial_pod=spec)
 
 
 def needs_startup_check(rollout: Rollout) -> bool:

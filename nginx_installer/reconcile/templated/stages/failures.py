@@ -49,12 +49,10 @@ def while_deploying(
 def while_starting(rollout: Rollout, cause: NotReady, since: datetime, words: str) -> Failed | Waiting:
     """For a pod beside the Deployment, which has not got past `cause` yet. `words` say what it is for."""
     if cause.reason in _FATAL:
-        return Failed(cause, in_trial_pod=True)
+        return Failed(cause)
     deadline = since + _TIME_TO_START
     if rollout.now >= deadline:
-        return Failed(
-            _given_up(cause, f"it did not start in {_TIME_TO_START.seconds} seconds"), in_trial_pod=True
-        )
+        return Failed(_given_up(cause, f"it did not start in {_TIME_TO_START.seconds} seconds"))
     if not cause.stalled:
         cause = rollout.last_failure or NotReady(cause.reason, f"{words}. {cause.message}")
     return Waiting(cause, wake_at=(deadline,))

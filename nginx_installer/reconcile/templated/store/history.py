@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from nginx_installer.kube.kinds import Object
 from nginx_installer.kube.objects import dig
+from nginx_installer.reconcile.templated.store.state import CanaryVerdict
 from nginx_installer.spec.causes import shortened
 
 MAX_BYTES = 8 * 2**20
@@ -42,7 +43,7 @@ class Entry(msgspec.Struct, frozen=True, rename="camel", omit_defaults=True):
     maintenance: bool = False
     content: str = ""
     note: str = ""
-    canary: str = ""
+    canary: CanaryVerdict | None = None
 
 
 class Trimmed(NamedTuple):
