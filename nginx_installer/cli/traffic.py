@@ -15,7 +15,7 @@ from nginx_installer.engines.templates import canary, request_counter
 from nginx_installer.engines.templates import revision as revisions
 from nginx_installer.kube.api import Api, ApiError
 from nginx_installer.kube.kinds import INSTALLER, POD, Object, Ref
-from nginx_installer.kube.objects import dig
+from nginx_installer.kube.objects import dig, is_deleting
 from nginx_installer.reconcile import pods
 from nginx_installer.reconcile.request_counts import batches_in
 from nginx_installer.spec.names import INSTALLER_LABEL, child_name
@@ -58,7 +58,7 @@ async def _read(api: Api, site: Object, seconds: int) -> Report:
     if not (counting or dig(site, "spec", "metrics", "requests") or dig(site, "spec", "rollout", "canary")):
         advice = "Set spec.metrics to {requests: true, connections: false}."
         raise Mistake(f"{name} does not count its requests. {advice}")
-    uncounted = sum(pods.is_ready(pod) and pod not in counting for pod in of_site)
+    uncounted = sum(pods.is_ready(pod) and not is_deleting(pod) and pod not in counting for pod in of_site)
     warnings = [f"{uncounted} of the pods that serve do not count their requests yet"] if uncounted else []
     limit = asyncio.Semaphore(_REQUESTS_AT_ONCE)
 

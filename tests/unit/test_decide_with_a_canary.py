@@ -219,3 +219,12 @@ def test_old_pods_that_do_not_count_make_it_unsure_and_maintenance_skips_it():
     for role in ("good", "desired"):
         (pending,) = decided(site, **{role: {"is_maintenance": True}}).state.pending
         assert (pending.stage, pending.canary) == ("Serve", None)
+
+
+def test_the_history_gets_a_verdict_from_an_operator_that_died_before_writing_it():
+    site = with_a_canary("fine")
+    site.wait(60, operator_is_up=False)
+    site.one_pass(dies_before_reporting=True)
+    site.wait(700, operator_is_up=False)
+    site.one_pass()
+    assert (entry(site).state, entry(site).canary.result) == ("Serving", "Passed")

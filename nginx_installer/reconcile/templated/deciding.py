@@ -19,6 +19,7 @@ from nginx_installer.spec.causes import NotReady
 
 
 def decide(facts: Facts, now: datetime) -> Decision:
+    facts = history_update.with_stored_verdicts(facts)
     state = asset_handover.with_donor(facts, pending.brought_up_to_date(facts, now))
     under_way = []
     for each in state.pending:

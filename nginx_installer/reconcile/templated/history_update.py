@@ -1,5 +1,6 @@
 """What a decision means for the history and for the archive."""
 
+import dataclasses
 from collections.abc import Sequence
 from datetime import datetime
 
@@ -10,7 +11,7 @@ from nginx_installer.reconcile.templated.facts import Candidate, Facts
 from nginx_installer.reconcile.templated.stages import Progress
 from nginx_installer.reconcile.templated.store import history
 from nginx_installer.reconcile.templated.store.history import Entry, Standing
-from nginx_installer.reconcile.templated.store.state import State
+from nginx_installer.reconcile.templated.store.state import PendingRevision, State
 
 
 def updated(
@@ -21,8 +22,8 @@ def updated(
     current = [_entry(good, Standing.SERVING, now)] if good else []
     for each in under_way:
         if each.waiting.standing and facts.known[each.pending.revision] is not good:
-            entry, verdict = _of_pending(facts, each, each.waiting.standing, now), each.pending.canary
-            current.append(replace(entry, canary=verdict and replace(verdict, was_approved=False)))
+            entry = _of_pending(facts, each, each.waiting.standing, now)
+            current.append(_with_verdict(entry, each.pending))
     current = [
         replace(each, note=facts.note) if each.revision == facts.desired_id else each for each in current
     ]
@@ -40,6 +41,20 @@ def updated(
         policy.history_limit,
     )
     return entries, replace(state, archived=archived)
+
+
+def with_stored_verdicts(facts: Facts) -> Facts:
+    """An operator may have died after it stored a canary's verdict, and before it wrote the history."""
+    stored = {each.revision: each for each in facts.stored.pending if each.canary}
+    entries = (
+        _with_verdict(each, stored[each.revision]) if each.revision in stored else each
+        for each in facts.history
+    )
+    return dataclasses.replace(facts, history=tuple(entries))
+
+
+def _with_verdict(entry: Entry, pending: PendingRevision) -> Entry:
+    return replace(entry, canary=pending.canary and replace(pending.canary, was_approved=False))
 
 
 def why_it_rolls(facts: Facts, new: Candidate) -> str:
