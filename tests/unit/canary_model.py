@@ -62,11 +62,11 @@ class CanarySite(CarefulSite):
 
     @rule()
     def drop_the_canary_for_one_edit(self):
-        self.wants_a_canary, unjudged = False, self.desired if self.canaries else None
+        self.wants_a_canary, unjudged = False, [pod.revision for pod in self.canaries.values()]
         self.edit("fine")
         for _ in range(6):
             self.wait(10)
-            assert self.running != unjudged or unjudged is None
+            assert self.running not in unjudged
         self.wants_a_canary = True
         self.edit("fine")
 
