@@ -62,7 +62,9 @@ def take_step(ns, names, spec):
         if spec is None:
             ns.delete(KIND, name)
         else:
-            ns.apply(site(name, **spec))
+            # With one host, a site's status would name another, whose write `counts` would take it for.
+            own_host = {"ingress": {"hosts": [f"{name}.example"]}} if "ingress" in spec else {}
+            ns.apply(site(name, **spec | own_host))
 
 
 def counts(call, name):
