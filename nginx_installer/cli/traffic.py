@@ -15,7 +15,7 @@ from nginx_installer.engines.templates import canary, request_counter
 from nginx_installer.engines.templates import revision as revisions
 from nginx_installer.kube.api import Api, ApiError
 from nginx_installer.kube.kinds import INSTALLER, POD, Object, Ref
-from nginx_installer.kube.objects import dig, is_deleting
+from nginx_installer.kube.objects import dig, is_deleting, is_running
 from nginx_installer.reconcile import pods
 from nginx_installer.reconcile.request_counts import batches_in
 from nginx_installer.spec.names import INSTALLER_LABEL, child_name
@@ -54,7 +54,7 @@ async def _read(api: Api, site: Object, seconds: int) -> Report:
     if "helm" in site["spec"]:
         raise Mistake(f"{name} is a Helm release, whose requests are not counted")
     of_site = [pod async for pod in api.each(POD, namespace, f"{INSTALLER_LABEL}={child_name(name)}")]
-    counting = [pod for pod in of_site if request_counter.is_running_in(pod)]
+    counting = [pod for pod in of_site if is_running(pod, request_counter.CONTAINER)]
     if not (counting or dig(site, "spec", "metrics", "requests") or dig(site, "spec", "rollout", "canary")):
         advice = "Set spec.metrics to {requests: true, connections: false}."
         raise Mistake(f"{name} does not count its requests. {advice}")

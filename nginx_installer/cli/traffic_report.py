@@ -10,6 +10,7 @@ import msgspec
 
 from nginx_installer.engines.templates import request_counter
 from nginx_installer.kube.kinds import POD, Object, Ref
+from nginx_installer.kube.objects import container_status
 from nginx_installer.reconcile.request_counts import Batch, Row, total
 
 # In seconds. An idle counter prints a line every three, and this machine's clock may differ from a node's.
@@ -55,14 +56,10 @@ def pod_log(pod: Object, batches: Sequence[Batch], seconds: int, now: datetime) 
     covered = seconds if first > seconds - _LONGEST_SILENCE else max(1, math.ceil(first))
     if last > _LONGEST_SILENCE:
         return PodLog(rows, covered, f"The counter of {subject} has reported nothing for {last:.0f}s")
+    has_restarted = container_status(pod, request_counter.CONTAINER).get("restartCount")
     # A younger pod may have taken a while to start.
-    is_cut = covered < seconds and (age == seconds or _has_restarted(pod))
+    is_cut = covered < seconds and (age == seconds or has_restarted)
     return PodLog(rows, covered, f"The log of {subject} has only the last {covered}s" if is_cut else "")
-
-
-def _has_restarted(pod: Object) -> bool:
-    statuses = pod["status"]["containerStatuses"]
-    return any(each["name"] == request_counter.CONTAINER and each["restartCount"] for each in statuses)
 
 
 def summed(logs: Iterable[PodLog], canaries: set[str]) -> list[RouteTraffic]:

@@ -57,6 +57,16 @@ def installer_label(obj: Object) -> str | None:
     return label
 
 
+def container_status(pod: Object, name: str) -> Object:
+    """Empty while the kubelet has not told of that container."""
+    statuses = dig(pod, "status", "containerStatuses", default=[])
+    return next((each for each in statuses if each["name"] == name), {})
+
+
+def is_running(pod: Object, container: str) -> bool:
+    return "running" in container_status(pod, container).get("state", {})
+
+
 def controller(obj: Object) -> Object | None:
     references = dig(obj, "metadata", "ownerReferences", default=[])
     return next((reference for reference in references if reference.get("controller")), None)

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from nginx_installer.engines.templates import reporter, trial_pod
 from nginx_installer.kube.api import ApiError, any_version_of
 from nginx_installer.kube.kinds import POD, Object, Ref
-from nginx_installer.kube.objects import controller, dig
+from nginx_installer.kube.objects import controller, dig, is_running
 from nginx_installer.reconcile import confirmations
 from nginx_installer.reconcile.children import Children
 from nginx_installer.reconcile.confirmations import Confirmations, Nudge, Report, Subject
@@ -95,6 +95,4 @@ async def _nudge(resource: Resource, subject: Subject, nudges: list[tuple[Object
 
 
 def _running_reporter(pod: Object) -> str:
-    statuses = pod["status"].get("containerStatuses", [])
-    running = [each["name"] for each in statuses if dig(each, "state", "running") is not None]
-    return next((name for name in reporter.NAMES if name in running), "")
+    return next((name for name in reporter.NAMES if is_running(pod, name)), "")

@@ -8,7 +8,6 @@ from nginx_installer.engines.nginx.places import FOLDER, REQUESTS
 from nginx_installer.engines.templates import containers, resources, stopping
 from nginx_installer.engines.templates.placeholders import CONFIG_VOLUME
 from nginx_installer.kube.kinds import Object
-from nginx_installer.kube.objects import dig
 from nginx_installer.spec.model import Spec
 
 CONTAINER = "request-counter"
@@ -32,8 +31,3 @@ def add(template: Object, spec: Spec) -> None:
     stop = f"touch {REQUESTS}/stopping; sleep {stopping.drain_seconds(spec)}"
     container["lifecycle"] = {"preStop": {"exec": {"command": ["sh", "-c", stop]}}}
     pod["containers"].append(container)
-
-
-def is_running_in(pod: Object) -> bool:
-    statuses = dig(pod, "status", "containerStatuses", default=[])
-    return any(each["name"] == CONTAINER and "running" in each["state"] for each in statuses)

@@ -8,7 +8,7 @@ from nginx_installer.engines.templates import canary, request_counter
 from nginx_installer.engines.templates import revision as revisions
 from nginx_installer.kube.api import ApiError, any_version_of
 from nginx_installer.kube.kinds import DEPLOYMENT, POD, Object, Ref
-from nginx_installer.kube.objects import condition, dig
+from nginx_installer.kube.objects import condition, container_status, dig, is_running
 from nginx_installer.reconcile import canaries, nodes, pods, rollout
 from nginx_installer.reconcile.quoting import Secrecy
 from nginx_installer.reconcile.request_counts import Collector
@@ -75,13 +75,11 @@ async def _state(
 
 def _restart_of_nginx(pod: Object) -> NotReady | None:
     """A pod may be Ready again before a pass has seen that it was not."""
-    for status in pod["status"].get("containerStatuses", []):
-        if status["name"] == "nginx" and status["restartCount"]:
-            why = dig(status, "lastState", "terminated", "reason", default="Unknown")
-            return NotReady(
-                Reason.CONTAINER_FAILED, f"{Ref.of(POD, pod)}, container nginx has restarted ({why})"
-            )
-    return None
+    status = container_status(pod, "nginx")
+    if not status.get("restartCount"):
+        return None
+    why = dig(status, "lastState", "terminated", "reason", default="Unknown")
+    return NotReady(Reason.CONTAINER_FAILED, f"{Ref.of(POD, pod)}, container nginx has restarted ({why})")
 
 
 async def _with_traffic(
@@ -95,7 +93,7 @@ async def _with_traffic(
 
     serving = await rollout.current_pods(resource.api, site) if site else []
     old = [each for each in serving if pods.is_ready(each)][:_MOST_OLD_PODS]
-    counting = filter(request_counter.is_running_in, [pod, *old])
+    counting = [each for each in [pod, *old] if is_running(each, request_counter.CONTAINER)]
     errors = await asyncio.gather(*(_catch_up(resource, collector, each) for each in counting))
     own, *others = (collector.progress(each["metadata"]["uid"]).complete_until for each in [pod, *old])
     return dataclasses.replace(

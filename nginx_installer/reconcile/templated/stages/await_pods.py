@@ -5,6 +5,7 @@ from datetime import timedelta
 from nginx_installer.reconcile.templated.stages.stage import Passed, Rollout, Verdict, Waiting
 from nginx_installer.spec.causes import NotReady, Reason
 
+EARLIER_REVISION_FIRST = "The revision before it gets its pods first"
 # For how long without progress a revision whose pages are out may hold up the next one.
 _PATIENCE = timedelta(seconds=45)
 
@@ -14,7 +15,7 @@ class AwaitPods:
         if rollout.pending.is_rescue or (_is_safe(rollout) and not _must_superseded_finish(rollout)):
             return Passed()
         failure = rollout.pending.failure
-        waiting = NotReady(Reason.PROGRESSING, "The revision before it gets its pods first")
+        waiting = NotReady(Reason.PROGRESSING, EARLIER_REVISION_FIRST)
         return Waiting(failure.cause if failure else waiting)
 
 

@@ -11,6 +11,7 @@ from nginx_installer.reconcile.request_counts import Counts, Traffic, total
 from nginx_installer.reconcile.templated import asset_handover
 from nginx_installer.reconcile.templated.facts import CanaryState
 from nginx_installer.reconcile.templated.stages import error_shares, failures
+from nginx_installer.reconcile.templated.stages.await_pods import EARLIER_REVISION_FIRST
 from nginx_installer.reconcile.templated.stages.error_shares import Difference, Side
 from nginx_installer.reconcile.templated.stages.stage import CanarySpec, Passed, Rollout, Verdict, Waiting
 from nginx_installer.reconcile.templated.store.history import Standing
@@ -59,7 +60,7 @@ class Canary:
         if why := _nothing_to_compare_with(rollout):
             return _concluded(rollout, CanaryResult.UNSURE, why)
         if live and live.revision != good.id:
-            return Waiting(NotReady(Reason.PROGRESSING, "The revision before it gets its pods first"))
+            return Waiting(NotReady(Reason.PROGRESSING, EARLIER_REVISION_FIRST))
         previous = asset_handover.lineup_of(facts, rollout.state, new).previous
         spec = CanarySpec(new.id, previous, self.required)
         verdict = self._judge(rollout, facts.canaries.get(spec.id))
