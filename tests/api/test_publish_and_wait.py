@@ -69,6 +69,8 @@ def test_a_new_site_gets_what_the_folder_calls_for_and_then_only_content(ns, ope
     assert "with content.rules for _redirects, errorPages for 404.html, content.cleanUrls" in first.stdout
     assert len((first.stdout + first.stderr).splitlines()) < 10
     ns.patch(KIND, "shop", {"spec": {"replicas": 2, "content": {"cleanUrls": False}}})
+    # Or the next change might replace this one before it has served.
+    run_until_ready(ns)
     before = ns.get(KIND, "shop")["spec"]
 
     second = publish("two", files={"404.html": "no", "about.html": "us"})
