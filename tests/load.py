@@ -74,21 +74,33 @@ def no_request_lost(host, port, tls=None, gently=False):
 
 
 @contextlib.contextmanager
-def visitors(url, **options):
-    """Asks for a URL for the length of the block, each time on a new connection. Counts the status codes."""
-    statuses, stop = Counter(), threading.Event()
+def repeating(action, pause):
+    """Calls it again and again in a thread, for the length of the block. Its error fails the test."""
+    stop = threading.Event()
 
-    def visit():
-        while not stop.wait(0.03):
-            try:
-                statuses[requests.get(url, timeout=2, **options).status_code] += 1
-            except requests.RequestException:
-                statuses[None] += 1
+    def repeat():
+        while not stop.wait(pause):
+            action()
 
     with ThreadPoolExecutor() as pool:
-        visiting = pool.submit(visit)
+        running = pool.submit(repeat)
         try:
-            yield statuses
+            yield
         finally:
             stop.set()
-        visiting.result()
+        running.result()
+
+
+@contextlib.contextmanager
+def visitors(url, **options):
+    """Asks for a URL for the length of the block, each time on a new connection. Counts the status codes."""
+    statuses = Counter()
+
+    def visit():
+        try:
+            statuses[requests.get(url, timeout=2, **options).status_code] += 1
+        except requests.RequestException:
+            statuses[None] += 1
+
+    with repeating(visit, pause=0.03):
+        yield statuses

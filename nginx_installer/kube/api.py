@@ -171,23 +171,21 @@ class Api:
             if not query["continue"]:
                 return
 
+    async def _log(self, pod: Ref, container: str, limits: aiohttp.ClientTimeout, **query: object) -> bytes:
+        query["container"] = container
+        async with self._open("GET", f"{pod.path}/log", query, {}, None, limits) as response:
+            return await response.read()
+
     async def last_log_line(self, pod: Ref, container: str) -> str:
-        query = {"container": container, "tailLines": 1, "limitBytes": _MAX_LOG_LINE}
-        async with self._open("GET", f"{pod.path}/log", query, {}, None, _LOG_TIMEOUT) as response:
-            return (await response.read()).decode(errors="replace").strip()
+        line = await self._log(pod, container, _LOG_TIMEOUT, tailLines=1, limitBytes=_MAX_LOG_LINE)
+        return line.decode(errors="replace").strip()
 
     async def log(self, pod: Ref, container: str, most_bytes: int) -> bytes:
-        query = {"container": container, "limitBytes": most_bytes}
-        async with self._open("GET", f"{pod.path}/log", query, {}, None, _TIMEOUT) as response:
-            return await response.read()
+        return await self._log(pod, container, _TIMEOUT, limitBytes=most_bytes)
 
     async def dated_log(self, pod: Ref, container: str, patience: float, **query: object) -> bytes:
         """Each line starts with its time, by the clock of the pod's node. `patience` is in seconds."""
-        query |= {"container": container, "timestamps": "true"}
-        async with self._open(
-            "GET", f"{pod.path}/log", query, {}, None, aiohttp.ClientTimeout(patience)
-        ) as response:
-            return await response.read()
+        return await self._log(pod, container, aiohttp.ClientTimeout(patience), timestamps="true", **query)
 
     async def create(self, kind: Kind, obj: Object, manager: str = FIELD_MANAGER) -> Object:
         path = kind.path(obj["metadata"].get("namespace"))

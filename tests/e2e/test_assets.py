@@ -1,8 +1,6 @@
 """No page breaks during a deploy or after it: a real Chromium, and a Vite build with a lazy chunk."""
 
 import contextlib
-import threading
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import pytest
@@ -12,6 +10,7 @@ from tests.browser import chromium, load_balancer, tab_without_cache
 from tests.git_server import Repository
 from tests.harness import tools
 from tests.harness.wait import until
+from tests.load import repeating
 from tests.sites import EXPOSED, LABEL, address, config_map, get, ready, serves, site
 
 SETTINGS = {"replicas": 3, "service": EXPOSED, "config": {"server": "add_header X-Pod $hostname always;"}}
@@ -116,22 +115,16 @@ def quick_loads(url):
     Yields a list that gets, for each load, the assets that did not arrive.
     """
     by_page = {files.pop("index.html"): files for files in map(build, ("v1", "v2"))}
-    loads, stop = [], threading.Event()
+    loads = []
 
     def text_of(path):
         return requests.get(f"{url}/{path}", timeout=60).text
 
-    def load_until_stopped():
-        while not stop.wait(0.05):
-            loads.append([path for path, text in by_page[text_of("")].items() if text_of(path) != text])
+    def load():
+        loads.append([path for path, text in by_page[text_of("")].items() if text_of(path) != text])
 
-    with ThreadPoolExecutor() as pool:
-        loading = pool.submit(load_until_stopped)
-        try:
-            yield loads
-        finally:
-            stop.set()
-        loading.result()
+    with repeating(load, pause=0.05):
+        yield loads
 
 
 def pod_names(ns):

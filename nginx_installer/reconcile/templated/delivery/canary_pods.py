@@ -83,15 +83,15 @@ def _restart_of_nginx(pod: Object) -> NotReady | None:
 
 
 async def _with_traffic(
-    resource: Resource, state: CanaryState, pod: Object, site: Object | None
+    resource: Resource, state: CanaryState, pod: Object, deployment: Object | None
 ) -> CanaryState:
-    """`site` is the site's own Deployment."""
+    """`deployment` is the site's own, and `pod` the canary's."""
     made, memory = datetime.fromisoformat(pod["metadata"]["creationTimestamp"]), resource.memory
     if memory.canary_traffic is None or memory.canary_traffic.since != made:
         memory.canary_traffic = Collector(made)
     collector = memory.canary_traffic
 
-    serving = await rollout.current_pods(resource.api, site) if site else []
+    serving = await rollout.current_pods(resource.api, deployment) if deployment else []
     old = [each for each in serving if pods.is_ready(each)][:_MOST_OLD_PODS]
     counting = [each for each in [pod, *old] if is_running(each, request_counter.CONTAINER)]
     errors = await asyncio.gather(*(_catch_up(resource, collector, each) for each in counting))

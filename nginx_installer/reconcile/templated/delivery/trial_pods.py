@@ -10,7 +10,7 @@ from datetime import datetime
 from nginx_installer.engines.templates import trial_pod
 from nginx_installer.kube.api import ApiError
 from nginx_installer.kube.kinds import POD, Object, Ref
-from nginx_installer.kube.objects import dig, is_deleting, owner_reference
+from nginx_installer.kube.objects import container_status, dig, is_deleting, owner_reference
 from nginx_installer.reconcile import nodes, pod_reports, pods
 from nginx_installer.reconcile.changes import Changes
 from nginx_installer.reconcile.quoting import Secrecy
@@ -52,7 +52,7 @@ async def _cause(
     resource: Resource, pod: Object, checks: Sequence[Check], secrecy: Secrecy
 ) -> NotReady | None:
     statuses = pod["status"].get("containerStatuses", [])
-    ours = next((each for each in statuses if each["name"] == trial_pod.CONTAINER), None)
+    ours = container_status(pod, trial_pod.CONTAINER)
     ended = dig(ours, "state", "terminated")
     if ended is None:
         waiting = NotReady(Reason.PROGRESSING, f"Pod {pod['metadata']['name']} has no verdict yet")

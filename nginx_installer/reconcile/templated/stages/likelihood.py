@@ -20,20 +20,24 @@ class Share(NamedTuple):
 
 
 def likelihood_ratio(canary: Share, old: Share) -> float:
-    is_small = canary.errors + old.errors <= _MOST_ERRORS_FOR_THE_EXACT_RATIO
-    ratio = _exact if is_small else _lower_bound
-    return sum(ratio(canary, old, odds) for odds in _ODDS_RATIOS) / len(_ODDS_RATIOS)
+    if canary.errors + old.errors <= _MOST_ERRORS_FOR_THE_EXACT_RATIO:
+        ratios = _exact(canary, old)
+    else:
+        ratios = [_lower_bound(canary, old, odds) for odds in _ODDS_RATIOS]
+    return sum(ratios) / len(ratios)
 
 
-def _exact(canary: Share, old: Share, odds: int) -> float:
-    """The noncentral hypergeometric probability of the canary's errors, over the central one."""
+def _exact(canary: Share, old: Share) -> list[float]:
+    """For each odds ratio, the noncentral hypergeometric probability of the errors over the central one."""
     errors = canary.errors + old.errors
     ways = [
         math.comb(canary.requests, each) * math.comb(old.requests, errors - each)
         for each in range(errors + 1)
     ]
-    weighted: int = sum(count * odds**each for each, count in enumerate(ways))
-    return int(odds**canary.errors) * sum(ways) / weighted
+    return [
+        odds**canary.errors * sum(ways) / sum(count * odds**each for each, count in enumerate(ways))
+        for odds in _ODDS_RATIOS
+    ]
 
 
 def _lower_bound(canary: Share, old: Share, odds: int) -> float:
