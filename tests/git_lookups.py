@@ -6,7 +6,7 @@ from http.server import BaseHTTPRequestHandler
 
 import pytest
 
-from nginx_installer.engines.git import addresses, lookup
+from nginx_installer.clients.git import addresses, lookup
 from nginx_installer.spec.causes import NotReady
 from tests.servers import http_server
 

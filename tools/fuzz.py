@@ -78,7 +78,7 @@ def nginx(data: bytes) -> None:
 
 def yaml(data: bytes) -> None:
     with contextlib.suppress(NotReady):
-        merged = values.of(Helm(values_from=(ValuesSource("Secret", "a"),)), 1, [data])
+        merged = values.merge_sources(Helm(values_from=(ValuesSource("Secret", "a"),)), 1, [data])
         merged.inputs_id("a")
         assert load_all(dump_all([merged.merged])) == [merged.merged], "values did not survive being printed"
     with contextlib.suppress(BadDocument):

@@ -14,7 +14,7 @@ _LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
 
 async def as_applied(api: Api, resource: Object, live: Object | None) -> Object:
     """By a dry run, so with the server's defaults and rules."""
-    ref = Ref.of(INSTALLER, resource)
+    ref = Ref.for_object(INSTALLER, resource)
     given: Object = {
         "apiVersion": INSTALLER.api_version,
         "kind": INSTALLER.name,

@@ -28,7 +28,7 @@ def run_now(name: str, namespace: str | None, kubeconfig: str | None, context: s
         async with connect(kubeconfig, context) as api:
             ref = Ref(BACKUP, namespace or api.connection.namespace, resource_name(name))
             job = saving.job_from(await _cron_job(api, ref), secrets.token_hex(4))
-            run = await _follow(api, Ref.of(JOB, await api.create(JOB, job)))
+            run = await _follow(api, Ref.for_object(JOB, await api.create(JOB, job)))
             await _wait_until_recorded(api, ref, run)
             return await _tell(api, run)
 

@@ -71,7 +71,7 @@ class _Comparison:
         self._env = env
         self._api = env.api
         self._resource = resource
-        self._ref = Ref.of(INSTALLER, resource)
+        self._ref = Ref.for_object(INSTALLER, resource)
         self._live: Object | None = None
         # By kind and name, less a revision's hash, so that a ConfigMap is compared with its successor.
         self._before: dict[str, Object] = {}
@@ -93,7 +93,7 @@ class _Comparison:
             for obj in children
             if obj["metadata"]["name"] in [head_name(site.name, each or "") for each in deployed]
         ]
-        deployed += [Lineup.of(obj["metadata"]).revision for obj in heads]
+        deployed += [Lineup.from_annotations(obj["metadata"]).revision for obj in heads]
         for obj in children:
             if known := self._env.watched.ref(obj):
                 self._env.cache.put(known.kind, obj)
@@ -143,7 +143,7 @@ class _Comparison:
         kind = await discovery.in_version(self._api, obj["apiVersion"], obj["kind"])
         if kind is None:
             raise Mistake(f"The cluster does not serve {obj['kind']} ({obj['apiVersion']})")
-        return Ref.of(kind, obj)
+        return Ref.for_object(kind, obj)
 
     async def _try(self, obj: Object, site: Site, manager: str, is_autoscaled: bool) -> None:
         live = await self._api.get(ref := await self._locate(obj))

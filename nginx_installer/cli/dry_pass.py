@@ -98,7 +98,7 @@ def _of_templates(resource: Resource, site: Site, observed: Observed) -> Plan:
         raise decision.cause
     is_held = isinstance(step, Hold | Revert | Try)
     words = f"the last good revision {decision.good} serves" if is_held else f"revision {decision.runs}"
-    shown = _preview(observed, decision, planning.of_workload(observed, step.lineup).in_order)
+    shown = _preview(observed, decision, planning.workload_of(observed, step.lineup).in_order)
     found = _plan(Action(type(step).__name__), words, decision.cause or decision.pending_update, shown)
     is_refused = found.is_refused or (bool(problems) and isinstance(step, Keep))
     return found._replace(stages=[change.stage] if change else [], is_refused=is_refused)
@@ -108,7 +108,7 @@ def _of_change(observed: Observed, decision: Decision, rollout: Rollout) -> Plan
     """Shows where a change ends, however many stages it takes to get there."""
     facts, new = rollout.facts, rollout.revision
     lineup = asset_handover.lineup_of(facts, decision.state, new)
-    workload = planning.of_workload(observed, lineup)
+    workload = planning.workload_of(observed, lineup)
     shown = _preview(
         observed, dataclasses.replace(decision, step=Keep(lineup), good=new.id), workload.in_order
     )

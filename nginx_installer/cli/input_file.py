@@ -96,7 +96,7 @@ def _take(found: InputFile, obj: Any, namespace: str | None, default: str) -> It
         try:
             for key in ("data", "binaryData", "stringData"):
                 msgspec.convert(obj.get(key), dict[str, str | None] | None)
-            found.referable[Ref.of(_REFERABLE[kind], obj)] = data_of(obj)
+            found.referable[Ref.for_object(_REFERABLE[kind], obj)] = data_of(obj)
         except (msgspec.ValidationError, ValueError, LookupError, TypeError, AttributeError, RuntimeError):
             yield (
                 (),

@@ -3,10 +3,11 @@
 from typing import Any, NamedTuple
 
 from nginx_installer.cli.common import warn
-from nginx_installer.engines.helm import logins, records
-from nginx_installer.engines.helm.charts import Charts
-from nginx_installer.engines.helm.commands import Commands
-from nginx_installer.engines.helm.program import HelmError
+from nginx_installer.clients.helm import logins
+from nginx_installer.clients.helm.charts import Charts
+from nginx_installer.clients.helm.commands import Commands
+from nginx_installer.clients.helm.program import HelmError
+from nginx_installer.engines.helm import records
 from nginx_installer.engines.helm.values import NO_VALUES, Values
 from nginx_installer.engines.templates import inputs, render
 from nginx_installer.kube.documents import BadDocument

@@ -8,11 +8,12 @@ from nginx_installer.cli import offline
 from nginx_installer.cli.cluster import perform
 from nginx_installer.cli.common import Mistake, warn
 from nginx_installer.cli.input_file import InputFile
-from nginx_installer.engines.helm import contents, logins, rights, values
-from nginx_installer.engines.helm.charts import Charts
-from nginx_installer.engines.helm.commands import Commands
+from nginx_installer.clients.helm import logins
+from nginx_installer.clients.helm.charts import Charts
+from nginx_installer.clients.helm.commands import Commands
+from nginx_installer.clients.helm.program import HelmError, Program
+from nginx_installer.engines.helm import contents, rights, values
 from nginx_installer.engines.helm.contents import Contents
-from nginx_installer.engines.helm.program import HelmError, Program
 from nginx_installer.engines.helm.rights import RBAC, Right
 from nginx_installer.kube.documents import BadDocument
 from nginx_installer.kube.kinds import Kind, Object
@@ -58,13 +59,13 @@ async def _contents(
     charts: Charts, site: Site, helm: Helm, read: Reader, api_versions: Sequence[str]
 ) -> Contents:
     """Of an install and of an upgrade together, since a template can tell them apart."""
-    wanted = values.of(helm, site.spec.replicas, await values.read_sources(helm, read))
+    wanted = values.merge_sources(helm, site.spec.replicas, await values.read_sources(helm, read))
     chart = await charts.fetch(helm, helm.version, await logins.read(helm, read))
     commands = Commands(charts.program, {}, site.namespace, site.release_name, helm.seconds)
     flags = [f"--api-versions={each}" for each in api_versions]
     try:
-        install = await contents.of(commands, chart, wanted.merged, *flags)
-        upgrade = await contents.of(commands, chart, wanted.merged, *flags, "--is-upgrade")
+        install = await commands.contents(chart, wanted.merged, *flags)
+        upgrade = await commands.contents(chart, wanted.merged, *flags, "--is-upgrade")
         return Contents(install.manifest + upgrade.manifest, install.hooks + upgrade.hooks, install.crds)
     except (HelmError, BadDocument) as error:
         raise NotReady(Reason.HELM_FAILED, wanted.redact(f"Helm: {error}")) from None

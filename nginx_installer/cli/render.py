@@ -6,12 +6,12 @@ from nginx_installer.cli import offline, preview, schema
 from nginx_installer.cli.cluster import perform
 from nginx_installer.cli.common import warn
 from nginx_installer.cli.input_file import InputFile
+from nginx_installer.clients.helm.charts import Charts
+from nginx_installer.clients.helm.program import Program
 from nginx_installer.engines.backup import pods, restoring, saving
 from nginx_installer.engines.backup.contents import Source
 from nginx_installer.engines.backup.pods import Owner
 from nginx_installer.engines.helm import values
-from nginx_installer.engines.helm.charts import Charts
-from nginx_installer.engines.helm.program import Program
 from nginx_installer.engines.preview import spec_for
 from nginx_installer.engines.templates import inputs, render
 from nginx_installer.engines.templates.content import rule_files
@@ -38,14 +38,14 @@ async def _all_objects(given: InputFile) -> list[Object]:
             if not site.spec.helm:
                 # One site may proxy to another.
                 service, *_ = render.unversioned_children(site)
-                referable[Ref.of(SERVICE, service)] = data_of(service)
+                referable[Ref.for_object(SERVICE, service)] = data_of(service)
     charts = Charts(Program())
     sources = {}
     for resource, site in zip(given.resources, sites, strict=True):
         with offline.blaming(resource):
             children = await _objects(site, referable, charts)
         objects += children
-        sources[Ref.of(INSTALLER, resource)] = Source({"spec": {}} | resource, children)
+        sources[Ref.for_object(INSTALLER, resource)] = Source({"spec": {}} | resource, children)
     for resource in given.others:
         with offline.blaming(resource):
             if resource["kind"] == PREVIEW.name:
@@ -75,8 +75,8 @@ def _of_backup_or_restore(resource: Object, sources: dict[Ref, Source]) -> list[
     resource = resource | {"spec": schema.with_defaults(resource["spec"], owner.kind)}
     if owner.kind == RESTORE.name:
         warn(f"{name}: this shows the Job that reads the snapshot. What follows depends on what that holds.")
-        wish = parse_spec(resource, RestoreSpec)
-        return [pods.scripts_for(owner, "restore.sh"), restoring.reader(owner, wish, wish.snapshot)]
+        restore = parse_spec(resource, RestoreSpec)
+        return [pods.scripts_for(owner, "restore.sh"), restoring.reader(owner, restore, restore.snapshot)]
     spec = parse_spec(resource, BackupSpec)
     source = _source(Ref(INSTALLER, namespace, spec.site), sources)
     children = saving.children(owner, spec, source.contents_by_name())
@@ -90,7 +90,7 @@ async def _objects(site: Site, referable: dict[Ref, Data], charts: Charts) -> li
             warn(f"{ref} is not in the input, so routes to its named ports answer 502")
     read = offline.reader(site, referable)
     if helm := site.spec.helm:
-        wanted = values.of(helm, site.spec.replicas, await values.read_sources(helm, read))
+        wanted = values.merge_sources(helm, site.spec.replicas, await values.read_sources(helm, read))
         objects = await preview.manifest(charts, site, helm, wanted, read, {})
         result = preview.of_release(site, helm, wanted, objects)
     else:

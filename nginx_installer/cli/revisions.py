@@ -95,7 +95,7 @@ def _can_be_approved(resource: Object, revision: str | None) -> bool:
 
 async def _withdraw_approval(api: Api, resource: Object) -> None:
     """Only an approval that the operator sees after a canary's verdict overrules it."""
-    ref, patch = Ref.of(INSTALLER, resource), {"spec": {"rollout": {"approve": None}}}
+    ref, patch = Ref.for_object(INSTALLER, resource), {"spec": {"rollout": {"approve": None}}}
     await api.merge(ref, patch, any_version_of(resource), FIELD_MANAGER)
     for _ in range(_SECONDS_FOR_THE_OPERATOR):
         if has_current_status(await existing(api, ref)):

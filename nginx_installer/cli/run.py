@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from nginx_installer.cli.common import Function, cluster_options
-from nginx_installer.engines.git import addresses
+from nginx_installer.clients.git import addresses
 from nginx_installer.runtime.options import Address, Options
 
 

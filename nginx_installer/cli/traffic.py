@@ -63,7 +63,7 @@ async def _read(api: Api, site: Object, seconds: int) -> Report:
     limit = asyncio.Semaphore(_REQUESTS_AT_ONCE)
 
     async def log_of(pod: Object) -> PodLog:
-        ref = Ref.of(POD, pod)
+        ref = Ref.for_object(POD, pod)
         try:
             async with limit:
                 log = await api.dated_log(ref, request_counter.CONTAINER, _LOG_SECONDS, sinceSeconds=seconds)

@@ -50,7 +50,7 @@ class Report(msgspec.Struct, rename="camel"):
 
 def pod_log(pod: Object, batches: Sequence[Batch], seconds: int, now: datetime) -> PodLog:
     """`batches` are those that the pod has of the last `seconds`."""
-    rows, subject = [row for batch in batches for row in batch.rows], Ref.of(POD, pod)
+    rows, subject = [row for batch in batches for row in batch.rows], Ref.for_object(POD, pod)
     age = min(seconds, (now - datetime.fromisoformat(pod["metadata"]["creationTimestamp"])).total_seconds())
     first, last = ((now - batches[index].time).total_seconds() if batches else age for index in (0, -1))
     covered = seconds if first > seconds - _LONGEST_SILENCE else max(1, math.ceil(first))

@@ -1,1 +1,1 @@
-"""What should exist for a resource."""
+"""Works out what should exist for a resource. Nothing here starts a program or opens a connection."""

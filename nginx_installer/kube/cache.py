@@ -62,13 +62,13 @@ class Cache:
         return sorted(self._by_label.get((namespace, label), ()))
 
     def put(self, kind: Kind, obj: Object, notify: bool = True) -> None:
-        ref = Ref.of(kind, obj)
+        ref = Ref.for_object(kind, obj)
         known = self._entries.get(ref)
         if known is None or known.version < _version(obj):
             self._store(ref, _version(obj), slim(obj), notify)
 
     def drop(self, kind: Kind, obj: Object) -> None:
-        ref = Ref.of(kind, obj)
+        ref = Ref.for_object(kind, obj)
         known = self._entries.get(ref)
         if known is None or known.version <= _version(obj):
             self._store(ref, _version(obj), None, notify=True)
@@ -86,7 +86,7 @@ class Cache:
             if ref.kind == kind and namespace in (None, ref.namespace)
         }
         async for obj in listing:
-            ref = Ref.of(kind, obj)
+            ref = Ref.for_object(kind, obj)
             known = unseen.pop(ref, None)
             if known and known is self._entries.get(ref) and known.version != _version(obj):
                 # The list is newer than the entry, even if a restored etcd lowered the version.

@@ -69,7 +69,7 @@ class WatchedKinds:
         if kind is None:
             self._missed.set()
             self._missed.clear()
-        return Ref.of(kind, obj) if kind else None
+        return Ref.for_object(kind, obj) if kind else None
 
     async def next_miss(self) -> None:
         """Returns when a pass meets a kind that is not watched, whose CRD is then worth looking for."""

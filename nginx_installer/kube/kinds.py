@@ -33,7 +33,7 @@ class Ref(NamedTuple):
     name: str
 
     @classmethod
-    def of(cls, kind: Kind, obj: Object) -> "Ref":
+    def for_object(cls, kind: Kind, obj: Object) -> "Ref":
         return cls(kind, obj["metadata"].get("namespace", ""), obj["metadata"]["name"])
 
     @property

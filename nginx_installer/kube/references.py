@@ -93,7 +93,7 @@ class References:
                 del self._entries[ref]
 
     def changed(self, kind: Kind, deleted: bool, obj: Object) -> None:
-        self._forget(Ref.of(kind, obj))
+        self._forget(Ref.for_object(kind, obj))
 
     async def catch_up(self, kind: Kind, namespace: str | None) -> None:
         for ref in [ref for ref in self._entries if ref.kind == kind and namespace in (None, ref.namespace)]:

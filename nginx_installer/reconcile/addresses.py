@@ -20,7 +20,7 @@ def main_service(live: list[Object]) -> Object | None:
     return max(services, key=rank, default=None)
 
 
-def of(live: list[Object]) -> Object:
+def as_status(live: list[Object]) -> Object:
     service = main_service(live)
     found = {"url": next(_urls(live, service), None)}
     for field, scheme in (("nodePort", "http"), ("httpsNodePort", "https")):

@@ -20,8 +20,8 @@ class Applied(NamedTuple):
     only_verified: bool
 
     @classmethod
-    def of(cls, wish: str, live: Object, only_verified: bool) -> "Applied":
-        return cls(live["metadata"]["uid"], wish, _digest_of(live), only_verified)
+    def from_live(cls, desired: str, live: Object, only_verified: bool) -> "Applied":
+        return cls(live["metadata"]["uid"], desired, _digest_of(live), only_verified)
 
     @property
     def fingerprint(self) -> str:
@@ -29,7 +29,7 @@ class Applied(NamedTuple):
         return self.live[:_DIGITS_IN_STATUS] + digest(self)[:_DIGITS_IN_STATUS]
 
 
-def wish_for(desired: Object, autoscaled: bool) -> str:
+def desired_digest(desired: Object, autoscaled: bool) -> str:
     return digest([desired, autoscaled])[:_DIGITS]
 
 

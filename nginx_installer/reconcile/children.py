@@ -100,16 +100,16 @@ class Children:
 
     async def _apply(self, ref: Ref, desired: Object, autoscaled: bool) -> Object:
         live = self._cache.get(ref)
-        wish = applied.wish_for(desired, autoscaled)
+        desired_digest = applied.desired_digest(desired, autoscaled)
         scales = self._resource.memory.scales
         if autoscaled and live:
             scales[str(ref)] = dig(live, "spec", "replicas")
-        if live and self._is_as_applied(ref, self._state(wish, live)):
+        if live and self._is_as_applied(ref, self._state(desired_digest, live)):
             return live
         last = self._applied.get(ref)
         if live is None and last is None and self._ownership.creates_unseen:
             live = await self._read(ref)
-        is_repair = last.desired == wish if last else self._is_settled
+        is_repair = last.desired == desired_digest if last else self._is_settled
         if is_repair and not self._suspended:
             await repairs.throttle_repair(self._resource, ref)
         for retries_left in reversed(range(_CONFLICT_RETRIES)):
@@ -123,11 +123,11 @@ class Children:
             live = await self._read(ref)
         if is_repair:
             repairs.report(self._resource, ref, live, written)
-        self._applied[ref] = self._state(wish, written)
+        self._applied[ref] = self._state(desired_digest, written)
         return written
 
     def _is_as_applied(self, ref: Ref, state: Applied) -> bool:
-        """Whether neither the child nor our wish has changed since any operator last applied it."""
+        """Whether neither the child nor its desired state has changed since any operator last applied it."""
         if ref not in self._applied and state.fingerprint in applied.recorded(self._resource.body):
             self._applied[ref] = state
         return self._applied.get(ref) == state
@@ -177,8 +177,8 @@ class Children:
         if fields := repairs.differences(live, slim(would_be)):
             raise NotReady(Reason.SUSPENDED, f"{ref} differs in {fields}, and spec.suspend is true")
 
-    def _state(self, wish: str, live: Object) -> Applied:
-        return Applied.of(wish, live, self._suspended)
+    def _state(self, desired_digest: str, live: Object) -> Applied:
+        return Applied.from_live(desired_digest, live, self._suspended)
 
 
 @contextlib.contextmanager

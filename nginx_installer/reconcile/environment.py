@@ -2,16 +2,16 @@
 
 from collections.abc import Callable, Sequence
 
+from nginx_installer.clients.helm.charts import Charts
+from nginx_installer.clients.helm.program import Program
 from nginx_installer.engines import child_kinds
-from nginx_installer.engines.helm.charts import Charts
-from nginx_installer.engines.helm.program import Program
-from nginx_installer.engines.lanes import Lanes
 from nginx_installer.kube import kinds
 from nginx_installer.kube.api import Api
 from nginx_installer.kube.cache import Cache
 from nginx_installer.kube.discovery import WatchedKinds
 from nginx_installer.kube.kinds import Ref
 from nginx_installer.kube.references import References
+from nginx_installer.reconcile.executors import Executors
 from nginx_installer.reconcile.following import Lookups
 from nginx_installer.reconcile.ingress_hosts import IngressHosts
 from nginx_installer.reconcile.site_followers import SiteFollowers
@@ -36,7 +36,7 @@ class Environment:
         self.references = References(api, wake)
         self.site_followers = SiteFollowers(wake)
         self.ingress_hosts = IngressHosts()
-        self.lanes = Lanes()
+        self.executors = Executors()
         self.turns = Turns(updates_at_once, wake)
         self.helm = Program(lambda: api.connection.may_write())
         self.charts = Charts(self.helm)

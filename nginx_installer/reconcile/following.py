@@ -7,8 +7,8 @@ from collections.abc import Callable, Sequence
 from typing import NoReturn
 
 from nginx_installer import metrics
-from nginx_installer.engines.git import lookup
-from nginx_installer.engines.git.lookup import Question
+from nginx_installer.clients.git import lookup
+from nginx_installer.clients.git.lookup import Question
 from nginx_installer.kube.kinds import Ref
 from nginx_installer.spec.causes import NotReady, internal_error
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from nginx_installer.engines.helm.archive import Chart
+from nginx_installer.clients.helm.chart_file import Chart
 from nginx_installer.engines.helm.values import Values
 from nginx_installer.engines.templates.credentials.secret import Credentials
 from nginx_installer.kube.kinds import Object, Ref

@@ -35,10 +35,10 @@ async def orphan_children(resource: Resource) -> None:
     for ref in cache.labelled(resource.ref.namespace, resource.child_name):
         await _orphan(resource, ref, cache.get(ref))
     for part in await revision_store.parts(resource):
-        await _orphan(resource, Ref.of(CONTROLLER_REVISION, part), part)
+        await _orphan(resource, Ref.for_object(CONTROLLER_REVISION, part), part)
     of_publish = f"{PUBLISHED_FOR_LABEL}={resource.child_name}"
     async for each in resource.api.each(CONFIG_MAP, resource.ref.namespace, of_publish, metadata_only=True):
-        await _orphan(resource, Ref.of(CONFIG_MAP, each), each)
+        await _orphan(resource, Ref.for_object(CONFIG_MAP, each), each)
 
 
 async def _orphan(resource: Resource, ref: Ref, child: Object | None) -> None:

@@ -40,9 +40,9 @@ async def confirmations_of(
         if container and Report.parse(lines[uid], subject)[:2] != (version, "serving"):
             try:
                 async with limit:
-                    lines[uid] = await resource.api.last_log_line(Ref.of(POD, pod), container)
+                    lines[uid] = await resource.api.last_log_line(Ref.for_object(POD, pod), container)
             except ApiError as error:
-                errors.append(f"The log of {Ref.of(POD, pod)} can't be read: {error}")
+                errors.append(f"The log of {Ref.for_object(POD, pod)} can't be read: {error}")
                 return confirmations.UNREADABLE
         # The pods of `config.fromImage` and of an earlier release say nothing of credentials.
         is_silent = subject is Subject.CREDENTIALS and "|" not in lines[uid] and (lines[uid] or not container)
@@ -72,8 +72,8 @@ async def replace_a_laggard(resource: Resource, found: Confirmations, wanted: in
 
 
 async def replace_pod(resource: Resource, pod: Object, why: str) -> None:
-    await resource.api.delete(Ref.of(POD, pod), any_version_of(pod))
-    resource.record("PodReplaced", f"{Ref.of(POD, pod)} is replaced, as {why}", warning=True)
+    await resource.api.delete(Ref.for_object(POD, pod), any_version_of(pod))
+    resource.record("PodReplaced", f"{Ref.for_object(POD, pod)} is replaced, as {why}", warning=True)
 
 
 async def _nudge(resource: Resource, subject: Subject, nudges: list[tuple[Object, Nudge]]) -> bool:
@@ -83,7 +83,7 @@ async def _nudge(resource: Resource, subject: Subject, nudges: list[tuple[Object
     async def annotate(pod: Object, nudge: Nudge) -> None:
         patch = {"metadata": {"annotations": {subject.value: str(nudge)}}}
         async with limit:
-            await resource.api.merge(Ref.of(POD, pod), patch, any_version_of(pod))
+            await resource.api.merge(Ref.for_object(POD, pod), patch, any_version_of(pod))
 
     is_allowed = True
     for error in await asyncio.gather(*(annotate(*each) for each in nudges), return_exceptions=True):

@@ -129,7 +129,8 @@ async def _refuse_taken_names(resource: Resource, spec: Object) -> None:
     async for other in resource.api.each(INSTALLER, resource.ref.namespace):
         taken = wanted.intersection(addresses.names_of(other["spec"]))
         if taken and other["metadata"]["name"] != resource.ref.name:
-            words = f"{min(taken)} is a name of {Ref.of(INSTALLER, other)}. Give this preview another label."
+            owner = Ref.for_object(INSTALLER, other)
+            words = f"{min(taken)} is a name of {owner}. Give this preview another label."
             raise NotReady(Reason.NAME_TAKEN, words)
 
 
@@ -137,7 +138,7 @@ def _outcome(site: Object) -> Outcome:
     details = {"url": dig(site, "status", "url")}
     if not has_current_status(site):
         return Outcome(
-            NotReady(Reason.PROGRESSING, f"{Ref.of(INSTALLER, site)} has changed"), details=details
+            NotReady(Reason.PROGRESSING, f"{Ref.for_object(INSTALLER, site)} has changed"), details=details
         )
     return Outcome(
         _cause(site, "Ready", "False"),

@@ -5,12 +5,12 @@ from collections.abc import Awaitable, Callable
 from typing import NamedTuple
 
 from nginx_installer import metrics
-from nginx_installer.engines.lanes import Crowded
 from nginx_installer.kube.api import ApiError
 from nginx_installer.kube.kinds import INSTALLER, Ref
 from nginx_installer.kube.objects import condition, dig, is_deleting
 from nginx_installer.reconcile import applied, status
 from nginx_installer.reconcile.environment import Environment
+from nginx_installer.reconcile.executors import Crowded
 from nginx_installer.reconcile.memory import Memory
 from nginx_installer.reconcile.release import jobs
 from nginx_installer.reconcile.requeue import Requeue

@@ -32,7 +32,7 @@ class Resource:
         self.api = env.api
         self.body = body
         self.memory = memory
-        self.ref = Ref.of(RESOURCES[body["kind"]], body)
+        self.ref = Ref.for_object(RESOURCES[body["kind"]], body)
         self.uid: str = body["metadata"]["uid"]
         self.generation: int = body["metadata"]["generation"]
         self.child_name = owner_label(self.ref.kind.name, self.ref.name)

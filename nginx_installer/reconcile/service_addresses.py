@@ -33,7 +33,7 @@ class _Claim(NamedTuple):
     fields: Object
 
 
-def of(service: Object) -> Address:
+def address_of(service: Object) -> Address:
     spec = service["spec"]
     ports = [{"name": "", **port} for port in spec.get("ports", [])]
     return msgspec.convert({**spec, "name": service["metadata"]["name"], "ports": ports}, Address)
@@ -48,7 +48,7 @@ def as_status(resource: Object, changes: Changes) -> Object:
     """A Service that could not be applied keeps its earlier record."""
     before, records = recorded(resource), []
     for ref in sorted(ref for ref in changes.wanted if ref.kind == SERVICE):
-        record = before.get(ref.name) if ref in changes.refused else of(changes.live[ref])
+        record = before.get(ref.name) if ref in changes.refused else address_of(changes.live[ref])
         records += [record] if record else []
     return {"services": msgspec.json.decode(msgspec.json.encode(records))} if records else {}
 

@@ -36,7 +36,7 @@ def compute(resource: Object, outcome: Outcome) -> Object:
         observed = resource.get("status", {})
     else:
         service = addresses.main_service(outcome.live)
-        observed = {**_scale(outcome.live, service), **addresses.of(outcome.live)}
+        observed = {**_scale(outcome.live, service), **addresses.as_status(outcome.live)}
     conditions = _conditions(resource, outcome)
     status = {
         **observed,

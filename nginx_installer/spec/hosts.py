@@ -118,11 +118,11 @@ class VirtualHost:
 
 def asset_folders(spec: Spec) -> tuple[str, ...]:
     """Returns `content.assets` as paths from the top of the content, once for each host's folder."""
-    folders = dict.fromkeys(host.folder for host in of(spec))
+    folders = dict.fromkeys(host.folder for host in virtual_hosts(spec))
     return tuple(folder + prefix for folder in folders for prefix in spec.content.assets)
 
 
-def of(spec: Spec) -> list[VirtualHost]:
+def virtual_hosts(spec: Spec) -> list[VirtualHost]:
     """Returns the top level, and then the hosts."""
     content = spec.content
     found = [VirtualHost(spa=content.spa, routes=spec.routes, clean_urls=content.clean_urls)]

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 import asyncssh
 import pytest
 
-from nginx_installer.engines.git import protocol
+from nginx_installer.clients.git import protocol
 from tests.certificates import Authority
 from tests.git_lookups import ADVERTISEMENT, HOST, answering, commit_of, failure_of, redirect_to
 from tests.git_server import Repository
@@ -91,7 +91,7 @@ def test_ssh_is_loaded_on_demand_and_starts_no_program(tmp_path):
     script = """if True:
         import asyncio, json, pwd, sys
         import nginx_installer.runtime.process
-        from nginx_installer.engines.git import addresses, lookup
+        from nginx_installer.clients.git import addresses, lookup
         assert "asyncssh" not in sys.modules
         pwd.getpwuid = {}.__getitem__  # as for a pod's user id
         sys.addaudithook(lambda event, what: event == "subprocess.Popen" and print(what))

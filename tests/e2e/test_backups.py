@@ -356,7 +356,7 @@ def test_schedules_need_no_operator_and_a_killed_restore_resumes(ns, repository,
     held = shell_dump("db", "trap 'exit 143' TERM; grep rows; until [ -e /tmp/go ]; do sleep 0.1; done")
     elsewhere.apply(restore(repository.spec, dumps=[held]))
 
-    def feeder():
+    def dump_loader():
         running = [
             pod
             for pod in pods(elsewhere, "job-name=shop-restore-dump-0")
@@ -364,11 +364,11 @@ def test_schedules_need_no_operator_and_a_killed_restore_resumes(ns, repository,
         ]
         return running and running[0]["metadata"]["name"]
 
-    first = until(feeder)
+    first = until(dump_loader)
     ns.cluster.restart_operator()
-    assert feeder() == first and "Degraded" not in conditions(elsewhere.get(RESTORE, "shop"))
+    assert dump_loader() == first and "Degraded" not in conditions(elsewhere.get(RESTORE, "shop"))
     elsewhere.delete("Pod", first)
-    second = until(lambda: feeder() != first and feeder())
+    second = until(lambda: dump_loader() != first and dump_loader())
     assert elsewhere.get(KIND, "shop") is None
     elsewhere.kubectl("exec", second, "--", "touch", "/tmp/go", check=False)
     assert "begun 2 times" in conditions(says(elsewhere, RESTORE, "Restored"))["Degraded"]["message"]

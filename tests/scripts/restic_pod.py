@@ -115,12 +115,12 @@ def backup_pod(
     """`outputs` is what each dump has printed."""
     outputs = outputs or {}
     dumps = [{"name": name, "image": "any", "command": ["true"]} for name in outputs]
-    wish = parse_spec(backup(**{"repository": repository.spec, "dumps": dumps, **spec}), BackupSpec)
-    source = Source(SITE | {"metadata": {"name": wish.site}}, [])
+    wanted = parse_spec(backup(**{"repository": repository.spec, "dumps": dumps, **spec}), BackupSpec)
+    source = Source(SITE | {"metadata": {"name": wanted.site}}, [])
     live = {"conf": config_map("conf", CONF), "files": claim("files")}
     contents = source.contents({key: live[key[1]] for key in source.wanted()})
     children = saving.children(
-        Owner("NginxBackup", namespace, "shop", uid), wish, contents, may_prune, accepted
+        Owner("NginxBackup", namespace, "shop", uid), wanted, contents, may_prune, accepted
     )
     template = children.cron_job["spec"]["jobTemplate"]["spec"]["template"]
     pod = ResticPod(parent, template, children.scripts, repository.login | (login or {}))
@@ -137,12 +137,12 @@ def backup_pod(
 
 
 def restore_pod(parent, repository, step="read", namespace="new", **spec):
-    wish = parse_spec(restore(repository.spec, **spec), RestoreSpec)
+    wanted = parse_spec(restore(repository.spec, **spec), RestoreSpec)
     owner = Owner("NginxRestore", namespace, "shop", "uid")
     if step == "read":
-        job = restoring.reader(owner, wish, wish.snapshot)
+        job = restoring.reader(owner, wanted, wanted.snapshot)
     elif step == "files":
-        job = restoring.files(owner, wish, wish.snapshot, {"files": "files"}, User())
+        job = restoring.files(owner, wanted, wanted.snapshot, {"files": "files"}, User())
     else:
-        job = restoring.feeder(owner, wish, wish.snapshot, wish.dumps[0])
+        job = restoring.dump_loader(owner, wanted, wanted.snapshot, wanted.dumps[0])
     return ResticPod(parent, job["spec"]["template"], pods.scripts_for(owner, "restore.sh"), repository.login)

@@ -52,9 +52,11 @@ def test_plain_restic_and_a_restore_both_read_what_was_saved(saver, restorer, re
     differences = run("diff", "-r", "--no-dereference", pod.files, filler.root / "claims/files", check=False)
     assert differences.stdout == f"Only in {pod.files}: lost+found\n"
 
-    feeder = restorer("dump", snapshot=saved.id, dumps=[{"name": "db", "image": "any", "command": ["cat"]}])
-    feeder.succeeds()
-    assert (feeder.root / "dumps/db").read_bytes() == dump
+    dump_loader = restorer(
+        "dump", snapshot=saved.id, dumps=[{"name": "db", "image": "any", "command": ["cat"]}]
+    )
+    dump_loader.succeeds()
+    assert (dump_loader.root / "dumps/db").read_bytes() == dump
     assert repository.last_write() == last_write
 
 

@@ -134,7 +134,7 @@ class CarefulSite(Site):
         self.guarded_by_edit.setdefault(str(self.edits), self.guarded)
         plain, good = super()._observe(), self.good
         live, stored = plain.deployment, plain.stored
-        donor = live.previous if live and live.revision == good else stored.previous
+        donor = live.asset_donor if live and live.revision == good else stored.asset_donor
         would_open = []
         if self.pin:
             others = [each.id for each in (plain.good, plain.superseded) if each and each.id != self.pin]

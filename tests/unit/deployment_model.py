@@ -107,7 +107,7 @@ class Deployment:
             cause=cause,
             lost=lost,
             is_blocked=bool(lost and not reachable),
-            previous=lineup.previous,
+            asset_donor=lineup.asset_donor,
             incoming=lineup.incoming,
             stable_template=STABLE_TEMPLATE if self.changes_in_place else "",
             is_confirmed=self.is_observed and bool(placed) and all(pod.is_available for pod in placed),

@@ -206,7 +206,7 @@ class Site(RuleBasedStateMachine):
     def _can_be_found(self, revision, live):
         """As `last_good.from_the_cluster` does."""
         is_complete = live.cause is None and live.wanted and not live.lost
-        return is_complete and not (live.previous or live.incoming or live.stable_template)
+        return is_complete and not (live.asset_donor or live.incoming or live.stable_template)
 
     def _act(self, decision):
         before, self.good, step = self.good, decision.good, decision.step

@@ -9,7 +9,8 @@ import pytest
 import yaml
 
 from nginx_installer.bundled import CRD, CRDS
-from nginx_installer.engines.backup import mentions, rebuilding, saving, snapshot
+from nginx_installer.engines import mentions
+from nginx_installer.engines.backup import rebuilding, saving, snapshot
 from nginx_installer.engines.backup.contents import Source
 from nginx_installer.engines.backup.pods import Owner
 from nginx_installer.kube.references import data_of

@@ -6,8 +6,8 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from nginx_installer.engines.backup import saving, schedule
-from nginx_installer.reconcile.backup import feeding, record
-from nginx_installer.reconcile.backup.feeding import Feeding, Move
+from nginx_installer.reconcile.backup import dump_loading, record
+from nginx_installer.reconcile.backup.dump_loading import DumpLoad, Move
 from nginx_installer.reconcile.backup.runs import Run, State
 from nginx_installer.spec.backups import BackupSpec, parse_spec
 from tests.backups import backup
@@ -110,28 +110,28 @@ def failed(was_killed=False, has_started=True):
     return Run(job(), State.FAILED, pod, "words", was_killed=was_killed)
 
 
-BEGUN = Feeding("db", "a", 1)
+BEGUN = DumpLoad("db", "a", 1)
 
 
 @pytest.mark.parametrize(
     ("before", "run", "is_due_again", "expected"),
     [
-        (Feeding("db"), Run(job(suspend=True), State.ACTIVE, None), False, (BEGUN, Move.START)),
+        (DumpLoad("db"), Run(job(suspend=True), State.ACTIVE, None), False, (BEGUN, Move.START)),
         (BEGUN, Run(job(suspend=True), State.ACTIVE, None), False, (BEGUN, Move.START)),
         (BEGUN, Run(job(), State.ACTIVE, None), False, (BEGUN, Move.WAIT)),
-        (BEGUN, Run(job(), State.SUCCEEDED, None), False, (Feeding("db", "a", 1, fed=True), Move.GO_ON)),
-        (BEGUN, Run(job("b", suspend=True), State.ACTIVE, None), False, (Feeding("db", "b", 2), Move.START)),
-        (BEGUN, failed(), True, (Feeding("db", "a", 1, failure="words"), Move.STALL)),
+        (BEGUN, Run(job(), State.SUCCEEDED, None), False, (DumpLoad("db", "a", 1, fed=True), Move.GO_ON)),
+        (BEGUN, Run(job("b", suspend=True), State.ACTIVE, None), False, (DumpLoad("db", "b", 2), Move.START)),
+        (BEGUN, failed(), True, (DumpLoad("db", "a", 1, failure="words"), Move.STALL)),
         (BEGUN, failed(was_killed=True), True, (BEGUN, Move.REPEAT)),
         (
-            Feeding("db", "a", 3),
+            DumpLoad("db", "a", 3),
             failed(was_killed=True),
             True,
-            (Feeding("db", "a", 3, failure="words"), Move.STALL),
+            (DumpLoad("db", "a", 3, failure="words"), Move.STALL),
         ),
-        (BEGUN, failed(has_started=False), True, (Feeding("db"), Move.REPEAT)),
-        (Feeding("db"), failed(has_started=False), True, (Feeding("db"), Move.REPEAT)),
+        (BEGUN, failed(has_started=False), True, (DumpLoad("db"), Move.REPEAT)),
+        (DumpLoad("db"), failed(has_started=False), True, (DumpLoad("db"), Move.REPEAT)),
     ],
 )
 def test_every_start_of_a_dumps_command_is_counted(before, run, is_due_again, expected):
-    assert feeding.decide(before, run, is_due_again) == expected
+    assert dump_loading.decide(before, run, is_due_again) == expected

@@ -23,12 +23,12 @@ def templates(**spec):
     saved = contents(site(**ON_A_CLAIM), [with_claim()], [claim("files")])
     saver = Owner("NginxBackup", "home", "shop", "uid")
     cron_job = saving.children(saver, parse_spec(backup(**spec), BackupSpec), saved).cron_job
-    owner, wish = Owner("NginxRestore", "home", "shop", "uid"), parse_spec(restore(**spec), RestoreSpec)
+    owner, wanted = Owner("NginxRestore", "home", "shop", "uid"), parse_spec(restore(**spec), RestoreSpec)
     jobs = [
         cron_job["spec"]["jobTemplate"],
-        restoring.reader(owner, wish, "latest"),
-        restoring.files(owner, wish, "latest", {"files": "files"}, User()),
-        restoring.feeder(owner, wish, "latest", wish.dumps[0]),
+        restoring.reader(owner, wanted, "latest"),
+        restoring.files(owner, wanted, "latest", {"files": "files"}, User()),
+        restoring.dump_loader(owner, wanted, "latest", wanted.dumps[0]),
     ]
     return [job["spec"]["template"] for job in jobs]
 

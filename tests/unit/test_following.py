@@ -3,8 +3,8 @@
 import asyncio
 from collections import Counter
 
-from nginx_installer.engines.git import lookup
-from nginx_installer.engines.git.failures import URL, unavailable
+from nginx_installer.clients.git import lookup
+from nginx_installer.clients.git.failures import URL, unavailable
 from nginx_installer.kube.kinds import INSTALLER, Ref
 from nginx_installer.reconcile import following
 from nginx_installer.reconcile.following import Follower, Lookups

@@ -2,7 +2,7 @@
 
 import pytest
 
-from nginx_installer.engines.git import addresses, lookup
+from nginx_installer.clients.git import addresses, lookup
 from nginx_installer.spec.causes import NotReady
 from tests.commands import cli
 

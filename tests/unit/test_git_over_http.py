@@ -2,7 +2,7 @@
 
 import pytest
 
-from nginx_installer.engines.git import lookup, protocol
+from nginx_installer.clients.git import lookup, protocol
 from tests.certificates import Authority
 from tests.git_lookups import ADVERTISEMENT, HOST, answering, commit_of, failure_of, redirect_to
 from tests.git_server import Repository

@@ -7,8 +7,8 @@ from http.server import BaseHTTPRequestHandler
 
 import pytest
 
-from nginx_installer.engines.helm.charts import Charts
-from nginx_installer.engines.helm.program import Program
+from nginx_installer.clients.helm.charts import Charts
+from nginx_installer.clients.helm.program import Program
 from nginx_installer.spec.causes import NotReady
 from nginx_installer.spec.model import Helm
 from tests.harness import tools

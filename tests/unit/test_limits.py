@@ -7,12 +7,12 @@ from pathlib import Path
 import pytest
 
 from nginx_installer.engines.helm import values
-from nginx_installer.engines.lanes import Crowded, Lanes, WorkerDied
 from nginx_installer.engines.nginx import limits
 from nginx_installer.engines.templates import inputs, render
 from nginx_installer.engines.templates.inputs import Inputs
 from nginx_installer.kube.kinds import CONFIG_MAP, SECRET
 from nginx_installer.kube.references import data_of, digests_of
+from nginx_installer.reconcile.executors import Crowded, Executors, WorkerDied
 from nginx_installer.spec.causes import NotReady
 from nginx_installer.spec.site import parse
 from tests import heavy_tenants
@@ -37,7 +37,7 @@ def work_on(objects):
         return data if digested is None else digests_of(data, digested)
 
     if helm := parsed.spec.helm:
-        return values.of(helm, 1, asyncio.run(values.read_sources(helm, read)))
+        return values.merge_sources(helm, 1, asyncio.run(values.read_sources(helm, read)))
     return render.revision(parsed, asyncio.run(inputs.of_site(parsed.spec, read)))
 
 
@@ -124,7 +124,7 @@ def test_small_work_passes_large_work_and_a_crowd_is_turned_away(tmp_path):
     os.mkfifo(gate := tmp_path / "gate")
 
     async def crowd():
-        lanes = Lanes()
+        executors = Executors()
         calls = [
             (Path.read_text, gate),
             (os.getpid,),
@@ -132,10 +132,10 @@ def test_small_work_passes_large_work_and_a_crowd_is_turned_away(tmp_path):
             (os._exit, 1),
             (os.getpid,),
         ]
-        large = [asyncio.create_task(lanes.large(*call)) for call in calls]
+        large = [asyncio.create_task(executors.large(*call)) for call in calls]
         await asyncio.sleep(0)
-        await lanes.small(gate.write_text, "opened")
-        return *await asyncio.gather(*large, return_exceptions=True), await lanes.large(abs, -1)
+        await executors.small(gate.write_text, "opened")
+        return *await asyncio.gather(*large, return_exceptions=True), await executors.large(abs, -1)
 
     opened, pid, refusal, death, crowded, afterwards = asyncio.run(crowd())
     assert (opened, pid != os.getpid(), refusal.reason, afterwards) == ("opened", True, "InvalidSpec", 1)

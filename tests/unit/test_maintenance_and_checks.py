@@ -21,9 +21,9 @@ def requests_of_the_trial(**spec):
         site=shop,
         revisions={"new": render.revision(shop, Inputs({}))},
     )
-    anchor = planning.of_trial(observed, TrialPodSpec("new", "new", policy.checks, 0, required=None)).objects[
-        0
-    ]
+    anchor = planning.trial_manifests(
+        observed, TrialPodSpec("new", "new", policy.checks, 0, required=None)
+    ).objects[0]
     return [key for key in anchor["data"] if key.endswith(".request")]
 
 

@@ -75,7 +75,7 @@ async def keep_only_the_one_in_use(
     labels = f"{PUBLISHED_FOR_LABEL}={_label_value(target)}"
     ours = [each async for each in api.each(CONFIG_MAP, target.namespace, labels, metadata_only=True)]
     for each in ours:
-        ref = Ref.of(CONFIG_MAP, each)
+        ref = Ref.for_object(CONFIG_MAP, each)
         is_abandoned = age(each["metadata"]["creationTimestamp"]) > _ABANDONED_AFTER_SECONDS
         with _unless_gone():
             if resource and ref.name == in_use:

@@ -17,7 +17,7 @@ import requests
 
 from nginx_installer.cli.common import Mistake, printable
 from nginx_installer.cli.publishing.repository import DOCKER_HUB, Repository
-from nginx_installer.engines.helm.logins import DOCKER_HUB_LOGIN
+from nginx_installer.clients.helm.logins import DOCKER_HUB_LOGIN
 from nginx_installer.kube.kinds import Object
 
 _HUB_API = "registry-1.docker.io"

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import msgspec
 
-from nginx_installer.engines import selinux
-from nginx_installer.engines.backup import index, mentions
+from nginx_installer.engines import mentions, selinux
+from nginx_installer.engines.backup import index
 from nginx_installer.engines.backup.index import Entry, User
 from nginx_installer.kube.kinds import CLAIM, CONFIG_MAP, Kind, Object
 from nginx_installer.kube.objects import dig, kind_and_name

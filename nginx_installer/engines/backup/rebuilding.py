@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from nginx_installer.engines.backup import index, mentions
+from nginx_installer.engines import mentions
+from nginx_installer.engines.backup import index
 from nginx_installer.engines.backup.contents import TOKEN_TYPE, Key
 from nginx_installer.engines.backup.index import Entry
 from nginx_installer.engines.backup.pods import Owner

@@ -40,9 +40,9 @@ def files(owner: Owner, spec: RestoreSpec, snapshot: str, claims: dict[str, str]
     return _job(owner, "files", pods.template(owner, spec, runs_as, [filler], volumes))
 
 
-def feeder(owner: Owner, spec: RestoreSpec, snapshot: str, dump: Dump) -> Object:
-    """Returns the Job that feeds one dump. It is suspended, so that status can record it before it starts."""
-    # The whole dump is fetched first, so that a broken download feeds nothing.
+def dump_loader(owner: Owner, spec: RestoreSpec, snapshot: str, dump: Dump) -> Object:
+    """Returns the Job that loads one dump. It is suspended, so that status can record it before it starts."""
+    # The whole dump is fetched first, so that a broken download loads nothing.
     fetcher = pods.restic(spec, ["restore.sh", "dump", dump.name], {"SNAPSHOT": snapshot}, [mount("dumps")])
     in_turn = [fetcher, pods.dump_command(spec, dump, "<")]
     template = pods.template(

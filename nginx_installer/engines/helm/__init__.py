@@ -1,1 +1,1 @@
-"""The Helm engine: charts, values, the helm program and what it stores."""
+"""Works out a release's values and rights, and reads what Helm stores."""

@@ -61,7 +61,7 @@ async def read_sources(helm: Helm, read: Reader) -> list[bytes | None]:
     return texts
 
 
-def of(helm: Helm, replicas: int, texts: list[bytes | None]) -> Values:
+def merge_sources(helm: Helm, replicas: int, texts: list[bytes | None]) -> Values:
     merged: Object = {}
     secrets: set[str] = set()
     public = [msgspec.json.encode(helm.values)]

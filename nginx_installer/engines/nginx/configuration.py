@@ -120,7 +120,7 @@ def build(
 
 def _own_guards(users: UserText, spec: Spec) -> list[str]:
     unread, found = dict(users.snippets), list[str]()
-    for host in hosts.of(spec):
+    for host in hosts.virtual_hosts(spec):
         for number, route in enumerate(host.routes):
             if source := unread.pop(f"route-{number}{host.suffix}.conf", None):
                 place = raw_guards.place_of_route("".join(host.names[:1]), route.prefix)

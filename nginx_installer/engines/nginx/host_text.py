@@ -20,7 +20,7 @@ _Filter = Callable[[Directive, int], bool]
 
 def add_copies(users: UserText, spec: Spec) -> None:
     shared = users.snippets.get("server.conf")
-    for host in hosts.of(spec)[1:]:
+    for host in hosts.virtual_hosts(spec)[1:]:
         if shared:
             users.snippets[f"server{host.suffix}.conf"] = _copy(users, shared, _suits(users, host))
         for number in range(len(host.routes)):

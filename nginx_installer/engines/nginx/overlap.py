@@ -26,7 +26,7 @@ class _Copy:
     inner: list["_Copy"]
 
     @classmethod
-    def of(cls, location: Location) -> "_Copy":
+    def from_location(cls, location: Location) -> "_Copy":
         directives = [each for each in location.user_directives if each.name != "location"]
         return cls(location, directives, [cls.of(each) for each in location.users_locations])
 
@@ -35,7 +35,7 @@ class Overlap:
     def __init__(self, server: Server, users: UserText) -> None:
         self._server = server
         self._users = users
-        self._patterns = [_Copy.of(each) for each in server.users_locations if each.is_pattern]
+        self._patterns = [_Copy.from_location(each) for each in server.users_locations if each.is_pattern]
         self._shorter: list[Location] = []
         self._named: list[Location] = []
         self._numbers = count()
@@ -72,7 +72,7 @@ class Overlap:
                 for each in location.users_locations
                 if each.is_pattern or (each.path.startswith(ours.path) and each not in around)
             ]
-            inner = [*map(_Copy.of, reachable), *inner]
+            inner = [*map(_Copy.from_location, reachable), *inner]
         return _Copy(around[-1], directives, inner) if directives or inner else None
 
     def _of_shorter_routes(self, ours: Location) -> list[_Copy]:
@@ -81,7 +81,7 @@ class Overlap:
         for shorter in reversed(self._shorter):
             theirs = [each for each in shorter.users_locations if each.is_pattern]
             if ours.path.startswith(shorter.path) and any(map(combining.restrictions, theirs)):
-                found += map(_Copy.of, theirs)
+                found += map(_Copy.from_location, theirs)
         return found
 
     def _nest(self, ours: Location, copies: list[_Copy], base: _Copy | None, stops_patterns: bool) -> None:

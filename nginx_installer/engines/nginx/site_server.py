@@ -37,7 +37,7 @@ from nginx_installer.spec.site import Site
 
 def add_all(http: Http, site: Site, users: UserText, pools: Pools, preparation: Preparation) -> list[Server]:
     """Returns the top level's server, and then those of the hosts."""
-    all_hosts = [raw_guards.with_locks_of_config(host, users) for host in hosts.of(site.spec)]
+    all_hosts = [raw_guards.with_locks_of_config(host, users) for host in hosts.virtual_hosts(site.spec)]
     servers: list[Server] = []
     for host in all_hosts:
         server = Server(directive("server"), http, host=host)

@@ -23,7 +23,7 @@ def included_path(found: Directive) -> str | None:
 def snippets_of(spec: Spec) -> dict[str, str]:
     """Returns the raw fields by file name. In a file of its own, nginx's errors count a field's lines."""
     texts = {f"{name}.conf": getattr(spec.config, name) for name in ("main", "http", "server", "stream")}
-    for host in hosts.of(spec):
+    for host in hosts.virtual_hosts(spec):
         texts |= {f"route-{number}{host.suffix}.conf": each.config for number, each in enumerate(host.routes)}
     return {key: as_saved(text) + "\n" for key, text in texts.items() if text}
 

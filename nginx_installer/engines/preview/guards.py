@@ -21,7 +21,7 @@ def add(spec: Object, site: Spec) -> None:
         if any((each.name, each.subject) == ("auth_basic", "off") for each in directives):
             raise _refusal("previews.basicAuth would be lifted by `auth_basic off` in its config")
         password = {"secretName": previews.basic_auth.secret_name, "forward": False}
-        for holder, host in zip([spec, *spec.get("hosts", [])], hosts.of(site), strict=True):
+        for holder, host in zip([spec, *spec.get("hosts", [])], hosts.virtual_hosts(site), strict=True):
             _ask_for(password, holder, host, site)
     elif previews.domain and (guard := _guard_that_needs_the_sites_address(site, directives)):
         raise _refusal(f"{guard} can't cover a preview, so it needs spec.previews.basicAuth")

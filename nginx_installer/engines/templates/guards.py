@@ -41,7 +41,7 @@ class Guards(msgspec.Struct, frozen=True):
 def of_spec(spec: Spec, own: Iterable[str] = ()) -> Guards:
     """`own` are those in the user's nginx text, which only a render finds."""
     routes: dict[str, dict[str, Locks]] = {}
-    for host in hosts.of(spec):
+    for host in hosts.virtual_hosts(spec):
         table = {_EXACT * route.exact + route.prefix: _locks_of(route) for route in host.routes}
         for name in host.names or [""]:
             routes[name] = {path: locks for path, locks in table.items() if locks}

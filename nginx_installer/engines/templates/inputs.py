@@ -105,7 +105,7 @@ def claims(spec: Spec) -> list[str]:
 
 def field_with(spec: Spec, service: str) -> str:
     """Names the first list of routes that leads to a Service."""
-    for host in hosts.of(spec):
+    for host in hosts.virtual_hosts(spec):
         if any(route.proxy and route.proxy.service == service for route in host.routes):
             return f"{host.field}.routes"
     return "spec.routes"
@@ -113,7 +113,7 @@ def field_with(spec: Spec, service: str) -> str:
 
 async def of_site(spec: Spec, read: Reader, earlier_ports: Mapping[str, int] | None = None) -> Inputs:
     """Reads the ConfigMaps, Secrets and Services that a spec refers to."""
-    return await gather(_sources(spec), uses.of(spec.pod), read, earlier_ports)
+    return await gather(_sources(spec), uses.in_pod(spec.pod), read, earlier_ports)
 
 
 async def gather(

@@ -84,7 +84,7 @@ def _revision(site: Site, inputs: Inputs, steps: int) -> tuple[Revision, list[Ca
     if parts.paths is None and not is_checked_in_the_pod:
         # Nothing looks at this content, so nothing can be missed in it.
         expected = []
-    is_in_place = spec.rollout.in_place and not obstacles.of(spec)
+    is_in_place = spec.rollout.in_place and not obstacles.in_spec(spec)
     is_watched = volumes.is_watched(spec, is_in_place)
     parts.scripts += [check.SCRIPT] if is_checked_in_the_pod else []
     parts.scripts += volumes.SCRIPTS if is_watched else ()
@@ -99,7 +99,7 @@ def _revision(site: Site, inputs: Inputs, steps: int) -> tuple[Revision, list[Ca
     check_fits(config_data, "The configuration", f"{advice}, or split the site.")
 
     template = _pod_template(site, inputs, parts, config, is_in_place)
-    used = tuple(use if use.is_secret else _fingerprinted(use, inputs) for use in uses.of(spec.pod))
+    used = tuple(use if use.is_secret else _fingerprinted(use, inputs) for use in uses.in_pod(spec.pod))
     uses.stamp(template, used)
     if is_checked_in_the_pod:
         check.add_container(template, spec)

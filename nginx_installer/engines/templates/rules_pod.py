@@ -42,7 +42,7 @@ def content_key(site: Site, inputs: Inputs) -> str:
     """Returns a hash of what decides the files. It is stored, so every release must get the same."""
     bare = _for_the_content(site)
     pod = bare.spec.pod
-    used = [inputs.digests_for(use) for use in uses.of(pod) if not use.is_secret]
+    used = [inputs.digests_for(use) for use in uses.in_pod(pod) if not use.is_secret]
     identity = content.pod_parts(bare, inputs).source.identity
     return digest([identity, pod.init_containers, pod.volumes, pod.volume_mounts, used])[:HASH_DIGITS]
 

@@ -44,7 +44,7 @@ class Use(msgspec.Struct, frozen=True):
         return msgspec.structs.replace(self, fingerprint=digest(in_use)[: names.HASH_DIGITS])
 
 
-def of(pod: Pod) -> Iterator[Use]:
+def in_pod(pod: Pod) -> Iterator[Use]:
     for container in ({"env": pod.env, "envFrom": pod.env_from}, *pod.init_containers, *pod.sidecars):
         for variable in container.get("env", ()):
             yield from _among(variable.get("valueFrom"), "configMapKeyRef", "secretKeyRef")

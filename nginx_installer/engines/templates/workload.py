@@ -33,11 +33,11 @@ class Lineup(NamedTuple):
     """The revisions that a pod has, by id."""
 
     revision: str
-    previous: str = ""
+    asset_donor: str = ""  # the one before it, whose assets it keeps
     incoming: str = ""
 
     @classmethod
-    def of(cls, metadata: Object | None) -> "Lineup":
+    def from_annotations(cls, metadata: Object | None) -> "Lineup":
         """Reads it from a pod template, or from a head Secret."""
         keys = (ANNOTATION, _SLOT_ANNOTATIONS[PREVIOUS], _SLOT_ANNOTATIONS[INCOMING])
         return cls(*(dig(metadata, "annotations", key, default="") for key in keys))

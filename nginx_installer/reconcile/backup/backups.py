@@ -38,7 +38,7 @@ async def _converge(resource: Resource) -> Outcome:
     )
     changes = await children.apply_in_order(wanted)
     changes.raise_if_refused()
-    cron_job = changes.live[Ref.of(CRON_JOB, wanted.cron_job)]
+    cron_job = changes.live[Ref.for_object(CRON_JOB, wanted.cron_job)]
 
     login, missing_login = await sources.login_of(resource, spec)
     jobs = _jobs_of(resource, cron_job)
@@ -100,7 +100,7 @@ async def _recorded(resource: Resource, jobs: list[Object], login: str) -> Objec
 async def _start(resource: Resource, cron_job: Object, after: object) -> None:
     """Starts one run for each value of `after`, which names the Job, however often a pass is repeated."""
     job = saving.job_from(cron_job, digest([resource.uid, after])[:HASH_DIGITS])
-    ref = Ref.of(JOB, job)
+    ref = Ref.for_object(JOB, job)
     if not await resource.api.get(ref):
         with refusal_as_cause(ref):
             resource.env.cache.put(JOB, await resource.api.create(JOB, job))
@@ -114,7 +114,7 @@ async def _replace_outdated(resource: Resource, cron_job: Object, active: list[R
         cannot_start = run.obstacle and run.obstacle.reason is not Reason.NODE_LOST
         if cannot_start and saving.template_id(run.job) != current:
             await _start(resource, cron_job, after=run.job["metadata"]["uid"])
-            await resource.api.delete(Ref.of(JOB, run.job), run.job)
+            await resource.api.delete(Ref.for_object(JOB, run.job), run.job)
 
 
 def _publish(resource: Resource) -> None:

@@ -61,4 +61,4 @@ def clash(desired: Object, live: Object, restore_uid: str, has_claims: bool) -> 
 
 
 def _ref(obj: Object) -> Ref:
-    return Ref.of(_KINDS[obj["kind"]], obj)
+    return Ref.for_object(_KINDS[obj["kind"]], obj)

@@ -1,6 +1,6 @@
 """Tells from pods alone that a lost node holds up a run."""
 
-from nginx_installer.engines.backup import mentions
+from nginx_installer.engines import mentions
 from nginx_installer.kube.api import Api
 from nginx_installer.kube.kinds import CLAIM, POD, Object, Ref
 from nginx_installer.kube.objects import dig

@@ -26,7 +26,7 @@ class Jobs:
 
     async def run_of(self, desired: Object) -> Run:
         """Creates the Job if there is none."""
-        ref = Ref.of(JOB, desired)
+        ref = Ref.for_object(JOB, desired)
         job = (
             self._resource.env.cache.get(ref) or await self._api.get(ref) or await self._create(ref, desired)
         )
@@ -52,12 +52,12 @@ class Jobs:
         return await self.repeat(run)
 
     async def repeat(self, run: Run) -> NotReady:
-        ref = Ref.of(JOB, run.job)
+        ref = Ref.for_object(JOB, run.job)
         await self._api.delete(ref, run.job)
         return NotReady(Reason.PROGRESSING, f"{ref} starts again")
 
     async def unsuspend(self, run: Run) -> None:
-        ref = Ref.of(JOB, run.job)
+        ref = Ref.for_object(JOB, run.job)
         self._resource.env.cache.put(JOB, await self._api.merge(ref, {"spec": {"suspend": False}}, run.job))
 
     async def _create(self, ref: Ref, desired: Object) -> Object:

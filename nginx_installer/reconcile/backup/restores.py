@@ -10,8 +10,8 @@ from nginx_installer.kube import pod_exec
 from nginx_installer.kube.api import any_version_of
 from nginx_installer.kube.kinds import CLAIM, INSTALLER, JOB, POD, SECRET, Object, Ref
 from nginx_installer.kube.objects import condition, dig, is_controlled_by, is_deleting, kind_and_name
-from nginx_installer.reconcile.backup import creating, feeding, sources
-from nginx_installer.reconcile.backup.feeding import Feeding, Move
+from nginx_installer.reconcile.backup import creating, dump_loading, sources
+from nginx_installer.reconcile.backup.dump_loading import DumpLoad, Move
 from nginx_installer.reconcile.backup.remainder import Remainder
 from nginx_installer.reconcile.backup.restore_jobs import Jobs
 from nginx_installer.reconcile.backup.runs import State
@@ -37,7 +37,9 @@ async def _converge(resource: Resource) -> Outcome:
         cause = held_up
     status = restore.status
     message = f"Restored snapshot {status.get('snapshot')} as {INSTALLER.name} {status.get('site')}"
-    return Outcome(cause, degradation=feeding.repetition(restore.feedings), success=("Restored", message))
+    return Outcome(
+        cause, degradation=dump_loading.repetition(restore.dump_loads), success=("Restored", message)
+    )
 
 
 class _Restore:
@@ -54,8 +56,8 @@ class _Restore:
         return dict(self._resource.body.get("status", {}))
 
     @property
-    def feedings(self) -> list[Feeding]:
-        return msgspec.convert(self.status.get("dumps", []), list[Feeding])
+    def dump_loads(self) -> list[DumpLoad]:
+        return msgspec.convert(self.status.get("dumps", []), list[DumpLoad])
 
     async def run(self) -> None:
         if "completionTime" not in self.status:
@@ -73,7 +75,7 @@ class _Restore:
         if "helm" in remainder.site["spec"]:
             await self._bring_up(remainder)
         for dump in self._spec.dumps:
-            await self._feed(jobs, dump)
+            await self._load(jobs, dump)
         await self._bring_up(remainder)
 
     async def _note(self, **progress: Any) -> None:
@@ -128,7 +130,7 @@ class _Restore:
         is_ready = run.pod and condition(run.pod, "Ready").get("status") == "True"
         if run.state is not State.ACTIVE or not run.pod or not is_ready:
             raise await jobs.hold_up(run)
-        pod = Ref.of(POD, run.pod)
+        pod = Ref.for_object(POD, run.pod)
         try:
             with refusal_as_cause(pod):
                 packed = await pod_exec.output_of(
@@ -141,7 +143,7 @@ class _Restore:
         return await asyncio.to_thread(snapshot.read, packed)
 
     async def _dismiss_reader(self) -> None:
-        ref = Ref.of(JOB, self._reader())
+        ref = Ref.for_object(JOB, self._reader())
         if (job := self._children.get(ref)) and not is_deleting(job):
             await self._resource.api.delete(ref, any_version_of(job))
 
@@ -171,14 +173,14 @@ class _Restore:
                     Reason.NAME_TAKEN, f"{ref} is no longer the one that this restore created. {_START_OVER}"
                 )
 
-    async def _feed(self, jobs: Jobs, dump: Dump) -> None:
-        known = {each.name: each for each in self.feedings}
-        before = known.get(dump.name, Feeding(dump.name))
+    async def _load(self, jobs: Jobs, dump: Dump) -> None:
+        known = {each.name: each for each in self.dump_loads}
+        before = known.get(dump.name, DumpLoad(dump.name))
         if before.fed:
             return
-        run = await jobs.run_of(restoring.feeder(self._owner, self._spec, self.status["snapshot"], dump))
+        run = await jobs.run_of(restoring.dump_loader(self._owner, self._spec, self.status["snapshot"], dump))
         is_due_again = run.state is State.FAILED and jobs.is_due_again(run)
-        after, move = feeding.decide(before, run, is_due_again)
+        after, move = dump_loading.decide(before, run, is_due_again)
         await self._note(dumps=msgspec.to_builtins(list((known | {dump.name: after}).values())))
         if after.feedings > max(before.feedings, 1):
             words = f"Dump {dump.name} is fed again, after a run that may have loaded part of it"
@@ -188,12 +190,12 @@ class _Restore:
         if move is Move.REPEAT:
             raise await jobs.repeat(run)
         if move is Move.STALL:
-            raise feeding.failure(after)
+            raise dump_loading.failure(after)
         if move is not Move.GO_ON:
             raise await jobs.hold_up(run)
 
     async def _bring_up(self, remainder: Remainder) -> None:
-        ref = Ref.of(INSTALLER, remainder.site)
+        ref = Ref.for_object(INSTALLER, remainder.site)
         self._resource.env.site_followers.follow(self._resource.ref, ref.name)
         if not self.status.get("siteCreated"):
             for site in await creating.missing_among(self._editor, [remainder.site], self._owner.uid):

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from enum import Enum
 
-from nginx_installer.engines.backup import mentions
+from nginx_installer.engines import mentions
 from nginx_installer.engines.backup.pods import DUMP_PREFIX, RESTIC_CONTAINER
 from nginx_installer.engines.masking import masked, spellings
 from nginx_installer.kube.api import Api, ApiError

@@ -36,7 +36,7 @@ def last_binding(site: Site) -> Object:
 async def unbind(resource: Resource, live: Object | None) -> None:
     """Deletes a binding of ours that no owner reference would take along."""
     if live and installer_label(live) == resource.child_name and not controller(live):
-        await resource.api.delete(Ref.of(ROLE_BINDING, live), live)
+        await resource.api.delete(Ref.for_object(ROLE_BINDING, live), live)
 
 
 def marker(site: Site) -> Object:

@@ -2,7 +2,8 @@
 
 from datetime import timedelta
 
-from nginx_installer.engines.helm import charts, records
+from nginx_installer.clients.helm import charts
+from nginx_installer.engines.helm import records
 from nginx_installer.engines.helm.records import Revision
 from nginx_installer.kube.kinds import ROLE_BINDING, Object, Ref
 from nginx_installer.kube.objects import dig
@@ -39,7 +40,9 @@ async def act(observed: Observed, step: Step) -> Changes:
     beside.raise_if_refused()
     if not resource.memory.has_unbound:
         # Left by a predecessor whose finalizer was removed by force.
-        await access.unbind(resource, await resource.api.get(Ref.of(ROLE_BINDING, access.last_binding(site))))
+        await access.unbind(
+            resource, await resource.api.get(Ref.for_object(ROLE_BINDING, access.last_binding(site)))
+        )
         resource.memory.has_unbound = True
 
     if step.cancels_job:

@@ -3,11 +3,11 @@
 import contextlib
 from dataclasses import dataclass, replace
 
-from nginx_installer.engines.helm import contents, records, rights
-from nginx_installer.engines.helm.archive import Chart
-from nginx_installer.engines.helm.commands import HISTORY
+from nginx_installer.clients.helm.chart_file import Chart
+from nginx_installer.clients.helm.commands import HISTORY
+from nginx_installer.clients.helm.program import HelmError
+from nginx_installer.engines.helm import records, rights
 from nginx_installer.engines.helm.contents import Contents
-from nginx_installer.engines.helm.program import HelmError
 from nginx_installer.engines.helm.records import Revision
 from nginx_installer.engines.helm.values import Values
 from nginx_installer.kube import discovery
@@ -46,13 +46,13 @@ class Attempt:
         arguments = (self.chart, self.values.merged)
         flags = ["--is-upgrade"] if is_upgrade else []
         try:
-            return await contents.of(commands, *arguments, *flags)
+            return await commands.contents(*arguments, *flags)
         except HelmError:
             # With the cluster, Helm needs the very rights and CRDs that may be lacking.
             flags += [
                 f"--api-versions={each}" for each in await discovery.group_versions(self.release.resource.api)
             ]
-            return await contents.of(replace(commands, kubeconfig={}), *arguments, *flags)
+            return await replace(commands, kubeconfig={}).contents(*arguments, *flags)
 
     async def _all_that_is_missing(self) -> str:
         try:
@@ -85,7 +85,7 @@ class Attempt:
         if first and len(history) >= HISTORY:
             # Only `helm upgrade` trims the history.
             await release.delete_strays(history[:1], wanted_by=history[-1])
-            await release.api.delete(Ref.of(SECRET, history[0].secret), history[0].secret)
+            await release.api.delete(Ref.for_object(SECRET, history[0].secret), history[0].secret)
 
         definitions = (await self._contents(not first)).crds if self.chart.has_crds else []
         if release.helm.crds == "Update":

@@ -3,8 +3,8 @@
 import asyncio
 from collections.abc import AsyncIterator, Iterable
 
+from nginx_installer.clients.helm.commands import Commands
 from nginx_installer.engines.helm import records
-from nginx_installer.engines.helm.commands import Commands
 from nginx_installer.engines.helm.records import Record, Revision
 from nginx_installer.kube import discovery
 from nginx_installer.kube.api import ApiError
@@ -82,14 +82,16 @@ class Release:
         return history
 
     async def read(self, revision: Revision) -> tuple[Record, list[Object]]:
-        secret = await self.resource.api.get(Ref.of(SECRET, revision.secret))
+        secret = await self.resource.api.get(Ref.for_object(SECRET, revision.secret))
         if secret is None:
             raise NotReady(Reason.PROGRESSING, f"Revision {revision.number} of the release has just gone")
         record = await asyncio.to_thread(records.decode, secret)
         return record, await asyncio.to_thread(records.objects_in, secret, record)
 
     async def patch(self, revision: Revision, patch: Object) -> None:
-        patched = await self.resource.api.merge(Ref.of(SECRET, revision.secret), patch, revision.secret)
+        patched = await self.resource.api.merge(
+            Ref.for_object(SECRET, revision.secret), patch, revision.secret
+        )
         self.resource.env.cache.put(SECRET, patched)
 
     async def end_interrupted(self, history: list[Revision]) -> None:
@@ -103,9 +105,9 @@ class Release:
         """The live objects, of any kind, that this release holds."""
         for obj in objects:
             kind = await discovery.in_version(self.resource.api, obj["apiVersion"], obj["kind"])
-            live = kind and await self.api.get(Ref.of(kind, obj))
+            live = kind and await self.api.get(Ref.for_object(kind, obj))
             if kind and live and self.holds(live) and not is_deleting(live):
-                yield Ref.of(kind, live), live
+                yield Ref.for_object(kind, live), live
 
     async def delete_strays(self, of: Iterable[Revision], wanted_by: Revision | None) -> None:
         """Helm compares two manifests only, so it loses what a failed or killed run made."""

@@ -6,7 +6,7 @@ from collections.abc import Coroutine
 from datetime import UTC, datetime
 from typing import Any
 
-from nginx_installer.engines.helm.archive import Chart
+from nginx_installer.clients.helm.chart_file import Chart
 from nginx_installer.kube.api import ApiError
 from nginx_installer.reconcile.memory import Failure, Job, Memory
 from nginx_installer.reconcile.resource import Resource

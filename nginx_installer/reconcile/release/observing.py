@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 import msgspec
 
-from nginx_installer.engines.helm import charts, logins, records, values
+from nginx_installer.clients.helm import charts, logins
+from nginx_installer.engines.helm import records, values
 from nginx_installer.engines.helm.records import Revision
 from nginx_installer.engines.helm.values import NO_VALUES, Values
 from nginx_installer.kube.kinds import CONFIG_MAP, Object, Ref
@@ -97,10 +98,14 @@ async def _values(resource: Resource, site: Site, helm: Helm) -> Values:
     key, memory = digest([helm, site.spec.replicas, texts]), resource.memory
 
     if memory.values is None or memory.values[0] != key:
-        lanes = resource.env.lanes
-        lane = lanes.large if sum(len(text or b"") for text in texts) > _BYTES_OF_SMALL_WORK else lanes.small
+        executors = resource.env.executors
+        run = (
+            executors.large
+            if sum(len(text or b"") for text in texts) > _BYTES_OF_SMALL_WORK
+            else executors.small
+        )
         try:
-            memory.values = key, await lane(values.of, helm, site.spec.replicas, texts)
+            memory.values = key, await run(values.merge_sources, helm, site.spec.replicas, texts)
         except NotReady as cause:
             memory.values = key, cause.without_traceback()
     if isinstance(result := memory.values[1], NotReady):

@@ -1,6 +1,6 @@
 """Uninstalls a release, and comes to an end even when what that needs is going or gone."""
 
-from nginx_installer.engines.helm.program import HelmError
+from nginx_installer.clients.helm.program import HelmError
 from nginx_installer.engines.helm.records import UNINSTALL_LABEL, Revision
 from nginx_installer.kube.api import ApiError
 from nginx_installer.kube.kinds import CONFIG_MAP, ROLE_BINDING, SECRET, Object, Ref
@@ -21,7 +21,7 @@ async def remove(resource: Resource, site: Site, helm: Helm, keeps_the_release: 
     await jobs.cancel(resource.memory)
     confined = Release(resource, site, helm, account=None)
 
-    marker = await resource.api.get(Ref.of(CONFIG_MAP, access.marker(site)))
+    marker = await resource.api.get(Ref.for_object(CONFIG_MAP, access.marker(site)))
     orphaned = marker and installer_label(marker) == site.name and not controller(marker)
     last_binding = access.last_binding(site)
     if keeps_the_release or orphaned:
@@ -34,7 +34,7 @@ async def remove(resource: Resource, site: Site, helm: Helm, keeps_the_release: 
             if not error.namespace_is_going:
                 raise
     for binding in (access.binding(site), last_binding):
-        await access.unbind(resource, await resource.api.get(Ref.of(ROLE_BINDING, binding)))
+        await access.unbind(resource, await resource.api.get(Ref.for_object(ROLE_BINDING, binding)))
 
 
 def _uninstalling(resource: Resource) -> NotReady:
@@ -109,7 +109,7 @@ async def _run_helm(confined: Release, history: list[Revision]) -> None:
     if await _uninstall_as(confined, history):
         return
     for revision in await confined.live_history():
-        await confined.api.delete(Ref.of(SECRET, revision.secret), revision.secret)
+        await confined.api.delete(Ref.for_object(SECRET, revision.secret), revision.secret)
     words = f"Helm can't uninstall {confined.name}. Only healed objects that edit may delete are deleted."
     resource.record("UninstallIncomplete", words, warning=True)
     await resource.send_events()

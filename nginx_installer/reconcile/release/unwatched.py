@@ -41,7 +41,7 @@ async def _restore_one(release: Release, obj: Object, is_autoscaled: bool) -> st
     kind = await discovery.in_version(resource.api, obj["apiVersion"], obj["kind"])
     if kind is None:
         return f"the cluster does not serve it in {obj['apiVersion']}"
-    ref = Ref.of(kind, obj)
+    ref = Ref.for_object(kind, obj)
     live = await release.api.get(ref)
     if live and is_deleting(live):
         return "it is being deleted"

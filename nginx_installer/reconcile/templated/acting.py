@@ -56,7 +56,7 @@ async def act(resource: Resource, observed: Observed, decision: Decision) -> Act
         acted.plan, tried = await _try(resource, children, observed, step, tried)
     else:
         if step.lineup:
-            acted.plan = planning.of_workload(observed, step.lineup)
+            acted.plan = planning.workload_of(observed, step.lineup)
             acted.changes += await _run(resource, children, observed, acted.plan)
         acted.changes += await children.apply_each(unversioned)
     await _replace_lost_pods(resource, observed, decision)
@@ -64,7 +64,7 @@ async def act(resource: Resource, observed: Observed, decision: Decision) -> Act
         acted.changes += await rules.write(resource, children, site, observed.desired.reading)
     tried += await _run_trial_pods(resource, children, observed, decision)
     if decision.canary:
-        tried += await children.apply_in_order(planning.of_canary(observed, decision.canary))
+        tried += await children.apply_in_order(planning.canary_manifests(observed, decision.canary))
     is_blocked = observed.facts.deployment and observed.facts.deployment.is_blocked
     if decision.is_updating and (tried.refused or is_blocked):
         turns.note(resource.ref, is_updating=False, pending=None)
@@ -102,8 +102,8 @@ async def _store(resource: Resource, children: Children, observed: Observed, goo
 async def _try(
     resource: Resource, children: Children, observed: Observed, step: Try, of_credentials: Changes
 ) -> tuple[Plan, Changes]:
-    plan = planning.of_workload(observed, step.lineup, step.required, is_new=True)
-    fallback, changes = planning.of_workload(observed, step.fallback), of_credentials
+    plan = planning.workload_of(observed, step.lineup, step.required, is_new=True)
+    fallback, changes = planning.workload_of(observed, step.fallback), of_credentials
     if not changes.refused:
         changes += await _run(resource, children, observed, plan)
     refusals = [cause for cause in changes.refused.values() if cause.reason is not Reason.SUSPENDED]
@@ -143,10 +143,12 @@ async def _run_trial_pods(
     site, changes = observed.site, Changes()
     policies = [trial_pod.network_policy(site)] if site.spec.network_policy else []
     for spec in decision.trial_pods:
-        pod, mounted = planning.of_trial(observed, spec)
+        pod, mounted = planning.trial_manifests(observed, spec)
         made = await children.apply_in_order([*policies, *mounted])
         if not (made.refused or site.spec.suspend or spec.id in observed.facts.trial_pods):
-            made += await trial_pods.start(resource, pod, anchor=made.live[Ref.of(CONFIG_MAP, mounted[0])])
+            made += await trial_pods.start(
+                resource, pod, anchor=made.live[Ref.for_object(CONFIG_MAP, mounted[0])]
+            )
         changes += made
     if decision.preview:
         changes += await children.apply_each([trial_pod.preview_service(site, decision.preview.id)])

@@ -12,10 +12,10 @@ def with_donor(facts: Facts, state: State) -> State:
     good, live = facts.good, facts.deployment
     if good is None:
         return state
-    state = replace(state, lost_assets=live.previous) if live and live.lacks_previous else state
-    kept = lineup_of(facts, state, good).previous
-    still_matters = state.lost_assets in (good.id, kept, facts.stored.previous, live and live.previous)
-    return replace(state, previous=kept, lost_assets=state.lost_assets if still_matters else "")
+    state = replace(state, lost_assets=live.asset_donor) if live and live.lacks_donated_assets else state
+    kept = lineup_of(facts, state, good).asset_donor
+    still_matters = state.lost_assets in (good.id, kept, facts.stored.asset_donor, live and live.asset_donor)
+    return replace(state, asset_donor=kept, lost_assets=state.lost_assets if still_matters else "")
 
 
 def lineup_of(facts: Facts, state: State, host: Candidate) -> Lineup:

@@ -77,5 +77,5 @@ def _why_it_rolls(spec: Spec, old_template: str, new_template: str) -> str:
     if not spec.rollout.in_place or (new_template and new_template == old_template):
         return ""
     if not new_template:
-        return obstacles.of(spec) or "the revision is from before inPlace was set"
+        return obstacles.in_spec(spec) or "the revision is from before inPlace was set"
     return "the pod itself changes" if old_template else "the present pods can't take changes in place"

@@ -57,7 +57,7 @@ def _holds_up_ready(progress: Progress) -> bool:
 
 
 def _after_promotion(facts: Facts, state: State, finished: Candidate) -> Facts:
-    donor = asset_handover.lineup_of(facts, state, finished).previous
+    donor = asset_handover.lineup_of(facts, state, finished).asset_donor
     return dataclasses.replace(
         facts,
         good=finished,
@@ -76,7 +76,7 @@ def _step(facts: Facts, state: State, under_way: list[Progress]) -> Step:
         if not (asked and asked.lineup):
             return Hold(None)
         return Keep(asked.lineup) if facts.is_going_out(asked.lineup.revision) else Install(asked.lineup)
-    lineup = Lineup(good.id, state.previous)
+    lineup = Lineup(good.id, state.asset_donor)
     if asked and asked.lineup:
         # Assets that have gone ahead stay, or each refusal would roll the pods twice to bring them again.
         led = live.incoming if live and live.incoming == asked.lineup.revision else ""

@@ -52,9 +52,9 @@ class DeploymentState:
     deadline_seconds: int = 600
     findings: Findings | None = None  # of its pods, about their content
     # The revisions whose assets it has too.
-    previous: str = ""
+    asset_donor: str = ""
     incoming: str = ""
-    lacks_previous: bool = False  # Its pods can't get those assets.
+    lacks_donated_assets: bool = False  # Its pods can't get those assets.
     has_leaving_pods: bool = False
     # Of pods that take changes in place.
     stable_template: str = ""

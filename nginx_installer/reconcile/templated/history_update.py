@@ -28,7 +28,7 @@ def updated(
         replace(each, note=facts.note) if each.revision == facts.desired_id else each for each in current
     ]
 
-    required = [policy.pin, state.previous]
+    required = [policy.pin, state.asset_donor]
     # The serving revision is stored as the last good one. It stays here too, if it has been here.
     required += [good.id] if good and (good.id in state.archived or policy.archives_pending) else []
     if isinstance(step, Try) and policy.archives_pending:

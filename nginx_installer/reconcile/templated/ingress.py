@@ -71,7 +71,7 @@ def findings(
 
 
 def _of_hosts(resource: Resource, ingress: Object) -> Iterator[Finding]:
-    own = Ref.of(INGRESS, ingress)
+    own = Ref.for_object(INGRESS, ingress)
     for rule in sorted(ingress_hosts.rules_of(ingress)):
         others = resource.env.ingress_hosts.others_with(rule, own)
         # Those of other namespaces are other tenants' business.

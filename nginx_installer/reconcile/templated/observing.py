@@ -91,7 +91,7 @@ async def observe(resource: Resource, site: Site, restart_for: str = "") -> Obse
     running = await live.read(resource, site, deployment, lineup, revisions)
     credentials = selecting.without_unused(resource, update.credentials, revisions, deployment)
 
-    donor = lineup.previous if good and lineup.revision == good.id else stored.previous
+    donor = lineup.asset_donor if good and lineup.revision == good.id else stored.asset_donor
     if donor and donor not in saved and (archived := await revision_store.read(resource, donor)):
         saved[donor], revisions[donor] = archived, old_revisions.opened(archived.packed)
     revision_store.forget_all_but(resource, {*saved})
@@ -199,7 +199,7 @@ def _lineup_by_template(
     for each in filter(None, (good, desired) if stable else ()):
         revision = old_revisions.opened(each.packed)
         if revision.in_place and stable_template_id(revision) == stable:
-            return Lineup(each.id, stored.previous)
+            return Lineup(each.id, stored.asset_donor)
     return Lineup("")
 
 
@@ -208,4 +208,4 @@ def _service(resource: Resource, site: Site) -> Address | None:
     if recorded := service_addresses.recorded(resource.body).get(site.name):
         return recorded
     found = Children(resource).get(Ref(SERVICE, site.namespace, site.name))
-    return service_addresses.of(found) if found else None
+    return service_addresses.address_of(found) if found else None

@@ -19,11 +19,11 @@ from nginx_installer.spec import names
 _RESTARTED_FOR = f"{names.GROUP}/restarted-for"
 
 
-def of_workload(
+def workload_of(
     observed: Observed, lineup: Lineup, required: Required | None = None, is_new: bool = False
 ) -> Plan:
     site, live, revision = observed.site, observed.live, observed.revisions[lineup.revision]
-    slots = zip(kept_assets.SLOTS, (lineup.previous, lineup.incoming), strict=True)
+    slots = zip(kept_assets.SLOTS, (lineup.asset_donor, lineup.incoming), strict=True)
     lenders = {slot: observed.revisions[name] for slot, name in slots if name}
     workload = build_workload(site, revision, lenders, required, live.versions)
     plan = delivery_for(revision.in_place).plan(site, workload, live, is_new)
@@ -36,14 +36,14 @@ def of_workload(
     return plan
 
 
-def of_trial(observed: Observed, spec: TrialPodSpec) -> Manifests:
+def trial_manifests(observed: Observed, spec: TrialPodSpec) -> Manifests:
     site, revision = observed.site, observed.revisions[spec.revision]
     checks = site.spec.checks_to_ask if spec.checks else ()
     return trial_pod.trial_manifests(site, revision, spec.id, checks, spec.required)
 
 
-def of_canary(observed: Observed, spec: CanarySpec) -> list[Object]:
-    lenders = {kept_assets.PREVIOUS: observed.revisions[spec.previous]} if spec.previous else {}
+def canary_manifests(observed: Observed, spec: CanarySpec) -> list[Object]:
+    lenders = {kept_assets.PREVIOUS: observed.revisions[spec.asset_donor]} if spec.asset_donor else {}
     return canary.manifests(observed.site, observed.revisions[spec.revision], spec.id, lenders, spec.required)
 
 

@@ -65,7 +65,7 @@ def report(resource: Resource, observed: Observed, decision: Decision, acted: Ac
     if degradation and is_news and degradation.reason is Reason.CONTENT_UNUSABLE:
         resource.record(degradation.reason, degradation.message, warning=True)
     details = _revision_details(observed, serving) | history.as_status(decision.history)
-    details |= {"previewUrl": addresses.of([preview])["url"]} if preview else {}
+    details |= {"previewUrl": addresses.as_status([preview])["url"]} if preview else {}
     return Outcome(
         max(causes, key=_weight, default=None),
         live,

@@ -1,6 +1,6 @@
 """A route's `allowFrom`. It uses no `allow` or `deny`, which a `return` or `satisfy any` would skip."""
 
-from nginx_installer.engines.nginx.features import client_address, ways
+from nginx_installer.engines.nginx.features import client_address, guard_lookup
 from nginx_installer.engines.nginx.syntax import directive
 from nginx_installer.engines.nginx.tree import Node, Server, when
 from nginx_installer.spec.hosts import Setting
@@ -10,9 +10,9 @@ from nginx_installer.spec.model import Route
 def require(server: Server) -> None:
     if not server.host.has(Setting.ALLOW_FROM):
         return
-    table = ways.Table(server, "is_refused", Setting.ALLOW_FROM, lambda route: refuses(server, route))
+    table = guard_lookup.Table(server, "is_refused", Setting.ALLOW_FROM, lambda route: refuses(server, route))
     server.first += _refuse(table.by_path())
-    ways.check(table, _refuse)
+    guard_lookup.check(table, _refuse)
 
 
 def refuses(server: Server, route: Route) -> str:

@@ -1,6 +1,6 @@
 """Which caches may keep a file. A shared one would hand it to clients that a guard turns away."""
 
-from nginx_installer.engines.nginx.features import ways
+from nginx_installer.engines.nginx.features import guard_lookup
 from nginx_installer.engines.nginx.tree import Location, Server
 from nginx_installer.spec.hosts import Setting
 
@@ -15,7 +15,9 @@ def note_locks(server: Server) -> None:
     for lock in (Setting.ALLOW_FROM, Setting.FORWARD_AUTH):
         if server.host.has(lock):
             server.helpers.add(_IS_LOCKED)
-            ways.remember(ways.Table(server, f"has_{lock}", lock, lambda route: "1"), as_name=_IS_LOCKED)
+            guard_lookup.remember(
+                guard_lookup.Table(server, f"has_{lock}", lock, lambda route: "1"), as_name=_IS_LOCKED
+            )
 
 
 def apart_from_passwords(location: Location) -> str:

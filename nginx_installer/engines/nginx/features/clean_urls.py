@@ -5,7 +5,7 @@ The request starts again under the page's own path, so it meets the page's guard
 """
 
 from nginx_installer.engines.nginx import combining, patterns
-from nginx_installer.engines.nginx.features import captures, ways
+from nginx_installer.engines.nginx.features import captures, guard_lookup
 from nginx_installer.engines.nginx.syntax import directive
 from nginx_installer.engines.nginx.tree import Entry, Location, Part, Server, when
 
@@ -25,7 +25,7 @@ def add(server: Server) -> None:
         ],
     )
     page_beside = page_beside_the_folder(server)
-    for location in filter(_may_lead_to_a_page, ways.site_locations(server)):
+    for location in filter(_may_lead_to_a_page, guard_lookup.site_locations(server)):
         # Only a request that has passed the guards ends in 404, so the redirect tells no other of the page.
         without_index = when(f"-f {page_beside}", directive("error_page", "404", "=", _WITHOUT_SLASH))
         location.before_user_text += [steps, without_index, *captures.restore(location)]

@@ -6,11 +6,11 @@ from nginx_installer.engines.nginx.features import (
     assets,
     audience,
     error_pages,
+    guard_lookup,
     headers,
     kept_headers,
     rule_lookup,
     urls,
-    ways,
 )
 from nginx_installer.engines.nginx.syntax import walk
 from nginx_installer.engines.nginx.tree import Http, Location, Server, is_error_return
@@ -38,7 +38,7 @@ def add(server: Server, values: dict[str, str], content: Content, answers: dict[
     if not values:
         return
     urls.note_first_path(server)
-    serving = [each for each in ways.site_locations(server) if each.serves_files]
+    serving = [each for each in guard_lookup.site_locations(server) if each.serves_files]
     serving += filter(error_pages.is_a_stop, server.locations())
     for location in [*serving, *answers]:
         # A rule's answer has the settings of the location that the request came to.

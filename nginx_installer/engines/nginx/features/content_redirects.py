@@ -16,12 +16,12 @@ from nginx_installer.engines.nginx.features import (
     captures,
     clean_urls,
     detour,
+    guard_lookup,
     headers,
     kept_headers,
     rule_lookup,
     static_files,
     urls,
-    ways,
 )
 from nginx_installer.engines.nginx.places import MAIN_FILE
 from nginx_installer.engines.nginx.syntax import Directive, directive
@@ -47,7 +47,7 @@ def applies_in(location: Location) -> bool:
     """Whether a location serves the site's files by their paths, with nothing that we can't read."""
     around = [each for each in location.outwards() if isinstance(each, Location)]
     is_decided_by_the_spec = (
-        ways.has_own_root(location)
+        guard_lookup.has_own_root(location)
         # No rewrite could keep the type that the spec gives these paths.
         or "content-type" in headers.decided_by(location.route or Route("/"), [])
         or any(each.has_unread_part or each.set_here("internal") for each in around)
@@ -61,7 +61,7 @@ def add(server: Server, rules: Sequence[Redirect]) -> dict[Location, Location]:
 
     It runs after every feature that adds a guard or looks for a file.
     """
-    locations = list(filter(applies_in, ways.site_locations(server)))
+    locations = list(filter(applies_in, guard_lookup.site_locations(server)))
     if not (rules and locations):
         return {}
     http = server.http
@@ -223,7 +223,7 @@ def _address(http: Http, rule: str) -> str:
 def _close_other_locations(server: Server) -> None:
     """Keeps a rewrite from a route's action, from a backend, and from what is closed to clients."""
     target = server.http.note(_REWRITTEN_TO)
-    for location in ways.site_locations(server):
+    for location in guard_lookup.site_locations(server):
         runs_code = any(gives_an_answer(each) for each in location.own_directives if each.name != "return")
         if runs_code or not location.may_reach_files:
             location.first.insert(0, when(target, directive("return", "404")))

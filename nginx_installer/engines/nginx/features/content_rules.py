@@ -1,6 +1,6 @@
 """`content.rules`."""
 
-from nginx_installer.engines.nginx.features import content_headers, content_redirects, ways
+from nginx_installer.engines.nginx.features import content_headers, content_redirects, guard_lookup
 from nginx_installer.engines.nginx.tree import Server, is_error_return
 from nginx_installer.engines.nginx.user_text import UserText
 from nginx_installer.engines.rules import Rules
@@ -12,7 +12,9 @@ def add(servers: list[Server], content: Content, rules: Rules, users: UserText) 
     if not content.rules:
         return
     if not any(
-        content_redirects.applies_in(each) for server in servers for each in ways.site_locations(server)
+        content_redirects.applies_in(each)
+        for server in servers
+        for each in guard_lookup.site_locations(server)
     ):
         raise NotReady(
             Reason.INVALID_SPEC,

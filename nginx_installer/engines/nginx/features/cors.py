@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 
 from nginx_installer.engines.nginx import patterns
-from nginx_installer.engines.nginx.features import headers, request_headers, ways
+from nginx_installer.engines.nginx.features import guard_lookup, headers, request_headers
 from nginx_installer.engines.nginx.syntax import directive
 from nginx_installer.engines.nginx.tree import Location, Server, when
 from nginx_installer.spec.causes import NotReady, Reason
@@ -24,7 +24,7 @@ def add(server: Server) -> None:
     _refuse_rivals(server)
     rules = {f"cors_{host.id_of(route)}": route.cors for route in host.longest_first if route.cors}
     entries = [
-        (f"~^{ways.paths_of(host, route, with_twins=False)}", f"cors_{host.id_of(route)}")
+        (f"~^{guard_lookup.paths_of(host, route, with_twins=False)}", f"cors_{host.id_of(route)}")
         for route in host.longest_first
         if route.cors
     ]
@@ -86,7 +86,7 @@ def _listed(server: Server, names: tuple[str, ...], asked_for: str) -> str:
 
 def _replace_the_backends(server: Server, rule: str) -> None:
     """Hides a backend's own CORS headers, as a browser refuses a response that has one twice."""
-    for location in ways.site_locations(server):
+    for location in guard_lookup.site_locations(server):
         if location.route and not location.is_the_users:
             if server.host.deciding(Setting.CORS, location.route.prefix):
                 headers.hide_from_any_backend(location, [_ORIGIN, _CREDENTIALS])

@@ -2,7 +2,7 @@
 
 import re
 
-from nginx_installer.engines.nginx.features import headers, ways
+from nginx_installer.engines.nginx.features import guard_lookup, headers
 from nginx_installer.engines.nginx.syntax import directive
 from nginx_installer.engines.nginx.tree import Location, Server
 
@@ -25,7 +25,7 @@ def keep_route_headers(server: Server, stops: list[Location]) -> None:
     if not values:
         return
     entries = [
-        (f"~^{ways.paths_of(server.host, route, with_twins=False)}", str(number))
+        (f"~^{guard_lookup.paths_of(server.host, route, with_twins=False)}", str(number))
         for number, route in enumerate(longest_first)
     ]
     # Worked out at once and cached, so that it names the route that was asked for.

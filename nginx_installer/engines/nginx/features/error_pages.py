@@ -7,9 +7,9 @@ from nginx_installer.engines.nginx.features import (
     allow_from,
     detour,
     forward_auth,
+    guard_lookup,
     passwords,
     separation,
-    ways,
 )
 from nginx_installer.engines.nginx.syntax import directive
 from nginx_installer.engines.nginx.tree import Block, Location, Server, when
@@ -144,7 +144,7 @@ def _password_on_arrival(server: Server) -> str:
     noted = server.http.note(_PASSWORD_ON_ARRIVAL)
     if _PASSWORD_ON_ARRIVAL not in server.helpers:
         server.helpers.add(_PASSWORD_ON_ARRIVAL)
-        table = ways.Table(server, "password", Setting.BASIC_AUTH, _password_of)
+        table = guard_lookup.Table(server, "password", Setting.BASIC_AUTH, _password_of)
         server.first.append(directive("set", noted, table.by_path()))
     return noted
 

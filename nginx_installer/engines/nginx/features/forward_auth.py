@@ -12,13 +12,13 @@ from urllib.parse import unquote, urlsplit
 from nginx_installer.engines.nginx.features import (
     auth_question,
     detour,
+    guard_lookup,
     identity,
     limit_except,
     proxies,
     request_headers,
     sign_in,
     urls,
-    ways,
 )
 from nginx_installer.engines.nginx.features.backends import Pools
 from nginx_installer.engines.nginx.syntax import directive
@@ -52,10 +52,10 @@ def require(server: Server, pools: Pools, site: Site) -> None:
     def steps(value: str) -> list[Node]:
         return [directive("set", gate, value), when(due, *detour.leave_for(f"/#{gate}"))]
 
-    table = ways.Table(server, "gate", Setting.FORWARD_AUTH, lambda route: _name(host, route))
+    table = guard_lookup.Table(server, "gate", Setting.FORWARD_AUTH, lambda route: _name(host, route))
     server.first += [directive("set", on_arrival, table.by_path()), urls.note_arrival(http)]
-    ways.check(table, steps)
-    for location in ways.site_locations(server):
+    guard_lookup.check(table, steps)
+    for location in guard_lookup.site_locations(server):
         location.first[:0] = steps(on_arrival)
     if limit_except.is_used_in(server):
         server.last += steps(on_arrival)

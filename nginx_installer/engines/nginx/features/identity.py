@@ -1,6 +1,6 @@
 """What backends learn of the user: the headers of `copyHeaders`, and a password unless it is held back."""
 
-from nginx_installer.engines.nginx.features import request_headers, ways
+from nginx_installer.engines.nginx.features import guard_lookup, request_headers
 from nginx_installer.engines.nginx.syntax import Directive, directive
 from nginx_installer.engines.nginx.tree import Http, Server
 from nginx_installer.spec.causes import NotReady, Reason
@@ -85,7 +85,7 @@ def _clients_login(server: Server) -> str:
         return "$http_authorization"
     http = server.http
     # A browser sends the password to the public paths under a route too.
-    table = ways.Table(
+    table = guard_lookup.Table(
         server,
         "holds_password_back",
         Setting.BASIC_AUTH,
@@ -96,4 +96,4 @@ def _clients_login(server: Server) -> str:
     # Worked out at once, as a pattern that matches later would clear the user's `$1`.
     server.first.append(directive("set", "$ngi_unused", is_a_password))
     entries = [("1:1", ""), ("default", "$http_authorization")]
-    return http.map("clients_login", f"{ways.remember(table)}:{is_a_password}", entries)
+    return http.map("clients_login", f"{guard_lookup.remember(table)}:{is_a_password}", entries)

@@ -2,7 +2,7 @@
 
 import re
 
-from nginx_installer.engines.nginx.features import headers, ways
+from nginx_installer.engines.nginx.features import guard_lookup, headers
 from nginx_installer.engines.nginx.syntax import Directive, directive
 from nginx_installer.engines.nginx.tree import Http, Location, Server
 
@@ -20,7 +20,7 @@ def note(source: Location) -> list[Directive]:
 def send(server: Server, sources: list[Location]) -> None:
     """Adds the noted headers wherever a file is served, unless that location has its own."""
     names = {name.lower(): name for source in sources for name in _to_keep(source)}
-    targets = [each for each in ways.site_locations(server) if each.serves_files]
+    targets = [each for each in guard_lookup.site_locations(server) if each.serves_files]
     for target in filter(headers.can_be_added, targets):
         taken = {each.lower() for each in _of_location(target)}
         for name in (names[each] for each in names if each not in taken):

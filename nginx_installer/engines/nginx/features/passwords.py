@@ -11,7 +11,7 @@ password:
 
 import functools
 
-from nginx_installer.engines.nginx.features import captures, detour, other_paths, ways
+from nginx_installer.engines.nginx.features import captures, detour, guard_lookup, other_paths
 from nginx_installer.engines.nginx.places import ROOT
 from nginx_installer.engines.nginx.syntax import Directive, directive, walk
 from nginx_installer.engines.nginx.tree import Block, Location, Server, when
@@ -110,7 +110,7 @@ def _choose_by_path(server: Server, routes: list[Route]) -> str:
         for route in sorted(routes, key=lambda each: -len(each.prefix)):
             is_guarded = bool(route.basic_auth)
             end = _END_OF_A_LINE if is_guarded or "\n" in key else r"\z"
-            paths = ways.paths_of(server.host, route, with_twins=is_guarded, end=end)
+            paths = guard_lookup.paths_of(server.host, route, with_twins=is_guarded, end=end)
             entries.append((f"~^{start}{paths}", _file(route) if is_guarded else otherwise))
         return server.map(f"passwords_by_{name}", key, [*entries, ("default", otherwise)])
 
@@ -123,7 +123,7 @@ def _choose_by_path(server: Server, routes: list[Route]) -> str:
 
     server.first.append(directive("set", _SO_FAR, choose("url", "$uri", "", "")))
     by_path = choose_if_changed("path", "$uri", "", _SO_FAR)
-    by_file = choose_if_changed("file", "$request_filename", ways.web_root_pattern(server), by_path)
+    by_file = choose_if_changed("file", "$request_filename", guard_lookup.web_root_pattern(server), by_path)
     server.first += arrival
     for location in server.locations():
         # Decided early where static_files.py may move the root again, or the location needs its `$1`.

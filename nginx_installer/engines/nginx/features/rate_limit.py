@@ -5,7 +5,7 @@ a request counts in the zone of its own route alone, and only once. Clients of u
 proxy's limit, since what they say of themselves could earn them a new one for each request.
 """
 
-from nginx_installer.engines.nginx.features import client_address, detour, ways
+from nginx_installer.engines.nginx.features import client_address, detour, guard_lookup
 from nginx_installer.engines.nginx.syntax import directive
 from nginx_installer.engines.nginx.tree import Server, when
 from nginx_installer.spec.hosts import Setting
@@ -19,10 +19,10 @@ def add(server: Server) -> None:
     if not host.has(Setting.RATE_LIMIT):
         return
     # A value of 0 would count as none.
-    table = ways.Table(server, "rate", Setting.RATE_LIMIT, lambda route: f"rate_{host.id_of(route)}")
+    table = guard_lookup.Table(server, "rate", Setting.RATE_LIMIT, lambda route: f"rate_{host.id_of(route)}")
     chosen = http.note(table.name)
     _count_ahead(server, chosen)
-    ways.remember(table)
+    guard_lookup.remember(table)
     client = client_address.subscriber(http)
     # Worked out at once, as a pattern that matches later would clear the user's `$1`.
     server.first.append(directive("set", "$ngi_unused", client))
@@ -41,7 +41,11 @@ def add(server: Server) -> None:
 
 def _count_ahead(server: Server, chosen: str) -> None:
     """Where a location would answer before nginx counts, the request is counted elsewhere and comes back."""
-    early = [each for each in ways.site_locations(server) if detour.answers_early(each) and not each.is_named]
+    early = [
+        each
+        for each in guard_lookup.site_locations(server)
+        if detour.answers_early(each) and not each.is_named
+    ]
     if early:
         stop = detour.add_round_trip(server, "/#count")
         detour.lift_checks(stop)

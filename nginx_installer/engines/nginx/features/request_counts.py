@@ -21,7 +21,9 @@ def routes_of(spec: Spec) -> tuple[str, ...]:
     """Returns each `HOST/ROUTE` that a request may count under."""
     if not spec.counts_requests:
         return ()
-    found = (_name(host) + route.path for host in hosts.of(spec) for route in [Route("/"), *host.routes])
+    found = (
+        _name(host) + route.path for host in hosts.virtual_hosts(spec) for route in [Route("/"), *host.routes]
+    )
     return tuple(dict.fromkeys(found))
 
 

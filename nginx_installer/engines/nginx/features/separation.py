@@ -3,7 +3,7 @@
 from posixpath import splitext
 
 from nginx_installer.engines.nginx import patterns
-from nginx_installer.engines.nginx.features import other_paths, ways
+from nginx_installer.engines.nginx.features import guard_lookup, other_paths
 from nginx_installer.engines.nginx.limits import spend
 from nginx_installer.engines.nginx.syntax import directive
 from nginx_installer.engines.nginx.tree import Server, when
@@ -45,10 +45,10 @@ def _places_of_locks(host: VirtualHost, folder: str, file: str) -> list[str]:
 def hide(server: Server, hosts: list[VirtualHost]) -> None:
     """Answers 404 wherever a location would serve a file that belongs to another host."""
     host = server.host
-    locations = [each for each in ways.site_locations(server) if each.may_reach_files]
+    locations = [each for each in guard_lookup.site_locations(server) if each.may_reach_files]
     entries = [
         *_entries_of_exact_routes(server, hosts),
-        *_entries(server, hosts, has_own_roots=any(map(ways.has_own_root, locations))),
+        *_entries(server, hosts, has_own_roots=any(map(guard_lookup.has_own_root, locations))),
     ]
     if not locations or not any(value for _, value in entries):
         return
@@ -60,9 +60,11 @@ def hide(server: Server, hosts: list[VirtualHost]) -> None:
         )
     is_hidden = server.map("is_anothers", other_paths.VARIABLE, entries)
     for location in locations:
-        steps = ways.for_each(location, ways.files(location), [when(is_hidden, directive("return", "404"))])
+        steps = guard_lookup.for_each(
+            location, guard_lookup.files(location), [when(is_hidden, directive("return", "404"))]
+        )
         location.first += steps
-        if ways.root_depends_on_set(location):
+        if guard_lookup.root_depends_on_set(location):
             location.last += steps
 
 
@@ -72,7 +74,7 @@ def _with_a_say(host: VirtualHost, hosts: list[VirtualHost]) -> list[VirtualHost
 
 
 def _entries_of_exact_routes(server: Server, hosts: list[VirtualHost]) -> list[tuple[str, str]]:
-    root, entries = ways.content_root_pattern(server), []
+    root, entries = guard_lookup.content_root_pattern(server), []
     for other in _with_a_say(server.host, hosts):
         for file in _files_of_exact_routes(other):
             is_hidden = belongs_to_another(server.host, hosts, file)
@@ -96,16 +98,16 @@ def _entries(server: Server, hosts: list[VirtualHost], has_own_roots: bool) -> l
         for route in other.routes:
             if route.prefix:
                 folder, path = patterns.path(other.folder), other.folder + route.prefix
-                places.setdefault(path, folder + ways.paths_of(other, route, with_twins=False))
+                places.setdefault(path, folder + guard_lookup.paths_of(other, route, with_twins=False))
                 if route.serves_content or path not in locked:
-                    locked[path] = folder + ways.paths_of(other, route, with_twins=True)
+                    locked[path] = folder + guard_lookup.paths_of(other, route, with_twins=True)
     verdicts: dict[str, bool] = {}
     for path in sorted(places, key=len):
         if has_own_roots or covers(host.folder, path):
             around = next((verdicts[each] for each in reversed(verdicts) if covers(each, path)), False)
             if (verdict := belongs_to_another(host, hosts, path)) != around:
                 verdicts[path] = verdict
-    root = ways.content_root_pattern(server)
+    root = guard_lookup.content_root_pattern(server)
     return [
         (f"~^{root}{locked[path]}", "1") if verdict else (f"~^{root}{places[path]}", "")
         for path, verdict in reversed(verdicts.items())

@@ -1,6 +1,6 @@
 """`spec.responseHeaders`, which hold on every host and route."""
 
-from nginx_installer.engines.nginx.features import headers, ways
+from nginx_installer.engines.nginx.features import guard_lookup, headers
 from nginx_installer.engines.nginx.tree import Server
 from nginx_installer.spec.causes import NotReady, Reason
 from nginx_installer.spec.model import Spec
@@ -18,7 +18,7 @@ def add(server: Server, spec: Spec) -> None:
         # Added outright, so that it wins over one in the http block.
         server.add("add_header", name, value, "always")
         server.add_throughout("add_header", name, value, "always")
-    for location in ways.site_locations(server):
+    for location in guard_lookup.site_locations(server):
         headers.hide_from_any_backend(location, list(spec.response_headers))
 
 

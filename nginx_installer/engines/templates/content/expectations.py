@@ -78,7 +78,7 @@ def for_site(
     if has_source or config.app_folders:
         found.append(Expectation(Need.FILES, (), "spec.content has no files"))
     may_lack_an_index = spec.content.allow_no_index or redirects_the_home_page
-    found += [_index_of(host, config, may_lack_an_index) for host in hosts.of(spec)]
+    found += [_index_of(host, config, may_lack_an_index) for host in hosts.virtual_hosts(spec)]
     for number, files in config.error_pages.items():
         words = f"spec.errorPages[{number}]: the content has no {spec.error_pages[number].path}"
         found.append(Expectation(Need.ERROR_PAGE, tuple(each.lstrip("/") for each in files), words))

@@ -51,14 +51,14 @@ def in_spec(spec: Spec) -> dict[Credential, str]:
     for index, certificate in enumerate(spec.tls.certificates if spec.tls else ()):
         field = f"spec.tls.certificates[{index}]"
         found.setdefault(Credential(Purpose.CERTIFICATE, certificate.secret_name), field)
-    for host in hosts.of(spec):
+    for host in hosts.virtual_hosts(spec):
         for route in host.routes:
             if route.basic_auth:
                 passwords = Credential(Purpose.PASSWORDS, route.basic_auth.secret_name)
                 found[passwords] = found.get(passwords) or f"{host.field_of(route)}.basicAuth"
     if (name := spec.content.login_secret) and (login := content.source_of(spec).login):
         found[Credential(Purpose(login.purpose), name)] = login.field
-    return found | {Credential.of_use(use): "spec.pod" for use in uses.of(spec.pod) if use.is_secret}
+    return found | {Credential.of_use(use): "spec.pod" for use in uses.in_pod(spec.pod) if use.is_secret}
 
 
 def in_revision(revision: Revision) -> list[Credential]:
@@ -79,7 +79,7 @@ def passwords_by_route(spec: Spec) -> dict[str, str]:
     """Returns the password Secrets' names, by their host's first name and their route's prefix."""
     return {
         "".join(host.names[:1]) + route.prefix: route.basic_auth.secret_name
-        for host in hosts.of(spec)
+        for host in hosts.virtual_hosts(spec)
         for route in host.routes
         if route.basic_auth
     }

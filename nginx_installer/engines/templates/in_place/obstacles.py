@@ -11,7 +11,7 @@ _DELIVERED_VOLUMES = {"nginx-config", "nginx-conf-d", "nginx-tls", "nginx-auth",
 _DELIVERED_NAMES = {"nginx.conf", "conf.d", "installer", "tls", "auth"}
 
 
-def of(spec: Spec) -> str:
+def in_spec(spec: Spec) -> str:
     """Says why every change to this site needs new pods. Empty if there is no such reason."""
     if spec.config.from_image:
         return "config.fromImage runs the image's own command"
@@ -30,7 +30,7 @@ def may_swap_content(spec: Spec) -> bool:
     """Whether the pods change in place, and nothing of the user's depends on where the content is."""
     is_shared = any(mount["name"] == "content" for mount in _mounts_of_the_user(spec))
     is_mounted_into = any(_overlap(path, dirname(WEB_ROOT)) for path in _paths_in_nginx(spec))
-    return bool(spec.rollout.in_place and not (is_shared or is_mounted_into or of(spec)))
+    return bool(spec.rollout.in_place and not (is_shared or is_mounted_into or in_spec(spec)))
 
 
 def _mounts_of_the_user(spec: Spec) -> list[Object]:

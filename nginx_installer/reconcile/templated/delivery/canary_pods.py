@@ -46,8 +46,10 @@ async def remove_others(resource: Resource, wanted_id: str) -> set[Ref]:
     unwanted = [each for each in canaries.deployments_of(resource) if canary.id_of(each) != wanted_id]
     for each in unwanted:
         # A pod on a lost node would keep the name taken until the node returns.
-        await resource.api.delete(Ref.of(DEPLOYMENT, each), any_version_of(each), outlasts_its_pods=False)
-    return {Ref.of(DEPLOYMENT, each) for each in unwanted}
+        await resource.api.delete(
+            Ref.for_object(DEPLOYMENT, each), any_version_of(each), outlasts_its_pods=False
+        )
+    return {Ref.for_object(DEPLOYMENT, each) for each in unwanted}
 
 
 async def _state(
@@ -79,7 +81,9 @@ def _restart_of_nginx(pod: Object) -> NotReady | None:
     if not status.get("restartCount"):
         return None
     why = dig(status, "lastState", "terminated", "reason", default="Unknown")
-    return NotReady(Reason.CONTAINER_FAILED, f"{Ref.of(POD, pod)}, container nginx has restarted ({why})")
+    return NotReady(
+        Reason.CONTAINER_FAILED, f"{Ref.for_object(POD, pod)}, container nginx has restarted ({why})"
+    )
 
 
 async def _with_traffic(
@@ -107,7 +111,7 @@ async def _with_traffic(
 
 async def _catch_up(resource: Resource, collector: Collector, pod: Object) -> str:
     """Returns why a pod's log can't be read, if it can't."""
-    ref, uid = Ref.of(POD, pod), pod["metadata"]["uid"]
+    ref, uid = Ref.for_object(POD, pod), pod["metadata"]["uid"]
     query = {
         "sinceTime": collector.progress(uid).time.isoformat(timespec="seconds"),
         "limitBytes": _BYTES_IN_A_PASS,

@@ -16,7 +16,7 @@ from nginx_installer.spec.site import Site
 
 def lineup_of(resource: Resource, deployment: Object) -> Lineup | None:
     head = _head(resource, deployment)
-    return Lineup.of(head["metadata"]) if head else None
+    return Lineup.from_annotations(head["metadata"]) if head else None
 
 
 async def confirmations_of(resource: Resource, deployment: Object, pods: list[Object]) -> Confirmations:

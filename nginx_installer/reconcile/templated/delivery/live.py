@@ -74,7 +74,7 @@ async def read(
         lost=sum(not is_deleting(pod) for pod in lost),
         is_blocked=bool(deployment["spec"].get("paused") or (lost and not reachable)),
         deadline_seconds=deployment["spec"]["progressDeadlineSeconds"],
-        previous=lineup.previous,
+        asset_donor=lineup.asset_donor,
         incoming=lineup.incoming,
         # Such a pod may still answer on its open connections.
         has_leaving_pods=any(
@@ -92,14 +92,18 @@ async def read(
         state = dataclasses.replace(state, findings=found)
 
     with_pods = [each for each in replica_sets if each["spec"]["replicas"] or dig(each, "status", "replicas")]
-    templates = [Lineup.of(each["spec"]["template"]["metadata"]) for each in [deployment, *with_pods]]
+    templates = [
+        Lineup.from_annotations(each["spec"]["template"]["metadata"]) for each in [deployment, *with_pods]
+    ]
     may_replace = len(lost) <= state.wanted + _MOST_REPLACED_BESIDE_THE_WANTED
     is_held_up = is_observed and may_replace and (state.has_other_pods or not reachable)
     return Live(
         deployment,
         state,
         in_use=frozenset(filter(None, (each.revision for each in [lineup, *templates]))),
-        lent=frozenset(filter(None, (name for each in templates for name in (each.previous, each.incoming)))),
+        lent=frozenset(
+            filter(None, (name for each in templates for name in (each.asset_donor, each.incoming)))
+        ),
         confirmations=confirmations,
         versions=versions,
         lost=lost,
@@ -127,10 +131,10 @@ async def _with_cause(
     cause = await rollout.diagnose(resource.api, deployment, secrecy, to_blame=reachable)
     failing = [name for pod in reachable for name in pods.container_errors(pod, secrecy)]
     donor = kept_assets.container_name(kept_assets.PREVIOUS)
-    if lacks_previous := bool(cause and failing and failing[0].startswith(donor)):
+    if lacks_donated_assets := bool(cause and failing and failing[0].startswith(donor)):
         cause = NotReady(Reason.PROGRESSING, f"The pods do without the previous assets. {cause}")
     return dataclasses.replace(
-        state, cause=cause and wording.of_rollout(cause, site.spec), lacks_previous=lacks_previous
+        state, cause=cause and wording.of_rollout(cause, site.spec), lacks_donated_assets=lacks_donated_assets
     )
 
 

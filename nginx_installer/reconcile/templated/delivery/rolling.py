@@ -9,7 +9,7 @@ from nginx_installer.spec.site import Site
 
 
 def lineup_of(resource: Resource, deployment: Object) -> Lineup:
-    return Lineup.of(deployment["spec"]["template"]["metadata"])
+    return Lineup.from_annotations(deployment["spec"]["template"]["metadata"])
 
 
 async def confirmations_of(resource: Resource, deployment: Object, pods: list[Object]) -> None:

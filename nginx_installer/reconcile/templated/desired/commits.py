@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from nginx_installer.engines.git import addresses, lookup
-from nginx_installer.engines.git.failures import LOGIN, REF, URL
-from nginx_installer.engines.git.lookup import Question
+from nginx_installer.clients.git import addresses, lookup
+from nginx_installer.clients.git.failures import LOGIN, REF, URL
+from nginx_installer.clients.git.lookup import Question
 from nginx_installer.engines.templates.content.git import LOGIN_KEYS
 from nginx_installer.engines.templates.inputs import Inputs
 from nginx_installer.kube.kinds import SECRET

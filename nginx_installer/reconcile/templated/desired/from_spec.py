@@ -4,13 +4,13 @@ import dataclasses
 import logging
 
 from nginx_installer import metrics
-from nginx_installer.engines.lanes import Crowded, Lanes
 from nginx_installer.engines.nginx import limits
 from nginx_installer.engines.templates import inputs, render
 from nginx_installer.engines.templates.content import rule_files
 from nginx_installer.engines.templates.inputs import Inputs
 from nginx_installer.kube.kinds import CLAIM, CONFIG_MAP, SERVICE, Ref
 from nginx_installer.kube.objects import dig, digest
+from nginx_installer.reconcile.executors import Crowded, Executors
 from nginx_installer.reconcile.memory import Rendered, Saved
 from nginx_installer.reconcile.resource import Resource
 from nginx_installer.reconcile.templated.desired import commits, rules
@@ -83,7 +83,7 @@ async def _rendered(resource: Resource, site: Site, given: Inputs, hashed: Input
     if memory.rendered and memory.rendered.key == key:
         return memory.rendered
     try:
-        memory.rendered = Rendered(key, *await _in_a_lane(resource.env.lanes, site, given))
+        memory.rendered = Rendered(key, *await _off_the_event_loop(resource.env.executors, site, given))
     except NotReady as cause:
         memory.rendered = Rendered(key, cause.without_traceback())
     except Crowded:
@@ -95,10 +95,12 @@ async def _rendered(resource: Resource, site: Site, given: Inputs, hashed: Input
     return memory.rendered
 
 
-async def _in_a_lane(lanes: Lanes, site: Site, given: Inputs) -> tuple[Saved, tuple[Caution, ...]]:
+async def _off_the_event_loop(
+    executors: Executors, site: Site, given: Inputs
+) -> tuple[Saved, tuple[Caution, ...]]:
     """Short input can grow, so only a try tells whether the work is small."""
     try:
-        revision, packed, warnings = await lanes.small(render.packed, site, given, _STEPS_OF_SMALL_WORK)
+        revision, packed, warnings = await executors.small(render.packed, site, given, _STEPS_OF_SMALL_WORK)
     except limits.OutOfSteps:
-        revision, packed, warnings = await lanes.large(render.packed, site, given, limits.MAX_STEPS)
+        revision, packed, warnings = await executors.large(render.packed, site, given, limits.MAX_STEPS)
     return Saved(revision, packed), warnings

@@ -59,7 +59,7 @@ async def compare(
         today = renaming.secrets_today(pin, guards.password_secrets_today(*compared), certificates)
         return Comparison(tuple(guards.lacking(*compared)), today)
 
-    return await resource.env.lanes.small(work)
+    return await resource.env.executors.small(work)
 
 
 def _invalid(words: str) -> NotReady:

@@ -48,14 +48,14 @@ async def read(resource: Resource, site: Site, inputs: Inputs) -> Data | Reading
     memory.rule_files = memory.rule_files or await _stored(resource, site)
     if memory.rule_files and memory.rule_files.id == key:
         return last_known(resource)
-    wanted = await resource.env.lanes.small(rules_pod.manifests, site, inputs)
+    wanted = await resource.env.executors.small(rules_pod.manifests, site, inputs)
     waiting = NotReady(Reason.PROGRESSING, _WAITING)
     if not (pod := await _pod_of(resource, site, wanted)):
         return Reading(waiting, wanted, None)
     if await nodes.on_lost_nodes(resource.api, [pod]):
         return Reading(waiting, wanted, pod, f"node {nodes.node_of(pod)} is lost")
     if any(dig(each, "state", "terminated", "exitCode") == 0 for each in _statuses_of_ours(pod)):
-        log = await resource.api.log(Ref.of(POD, pod), rules_pod.CONTAINER, rules_pod.MAX_LOG_BYTES)
+        log = await resource.api.log(Ref.for_object(POD, pod), rules_pod.CONTAINER, rules_pod.MAX_LOG_BYTES)
         if (files := rules_pod.files_in(log)) is None:
             return Reading(waiting, wanted, pod, "its log is not whole")
         memory.rule_files = Saved(key, zlib.compress(msgspec.msgpack.encode(files)))
@@ -86,7 +86,7 @@ async def write(resource: Resource, children: Children, site: Site, reading: Rea
     if reading.pod and reading.why_replace:
         await pod_reports.replace_pod(resource, reading.pod, reading.why_replace)
     elif not (reading.pod or made.refused):
-        anchor = made.live[Ref.of(CONFIG_MAP, reading.wanted.anchor)]
+        anchor = made.live[Ref.for_object(CONFIG_MAP, reading.wanted.anchor)]
         made += await trial_pods.start(resource, reading.wanted.pod, anchor)
     return changes + made
 
@@ -103,7 +103,7 @@ async def _stored(resource: Resource, site: Site) -> Saved | None:
 
 
 async def _pod_of(resource: Resource, site: Site, wanted: Manifests) -> Object | None:
-    if not (anchor := Children(resource).get(Ref.of(CONFIG_MAP, wanted.anchor))):
+    if not (anchor := Children(resource).get(Ref.for_object(CONFIG_MAP, wanted.anchor))):
         return None
     async for pod in resource.api.each(POD, site.namespace, f"{TRIAL_OF_LABEL}={site.name}"):
         if dig(controller(pod), "uid") == anchor["metadata"]["uid"] and not is_deleting(pod):

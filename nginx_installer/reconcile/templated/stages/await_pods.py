@@ -37,7 +37,7 @@ def _is_safe(rollout: Rollout) -> bool:
 def _must_superseded_finish(rollout: Rollout) -> bool:
     """Whether visitors have pages of a superseded revision, whose assets the next one would not keep."""
     live, superseded, clock = rollout.facts.deployment, rollout.facts.superseded, rollout.state.clock
-    if not (live and superseded and live.revision == superseded.id and live.previous and live.wanted):
+    if not (live and superseded and live.revision == superseded.id and live.asset_donor and live.wanted):
         return False
     is_moving = clock is None or rollout.now < clock.progress_time + _PATIENCE
     return is_moving and not (live.cause and live.cause.stalled)

@@ -61,14 +61,14 @@ class Canary:
             return _concluded(rollout, CanaryResult.UNSURE, why)
         if live and live.revision != good.id:
             return Waiting(NotReady(Reason.PROGRESSING, EARLIER_REVISION_FIRST))
-        previous = asset_handover.lineup_of(facts, rollout.state, new).previous
-        spec = CanarySpec(new.id, previous, self.required)
+        donor = asset_handover.lineup_of(facts, rollout.state, new).asset_donor
+        spec = CanarySpec(new.id, donor, self.required)
         verdict = self._judge(rollout, facts.canaries.get(spec.id))
         if not isinstance(verdict, Waiting):
             return verdict
         # The old pods keep the new assets, which the canary's pages ask them for.
         has_led = live and live.incoming == new.id
-        lineup = Lineup(good.id, rollout.state.previous, incoming=new.id) if has_led else None
+        lineup = Lineup(good.id, rollout.state.asset_donor, incoming=new.id) if has_led else None
         return verdict._replace(canary=spec, lineup=lineup, wake_at=(rollout.now + _BETWEEN_LOOKS,))
 
     def _judge(self, rollout: Rollout, pod: CanaryState | None) -> Verdict:

@@ -56,9 +56,11 @@ def worse(canary: Side, old: Side, until: int) -> Difference | None:
     shared, seconds = {"/", *(canary.routes & old.routes)}, common_seconds(canary, old, until)
     threshold = len(_KINDS) * len(shared) / _CHANCE_OF_A_FALSE_ALARM
     of_old = _by_shared_route(old.traffic, shared)
-    for route, of_canary in sorted(_by_shared_route(canary.traffic, shared).items()):
+    for route, canary_manifests in sorted(_by_shared_route(canary.traffic, shared).items()):
         for kind, share_of in _KINDS.items():
-            ours = {second: share_of(counts) for second, counts in of_canary.items() if second in seconds}
+            ours = {
+                second: share_of(counts) for second, counts in canary_manifests.items() if second in seconds
+            }
             theirs = {second: share_of(counts) for second, counts in of_old[route].items()}
             if shares := _shares_if_worse(ours, theirs, seconds, threshold):
                 members = [each for each in canary.traffic if _shared_route(each, shared) == route]

@@ -14,12 +14,12 @@ class LeadAssets:
         facts, new = rollout.facts, rollout.revision
         good, live, donor = facts.good, facts.deployment, facts.asset_donor
         assert good and live
-        lineup = Lineup(good.id, rollout.state.previous, incoming=new.id)
+        lineup = Lineup(good.id, rollout.state.asset_donor, incoming=new.id)
         if live.revision == new.id:
             return Passed()
         if live.revision == good.id:
             # As in a rollback, the pods may have these assets from before.
-            if donor and live.previous == donor.id and donor.assets.content == new.assets.content:
+            if donor and live.asset_donor == donor.id and donor.assets.content == new.assets.content:
                 return Passed()
             has_arrived = facts.is_rolled_out and not live.has_leaving_pods
             # A pod that starts or stops later, as when the site scales, must not end the canary.

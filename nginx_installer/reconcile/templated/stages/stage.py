@@ -57,7 +57,7 @@ class CanarySpec(NamedTuple):
     """The one pod of a revision that shares the traffic."""
 
     revision: str
-    previous: str  # the revision whose assets it has too
+    asset_donor: str  # the revision whose assets it has too
     required: Required | None
 
     @property

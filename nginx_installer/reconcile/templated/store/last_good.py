@@ -71,7 +71,10 @@ async def from_the_cluster(resource: Resource, site: Site, deployment: Object) -
     The template now has Kubernetes' defaults in it, which makes no other pods.
     """
     revision, metadata = revisions.id_of(deployment) or "", deployment["spec"]["template"]["metadata"]
-    if Lineup.of(metadata) != Lineup(revision) or STABLE_TEMPLATE_ANNOTATION in metadata["annotations"]:
+    if (
+        Lineup.from_annotations(metadata) != Lineup(revision)
+        or STABLE_TEMPLATE_ANNOTATION in metadata["annotations"]
+    ):
         # Its template is more than the revision's.
         return None
     if not (rollout.is_complete(deployment) and deployment["spec"]["replicas"]):

@@ -72,7 +72,7 @@ async def keep_only(resource: Resource, wanted: Collection[str], at_hand: Mappin
 async def delete_controlled(resource: Resource) -> None:
     """Deletes the archive, unless it has been orphaned."""
     for part in filter(controller, await parts(resource)):
-        await resource.api.delete(Ref.of(CONTROLLER_REVISION, part), part)
+        await resource.api.delete(Ref.for_object(CONTROLLER_REVISION, part), part)
 
 
 async def parts(resource: Resource) -> list[Object]:
@@ -94,14 +94,14 @@ def time_of(part: Object) -> datetime:
 async def create(resource: Resource, part: Object) -> Object:
     """By an apply, which stores `data` in the form that a patch leaves unchanged, as Kubernetes demands."""
     typed = {"apiVersion": CONTROLLER_REVISION.api_version, "kind": CONTROLLER_REVISION.name, **part}
-    return await resource.api.apply(Ref.of(CONTROLLER_REVISION, part), typed, over=None)
+    return await resource.api.apply(Ref.for_object(CONTROLLER_REVISION, part), typed, over=None)
 
 
 async def _delete_all_but(resource: Resource, wanted: Collection[str]) -> set[str]:
     """Returns the names of the parts that stay."""
     staying = set()
     for part in await parts(resource):
-        ref = Ref.of(CONTROLLER_REVISION, part)
+        ref = Ref.for_object(CONTROLLER_REVISION, part)
         if revision_in(resource, part) not in wanted:
             await resource.api.delete(ref, any_version_of(part))
             continue
@@ -114,7 +114,7 @@ async def _delete_all_but(resource: Resource, wanted: Collection[str]) -> set[st
 
 async def _store(resource: Resource, saved: Saved, present: set[str]) -> set[str]:
     """The first part is written last, so a revision that has it is whole."""
-    packed = await resource.env.lanes.small(old_revisions.without_credentials, saved.packed)
+    packed = await resource.env.executors.small(old_revisions.without_credentials, saved.packed)
     labels = {
         "app.kubernetes.io/managed-by": names.FIELD_MANAGER,
         names.HISTORY_OF_LABEL: resource.child_name,

@@ -111,7 +111,7 @@ class State(_Stored, frozen=True):
     backend_ports: dict[str, int] = {}
     commit: Commit | None = None
     # The revision whose assets the good one keeps, and one whose assets can no longer be had.
-    previous: str = ""
+    asset_donor: str = msgspec.field(default="", name="previous")
     lost_assets: str = ""
     # The sizes of the revisions in the archive.
     archived: dict[str, int] = {}

@@ -11,9 +11,9 @@ import aiohttp
 from yarl import URL as Url
 
 from nginx_installer import __version__
-from nginx_installer.engines.git import addresses, failures, protocol
-from nginx_installer.engines.git.addresses import Address
-from nginx_installer.engines.git.failures import LOGIN, URL, unavailable
+from nginx_installer.clients.git import addresses, failures, protocol
+from nginx_installer.clients.git.addresses import Address
+from nginx_installer.clients.git.failures import LOGIN, URL, unavailable
 from nginx_installer.kube.proxy import proxy_for
 from nginx_installer.kube.references import Data
 from nginx_installer.spec.causes import NotReady

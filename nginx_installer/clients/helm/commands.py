@@ -1,13 +1,16 @@
 """The Helm commands that act on a release."""
 
+import asyncio
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from nginx_installer.engines.helm.archive import Chart
-from nginx_installer.engines.helm.program import Program, workspace
+from nginx_installer.clients.helm.chart_file import Chart
+from nginx_installer.clients.helm.program import Program, workspace
+from nginx_installer.engines.helm import records
+from nginx_installer.engines.helm.contents import Contents, definitions_among
 from nginx_installer.kube.kinds import Object
-from nginx_installer.kube.objects import flow_yaml
+from nginx_installer.kube.objects import dig, flow_yaml
 
 HISTORY = 10
 # Helm's own limit ends first, so that it can record why.
@@ -49,12 +52,28 @@ class Commands:
         output = await self._run(arguments, [str(chart.path)], values)
         return str(json.loads(output).get("manifest", "")) if is_upgrade else output
 
-    async def template_with_hooks(self, chart: Chart, values: Object, *flags: str) -> str:
+    async def contents(self, chart: Chart, values: Object, *flags: str) -> Contents:
+        """`flags` go to `helm template`. Its output does not reliably tell the folder of an object."""
+        found = Contents([], [], [])
+        templated = await self._objects_with_hooks(chart, values, *flags)
+        for obj in templated:
+            is_hook = dig(obj, "metadata", "annotations", "helm.sh/hook")
+            (found.hooks if is_hook else found.manifest).append(obj)
+        if chart.has_crds:
+            known = {each["metadata"]["name"] for each in definitions_among(templated)}
+            with_crds = await self._objects_with_hooks(chart, values, *flags, "--include-crds")
+            found.crds.extend(
+                each for each in definitions_among(with_crds) if each["metadata"]["name"] not in known
+            )
+        return found
+
+    async def _objects_with_hooks(self, chart: Chart, values: Object, *flags: str) -> list[Object]:
         """With a kubeconfig, the chart sees the cluster, but not its release."""
         arguments = ["template", "--skip-tests", "--values=values.yaml", *flags]
         arguments += ["--dry-run=server", "--take-ownership"] if self.kubeconfig else []
         arguments += ["--skip-schema-validation"] if chart.schema_refers_outside else []
-        return await self._run(arguments, [str(chart.path)], values)
+        output = await self._run(arguments, [str(chart.path)], values)
+        return await asyncio.to_thread(records.manifest_objects, output, self.namespace, may_lack_name=True)
 
     async def uninstall(self, hooks: bool = True) -> None:
         await self._run(["uninstall", "--cascade=foreground", *([] if hooks else ["--no-hooks"])], [], {})

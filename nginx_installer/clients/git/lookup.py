@@ -6,9 +6,9 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from nginx_installer.engines.git import addresses, failures, over_git, over_http
-from nginx_installer.engines.git.addresses import Address
-from nginx_installer.engines.git.failures import REF, URL, unavailable
+from nginx_installer.clients.git import addresses, failures, over_git, over_http
+from nginx_installer.clients.git.addresses import Address
+from nginx_installer.clients.git.failures import REF, URL, unavailable
 from nginx_installer.kube.references import Data
 
 MAX_SECONDS = 20
@@ -57,6 +57,6 @@ async def _list_refs(
         return await over_http.list_refs(address, names, question.login, allowed_hosts)
     # The first import takes half a second, which no pass should wait for.
     await asyncio.to_thread(importlib.import_module, f"{__package__}.over_ssh")
-    from nginx_installer.engines.git import over_ssh
+    from nginx_installer.clients.git import over_ssh
 
     return await over_ssh.list_refs(address, names, question.login)

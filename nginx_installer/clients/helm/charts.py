@@ -9,9 +9,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from nginx_installer.bundled import TEMPLATES
-from nginx_installer.engines.helm import archive, logins
-from nginx_installer.engines.helm.archive import Chart
-from nginx_installer.engines.helm.program import MAX_MEMORY, HelmError, OutOfMemory, Program, workspace
+from nginx_installer.clients.helm import chart_file, logins
+from nginx_installer.clients.helm.chart_file import Chart
+from nginx_installer.clients.helm.program import MAX_MEMORY, HelmError, OutOfMemory, Program, workspace
 from nginx_installer.kube.documents import load_all
 from nginx_installer.kube.objects import digest
 from nginx_installer.kube.references import Data
@@ -105,10 +105,10 @@ class Charts:
                 memory = min(_PULL_MEMORY + index * _MEMORY_PER_INDEX_BYTE, MAX_MEMORY)
                 await run("pull", f"--destination={destination}", *flags, "--", name, memory=memory)
             except OutOfMemory:
-                raise archive.too_large() from None
+                raise chart_file.too_large() from None
             except HelmError as error:
                 raise NotReady(Reason.CHART_UNAVAILABLE, f"{helm.source}: {error}") from None
-            chart = await asyncio.to_thread(archive.inspect, next(destination.iterdir()))
+            chart = await asyncio.to_thread(chart_file.inspect, next(destination.iterdir()))
             kept = Path(self._folder.name, f"{_key(helm, chart.version, login)}.tgz")
             shutil.move(chart.path, kept)
         return chart._replace(path=kept)

@@ -3,8 +3,8 @@
 import asyncio
 from collections.abc import Sequence
 
-from nginx_installer.engines.git import protocol
-from nginx_installer.engines.git.addresses import Address
+from nginx_installer.clients.git import protocol
+from nginx_installer.clients.git.addresses import Address
 
 
 async def list_refs(address: Address, names: Sequence[str]) -> dict[str, str]:

@@ -30,7 +30,7 @@ class WorkerDied(Exception):
     """The process for large work ended before it answered."""
 
 
-class Lanes:
+class Executors:
     def __init__(self) -> None:
         self._threads = ThreadPoolExecutor(2, "small-work")
         self._messenger = ThreadPoolExecutor(1, "large-work")
@@ -65,7 +65,7 @@ class Lanes:
     def _ask_once(self, work: Callable[..., Any], arguments: tuple[object, ...]) -> Any:
         if self._worker is None:
             self._worker = subprocess.Popen(
-                [sys.executable, "-P", "-m", "nginx_installer.engines.worker"],
+                [sys.executable, "-P", "-m", "nginx_installer.reconcile.worker"],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 # A checkout that is run as `python operator.py` is installed nowhere.

@@ -1,4 +1,4 @@
-"""The process for large work. lanes.py sends it one call at a time, and it ends with its input."""
+"""The process for large work. executors.py sends it one call at a time, and it ends with its input."""
 
 import gc
 import os

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 from urllib.parse import unquote
 
-from nginx_installer.engines.git.failures import URL
+from nginx_installer.clients.git.failures import URL
 from nginx_installer.spec.causes import NotReady, Reason
 
 _DEFAULT_PORTS = {"http": 80, "https": 443, "git": 9418, "ssh": 22}

@@ -1,4 +1,4 @@
-"""Feeds a restore's dumps, and never one twice in silence.
+"""Runs the Jobs that load a restore's dumps, and records each start, so that a repeat is reported.
 
 A dump's Job is created suspended, and is let go only once status holds its UID. So whenever the operator or
 the Job is killed, status has counted each time that the command may have begun.
@@ -14,10 +14,10 @@ from nginx_installer.spec.causes import NotReady, Reason
 from nginx_installer.spec.model import Part
 
 # A command that is killed this often is likely the cause of it.
-_MOST_FEEDINGS_UNASKED = 3
+_MOST_STARTS_UNASKED = 3
 
 
-class Feeding(Part, frozen=True, omit_defaults=True):
+class DumpLoad(Part, frozen=True, omit_defaults=True):
     """An item of `status.dumps`."""
 
     name: str
@@ -28,7 +28,7 @@ class Feeding(Part, frozen=True, omit_defaults=True):
 
 
 class Move(Enum):
-    """What to do with a dump's Job, once the `Feeding` that comes with it is in status."""
+    """What to do with a dump's Job, once the `DumpLoad` that comes with it is in status."""
 
     START = auto()
     WAIT = auto()
@@ -37,36 +37,36 @@ class Move(Enum):
     GO_ON = auto()
 
 
-def decide(feeding: Feeding, run: Run, is_due_again: bool) -> tuple[Feeding, Move]:
+def decide(load: DumpLoad, run: Run, is_due_again: bool) -> tuple[DumpLoad, Move]:
     """Returns what status is to say of the dump, and what to do next.
 
     `is_due_again` says whether a failed Job would be repeated now, had it done no harm.
     """
     uid, is_suspended = run.job["metadata"]["uid"], run.job["spec"].get("suspend")
-    if uid != feeding.job_uid:
+    if uid != load.job_uid:
         if run.state is State.FAILED:
             # An earlier pass took this Job out of status to repeat it, and has not deleted it yet.
-            return feeding, Move.REPEAT
-        feeding = Feeding(feeding.name, uid, feeding.feedings + 1)
+            return load, Move.REPEAT
+        load = DumpLoad(load.name, uid, load.feedings + 1)
     if run.state is State.ACTIVE:
-        return feeding, Move.START if is_suspended else Move.WAIT
+        return load, Move.START if is_suspended else Move.WAIT
     if run.state is State.SUCCEEDED:
-        return msgspec.structs.replace(feeding, fed=True), Move.GO_ON
-    if not run.may_have_started(DUMP_PREFIX + feeding.name):
+        return msgspec.structs.replace(load, fed=True), Move.GO_ON
+    if not run.may_have_started(DUMP_PREFIX + load.name):
         if is_due_again:
-            return Feeding(feeding.name, feedings=feeding.feedings - 1), Move.REPEAT
-    elif run.was_killed and not feeding.failure and feeding.feedings < _MOST_FEEDINGS_UNASKED:
-        return feeding, Move.REPEAT
+            return DumpLoad(load.name, feedings=load.feedings - 1), Move.REPEAT
+    elif run.was_killed and not load.failure and load.feedings < _MOST_STARTS_UNASKED:
+        return load, Move.REPEAT
     # The first words stay, as they were masked with the Secrets of then.
-    return msgspec.structs.replace(feeding, failure=feeding.failure or run.words), Move.STALL
+    return msgspec.structs.replace(load, failure=load.failure or run.words), Move.STALL
 
 
-def failure(feeding: Feeding) -> NotReady:
-    return NotReady(Reason.RESTORE_FAILED, f"{feeding.failure} (Delete the Job to feed the dump again.)")
+def failure(load: DumpLoad) -> NotReady:
+    return NotReady(Reason.RESTORE_FAILED, f"{load.failure} (Delete the Job to feed the dump again.)")
 
 
-def repetition(feedings: list[Feeding]) -> NotReady | None:
-    repeated = [f"dump {each.name} was begun {each.feedings} times" for each in feedings if each.feedings > 1]
+def repetition(loads: list[DumpLoad]) -> NotReady | None:
+    repeated = [f"dump {each.name} was begun {each.feedings} times" for each in loads if each.feedings > 1]
     if not repeated:
         return None
     return NotReady(Reason.DUMP_REPEATED, f"Check for data that was loaded twice: {', '.join(repeated)}")

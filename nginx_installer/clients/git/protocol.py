@@ -8,7 +8,7 @@ import re
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from typing import Protocol
 
-from nginx_installer.engines.git.failures import URL, not_git, unavailable
+from nginx_installer.clients.git.failures import URL, not_git, unavailable
 from nginx_installer.spec.causes import NotReady
 
 SERVICE = "git-upload-pack"

@@ -9,9 +9,9 @@ import os
 from collections.abc import Sequence
 from typing import Any
 
-from nginx_installer.engines.git import failures, protocol
-from nginx_installer.engines.git.addresses import Address
-from nginx_installer.engines.git.failures import LOGIN, URL, unavailable
+from nginx_installer.clients.git import failures, protocol
+from nginx_installer.clients.git.addresses import Address
+from nginx_installer.clients.git.failures import LOGIN, URL, unavailable
 from nginx_installer.kube.references import Data
 
 # On import, asyncssh looks for optional C libraries, which runs ldconfig and a compiler. We need none.

@@ -1,0 +1,1 @@
+"""Runs Helm, and asks git servers. Requests to the API server are in `kube`."""

@@ -1,0 +1,1 @@
+"""Runs the helm program, and fetches and caches charts."""
