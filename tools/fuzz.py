@@ -19,7 +19,7 @@ with atheris.instrument_imports(include=["nginx_installer", "yaml"]):
     from nginx_installer.kube.documents import BadDocument, dump_all, load_all
     from nginx_installer.kube.kinds import CONFIG_MAP, SECRET
     from nginx_installer.spec.causes import NotReady
-    from nginx_installer.spec.model import Helm, ValuesSource
+    from nginx_installer.spec.model.helm import Helm, ValuesSource
     from nginx_installer.spec.site import parse
 
 NGINX_SEEDS = [

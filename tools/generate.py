@@ -1,18 +1,16 @@
-"""Writes the files that derive from the CRD and the chart: `make generate`."""
+"""Writes the files that derive from the typed specs and the chart: `make generate`."""
 
 import subprocess
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
-import yaml
-
 from nginx_installer.bundled import CRDS
 from nginx_installer.engines import child_kinds
 from nginx_installer.kube.documents import dump_all
 from nginx_installer.kube.kinds import BACKUP, INSTALLER, PREVIEW, RESTORE
 from tests.harness import tools
-from tools import golden, olm, preview_crd, reference
+from tools import crds, golden, olm, reference
 
 ROOT = Path(__file__).parent.parent
 CHART = ROOT / "deploy" / "chart"
@@ -44,16 +42,16 @@ def _child_rules() -> str:
 
 def files() -> Iterator[tuple[Path, str]]:
     """Each generated file with its right content. A later one may depend on an earlier one."""
-    site_crd, *backup_crds = [
-        yaml.safe_load(CRDS[each.name].read_text()) for each in (INSTALLER, BACKUP, RESTORE)
-    ]
-    of_previews = preview_crd.from_that_of_sites(site_crd)
-    origin = "# Generated from crd/nginxinstallers.yaml and tools/preview_crd.py by `make generate`.\n"
-    yield CRDS[PREVIEW.name], origin + dump_all([of_previews], sort_keys=False)
-    expanded = dump_all([site_crd, *backup_crds, of_previews], sort_keys=False)
-    yield CHART / "files" / "crd.yaml", f"# Generated from crd/ by `make generate`.\n{expanded}"
-    yield ROOT / "docs" / "reference.md", reference.page(site_crd, of_previews)
-    yield ROOT / "docs" / "backup-reference.md", reference.backup_page(backup_crds)
+    definitions = {kind: crds.crd_for(kind) for kind in crds.SPECS}
+    origin = "# Generated from nginx_installer/spec and tools/crds by `make generate`.\n"
+    for kind, crd in definitions.items():
+        yield CRDS[kind.name], origin + dump_all([crd], sort_keys=False)
+    yield CHART / "files" / "crd.yaml", origin + dump_all(definitions.values(), sort_keys=False)
+    yield ROOT / "docs" / "reference.md", reference.page(definitions[INSTALLER], definitions[PREVIEW])
+    yield (
+        ROOT / "docs" / "backup-reference.md",
+        reference.backup_page([definitions[BACKUP], definitions[RESTORE]]),
+    )
 
     yield CHART / "templates" / "_child_rules.tpl", _child_rules()
 

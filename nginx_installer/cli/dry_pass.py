@@ -40,7 +40,7 @@ from nginx_installer.reconcile.templated.stages.lead_assets import LeadAssets
 from nginx_installer.reconcile.templated.stages.stage import Passed, Rollout, Stage
 from nginx_installer.reconcile.templated.store.history import Standing
 from nginx_installer.spec.causes import NotReady, Reason
-from nginx_installer.spec.model import Helm
+from nginx_installer.spec.model.helm import Helm
 from nginx_installer.spec.site import Site, parse
 
 _WAITS = (Reason.AWAITING_TURN, Reason.AWAITING_CHANGE)

@@ -16,7 +16,7 @@ from nginx_installer.kube.references import Reader
 from nginx_installer.reconcile.ownership import marked_as_part_of
 from nginx_installer.reconcile.release import access
 from nginx_installer.spec.causes import NotReady, Reason
-from nginx_installer.spec.model import Helm
+from nginx_installer.spec.model.helm import Helm
 from nginx_installer.spec.site import Site
 
 MASK = "***"

@@ -19,7 +19,7 @@ from nginx_installer.kube.documents import BadDocument
 from nginx_installer.kube.kinds import Kind, Object
 from nginx_installer.kube.references import Reader
 from nginx_installer.spec.causes import NotReady, Reason
-from nginx_installer.spec.model import Helm
+from nginx_installer.spec.model.helm import Helm
 from nginx_installer.spec.site import Site
 
 

@@ -8,7 +8,7 @@ from nginx_installer.kube.objects import condition, dig, has_current_status, is_
 from nginx_installer.reconcile.templated.store import history
 from nginx_installer.reconcile.templated.store.history import Entry, Standing
 from nginx_installer.spec.causes import Reason
-from nginx_installer.spec.model import SOURCES
+from nginx_installer.spec.model.content import SOURCES
 from nginx_installer.spec.names import REFRESH_ANNOTATION
 
 # These stall a site, and often end with no change to it: a Secret is issued, or an image is pushed.

@@ -10,7 +10,8 @@ from nginx_installer.kube.api import ApiError
 from nginx_installer.kube.kinds import SERVICE, Object
 from nginx_installer.kube.objects import dig
 from nginx_installer.reconcile.changes import Changes
-from nginx_installer.spec.model import ExtraPort, Part
+from nginx_installer.spec.model.network import ExtraPort
+from nginx_installer.spec.schema import Part
 
 # The API server frees a Service's ports and address only after it has reported the deletion.
 _PAUSES_FOR_RELEASE = (0.01, 0.02, 0.05, 0.1, 0.2, 0.4, 0.8)
@@ -18,13 +19,18 @@ _PAUSES_FOR_RELEASE = (0.01, 0.02, 0.05, 0.1, 0.2, 0.4, 0.8)
 
 class Port(ExtraPort, frozen=True, omit_defaults=True):
     node_port: int | None = None
+    """The nodes' port."""
 
 
 class Address(Part, frozen=True, omit_defaults=True):
     name: str
+    """Name of the Service."""
     cluster_ips: tuple[str, ...] = msgspec.field(default=(), name="clusterIPs")
+    """Its addresses in the cluster."""
     ports: tuple[Port, ...] = ()
+    """Its ports."""
     health_check_node_port: int | None = None
+    """The port that a load balancer probes."""
 
 
 class _Claim(NamedTuple):

@@ -2,7 +2,9 @@
 
 from collections.abc import Sequence
 
-from nginx_installer.spec.model import Certificate, Ingress, Spec
+from nginx_installer.spec.model import Spec
+from nginx_installer.spec.model.network import Ingress
+from nginx_installer.spec.model.server import Certificate
 
 
 def _best(name: str, lists: Sequence[Sequence[str]]) -> int | None:

@@ -6,7 +6,8 @@ from enum import StrEnum
 from functools import cached_property
 from posixpath import normpath
 
-from nginx_installer.spec.model import Route, Spec
+from nginx_installer.spec.model import Spec
+from nginx_installer.spec.model.routes import Route
 
 
 class Setting(StrEnum):

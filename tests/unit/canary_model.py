@@ -10,7 +10,7 @@ from nginx_installer.reconcile.templated.facts import CanaryState
 from nginx_installer.reconcile.templated.store import state
 from nginx_installer.reconcile.templated.store.state import CanaryResult
 from nginx_installer.spec.causes import NotReady, Reason
-from nginx_installer.spec.model import Canary
+from nginx_installer.spec.model.rollout import Canary
 from tests.unit.careful_site_model import FEATURES, CarefulSite, edit_of
 from tests.unit.deployment_model import SECONDS_TO_START, behaviour
 

@@ -14,7 +14,8 @@ from nginx_installer.reconcile.templated.stages.stage import TrialPodSpec
 from nginx_installer.reconcile.templated.store import history, state
 from nginx_installer.reconcile.templated.store.history import Standing
 from nginx_installer.spec.causes import NotReady, Reason
-from nginx_installer.spec.model import BasicAuth, Route, Spec
+from nginx_installer.spec.model import Spec
+from nginx_installer.spec.model.routes import BasicAuth, Route
 from tests.unit.deployment_model import SECONDS_TO_START, STABLE_TEMPLATE, behaviour
 from tests.unit.site_model import STARTING, WORKING, Site
 

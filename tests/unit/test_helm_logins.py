@@ -10,7 +10,7 @@ import pytest
 from nginx_installer.clients.helm.charts import Charts
 from nginx_installer.clients.helm.program import Program
 from nginx_installer.spec.causes import NotReady
-from nginx_installer.spec.model import Helm
+from nginx_installer.spec.model.helm import Helm
 from tests.harness import tools
 from tests.servers import BASIC, LOGIN, http_server
 

@@ -1,4 +1,4 @@
-# Generated from crd/ by `make generate`.
+# Generated from nginx_installer/spec and tools/crds by `make generate`.
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
@@ -64,56 +64,8 @@ spec:
             type: object
           spec:
             description: The site that should run. Every field is optional.
-            type: object
             default: {}
-            x-kubernetes-validations:
-            - rule: has(self.helm) == has(oldSelf.helm)
-              fieldPath: .helm
-              message: can't be added to or removed from an existing resource
-            - rule: '!has(self.helm) || !(has(self.image) || has(self.imagePullPolicy) || has(self.imagePullSecrets) || has(self.resources) || has(self.strategy) || has(self.service) || has(self.content)
-                || has(self.routes) || has(self.tls) || has(self.config) || has(self.ingress) || has(self.httpRoute) || has(self.autoscaling) || has(self.disruptionBudget) || has(self.networkPolicy) ||
-                has(self.metrics) || has(self.pod) || has(self.rollout) || has(self.hosts) || has(self.responseHeaders) || has(self.errorPages) || has(self.maintenance) || has(self.trustedProxies) || has(self.accessLog)
-                || has(self.previews))'
-              message: only replicas and suspend may be set beside helm; put the rest in helm.values
-            - rule: '!has(self.rollout) || !has(self.rollout.drainSeconds) || self.rollout.drainSeconds == 0 || !has(self.pod) || !has(self.pod.terminationGracePeriodSeconds) || self.pod.terminationGracePeriodSeconds
-                > self.rollout.drainSeconds'
-              fieldPath: .pod.terminationGracePeriodSeconds
-              message: must be more than rollout.drainSeconds
-            - rule: '!has(self.helm) || !has(self.helm.chart) || has(self.helm.replicasPath) || self.replicas == 1'
-              fieldPath: .replicas
-              message: reaches a chart other than the bundled one only through helm.replicasPath
-            - rule: '!has(self.config) || !self.config.fromImage || !(has(self.routes) || has(self.metrics) || (has(self.tls) && self.tls.redirect) || (has(self.content) && (self.content.spa || has(self.content.assets))))'
-              message: routes, metrics, content.assets, content.spa and tls.redirect can't be used with config.fromImage
-            - rule: '!has(self.config) || !self.config.fromImage || !(has(self.hosts) || has(self.responseHeaders) || has(self.errorPages) || has(self.maintenance) || has(self.trustedProxies) || has(self.accessLog)
-                || (has(self.content) && self.content.cleanUrls))'
-              message: hosts, responseHeaders, errorPages, maintenance, trustedProxies, accessLog and content.cleanUrls can't be used with config.fromImage
-            - rule: '!has(self.config) || !self.config.fromImage || !has(self.content) || !(has(self.content.types) || self.content.allowNoIndex || self.content.rules)'
-              message: content.rules, content.types and content.allowNoIndex can't be used with config.fromImage
-            - rule: has(self.tls) || (has(self.config) && has(self.config.httpsPort)) || !has(self.service) || (!has(self.service.httpsNodePort) && self.service.httpsPort == 443)
-              message: service.httpsPort and service.httpsNodePort need tls or config.httpsPort
-            - rule: '!(has(self.tls) || (has(self.config) && has(self.config.httpsPort))) || !has(self.service) || (self.service.httpsPort != self.service.port && (!has(self.service.extraPorts) || self.service.extraPorts.all(p,
-                p.port != self.service.httpsPort || p.protocol != ''TCP'')))'
-              message: service.httpsPort must differ from the Service's other TCP ports
-            - rule: '!has(self.config) || self.config.port != 0 || has(self.tls) || has(self.config.httpsPort) || (has(self.config.stream) && has(self.service) && has(self.service.extraPorts))'
-              message: config.port 0 needs tls, config.httpsPort, or config.stream with service.extraPorts
-            - rule: '!has(self.config) || self.config.port != 0 || (!has(self.httpRoute) && (!has(self.tls) || !self.tls.redirect) && (!has(self.service) || (!has(self.service.nodePort) && !has(self.service.appProtocol)
-                && self.service.port == 80)))'
-              message: service.appProtocol, service.port, service.nodePort, httpRoute and tls.redirect need plain HTTP, which config.port 0 turns off
-            - rule: '!has(self.rollout) || !has(self.rollout.checks) || !has(self.config) || self.config.port != 0 || has(self.tls) || has(self.config.httpsPort)'
-              message: rollout.checks need a port for HTTP or HTTPS
-            - rule: '!has(self.ingress) || !has(self.config) || self.config.port != 0 || has(self.tls) || has(self.config.httpsPort)'
-              message: ingress needs a port for HTTP or HTTPS
-            - rule: '!has(self.metrics) || !has(self.config) || !self.metrics.connections || (self.config.port != 9113 && (!has(self.config.httpsPort) || self.config.httpsPort != 9113))'
-              message: with metrics, port 9113 is the exporter's
-            - rule: '!has(self.metrics) || !has(self.config) || !self.metrics.requests || (self.config.port != 9114 && (!has(self.config.httpsPort) || self.config.httpsPort != 9114))'
-              message: with metrics.requests, port 9114 is taken
-            - rule: '!has(self.rollout) || !has(self.rollout.canary) || !has(self.config) || (!self.config.fromImage && (self.config.port != 0 || has(self.tls) || has(self.config.httpsPort)))'
-              message: rollout.canary needs a port for HTTP or HTTPS, and can't be used with config.fromImage
-            - rule: '!has(self.previews) || !has(self.previews.tlsSecretName) || has(self.ingress) || !has(self.httpRoute)'
-              fieldPath: .previews.tlsSecretName
-              message: does nothing with httpRoute alone, whose Gateway has the certificates
-            - rule: '!has(self.tls) || !has(self.config) || has(self.config.httpsPort) || self.config.port != 443'
-              message: config.port must differ from the port for TLS, which is 443
+            type: object
             properties:
               replicas:
                 description: Number of nginx pods. `kubectl scale` sets it. Ignored while `autoscaling` is set.
@@ -127,12 +79,12 @@ spec:
                 type: boolean
                 default: false
               image:
+                description: The nginx image. Defaults to Docker Hub's `library/nginx:stable-alpine`.
                 type: string
                 maxLength: 512
                 x-kubernetes-validations:
                 - rule: self.matches('^[A-Za-z0-9\\[][-A-Za-z0-9._:/@\\]]*$')
                   message: must be an image reference, such as nginx:stable-alpine
-                description: The nginx image. Defaults to Docker Hub's `library/nginx:stable-alpine`.
               imagePullPolicy:
                 description: When the kubelet pulls the image. Left out, Kubernetes chooses.
                 type: string
@@ -143,45 +95,45 @@ spec:
               imagePullSecrets:
                 description: Secrets in this namespace with logins to image registries.
                 type: array
-                maxItems: 16
-                x-kubernetes-list-type: map
-                x-kubernetes-list-map-keys:
-                - name
                 items:
                   type: object
                   required:
                   - name
                   properties:
                     name:
+                      description: Name of the Secret.
                       type: string
                       maxLength: 253
                       pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
-                      description: Name of the Secret.
+                maxItems: 16
+                x-kubernetes-list-type: map
+                x-kubernetes-list-map-keys:
+                - name
               resources:
+                description: Requests and limits of the nginx container. Left out, it requests 10m of CPU and 32Mi of memory.
                 type: object
                 properties:
                   requests:
-                    type: object
-                    maxProperties: 8
-                    additionalProperties:
-                      x-kubernetes-int-or-string: true
-                      maxLength: 32
-                      minimum: 0
-                      pattern: ^([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,2})?$
                     description: What the scheduler reserves, by resource name.
-                  limits:
                     type: object
-                    maxProperties: 8
                     additionalProperties:
                       x-kubernetes-int-or-string: true
-                      maxLength: 32
                       minimum: 0
+                      maxLength: 32
                       pattern: ^([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,2})?$
+                    maxProperties: 8
+                  limits:
                     description: The most that the container may use, by resource name.
+                    type: object
+                    additionalProperties:
+                      x-kubernetes-int-or-string: true
+                      minimum: 0
+                      maxLength: 32
+                      pattern: ^([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,2})?$
+                    maxProperties: 8
                 x-kubernetes-validations:
                 - rule: '!has(self.requests) || !has(self.limits) || [''cpu'', ''memory''].all(r, !(r in self.requests) || !(r in self.limits) || !quantity(string(self.requests[r])).isGreaterThan(quantity(string(self.limits[r]))))'
                   message: a request must not be greater than its limit
-                description: Requests and limits of the nginx container. Left out, it requests 10m of CPU and 32Mi of memory.
               rollout:
                 description: How a change goes out.
                 type: object
@@ -195,7 +147,6 @@ spec:
                   checks:
                     description: Requests that a new revision must answer, in a pod of its own, before it gets traffic.
                     type: array
-                    maxItems: 16
                     items:
                       type: object
                       required:
@@ -226,10 +177,10 @@ spec:
                           minLength: 1
                           maxLength: 1024
                           pattern: ^[^\x00]*$
+                    maxItems: 16
                   promotion:
                     description: '`Manual` keeps a new revision behind the Service `NAME-preview` until `approve` names it.'
                     type: string
-                    maxLength: 9
                     enum:
                     - Automatic
                     - Manual
@@ -243,10 +194,10 @@ spec:
                         type: string
                         maxLength: 16
                         pattern: ^([0-9]{1,5}[hms])+$
-                        default: 2m
                         x-kubernetes-validations:
                         - rule: duration(self) >= duration('1s') && duration(self) <= duration('1h')
                           message: must be between 1s and 1h
+                        default: 2m
                       minRequests:
                         description: How many requests it must have answered for the verdict `Passed`.
                         type: integer
@@ -256,32 +207,31 @@ spec:
                       whenUnsure:
                         description: What happens if it had too little traffic. `Wait` holds the revision until `approve` names it.
                         type: string
-                        maxLength: 7
                         enum:
                         - Promote
                         - Wait
                         default: Promote
                   approve:
-                    type: string
-                    maxLength: 10
-                    x-kubernetes-validations:
-                    - rule: self.matches('^[0-9a-f]{10}$')
-                      message: must be the 10 characters of a revision, as status.history lists them
                     description: The revision that may go out. It also overrules a canary's verdict. `nginx-installer promote` sets it.
+                    type: string
+                    maxLength: 10
+                    x-kubernetes-validations:
+                    - rule: self.matches('^[0-9a-f]{10}$')
+                      message: must be the 10 characters of a revision, as status.history lists them
                   pin:
-                    type: string
-                    maxLength: 10
-                    x-kubernetes-validations:
-                    - rule: self.matches('^[0-9a-f]{10}$')
-                      message: must be the 10 characters of a revision, as status.history lists them
                     description: Serves this revision from the history, whatever the rest says. `nginx-installer rollback` sets it.
-                  pinMayOpen:
                     type: string
                     maxLength: 10
                     x-kubernetes-validations:
                     - rule: self.matches('^[0-9a-f]{10}$')
                       message: must be the 10 characters of a revision, as status.history lists them
+                  pinMayOpen:
                     description: The pin that may serve although it lacks a guard or TLS. `nginx-installer rollback --open` sets it.
+                    type: string
+                    maxLength: 10
+                    x-kubernetes-validations:
+                    - rule: self.matches('^[0-9a-f]{10}$')
+                      message: must be the 10 characters of a revision, as status.history lists them
                   historyLimit:
                     description: How many revisions that can be pinned are kept, besides the serving one.
                     type: integer
@@ -295,9 +245,9 @@ spec:
                     default: false
                 x-kubernetes-validations:
                 - rule: '!has(self.approve) || self.promotion == ''Manual'' || has(self.canary) || (oldSelf.hasValue() && has(oldSelf.value().approve) && oldSelf.value().approve == self.approve)'
-                  optionalOldSelf: true
-                  fieldPath: .approve
                   message: needs promotion Manual, or a canary
+                  fieldPath: .approve
+                  optionalOldSelf: true
               strategy:
                 description: How pods are replaced. By default new pods start first and none becomes unavailable.
                 type: object
@@ -314,28 +264,28 @@ spec:
                     type: object
                     properties:
                       maxSurge:
+                        description: Extra pods during an update, as a number or a percentage.
                         x-kubernetes-int-or-string: true
                         minimum: 0
                         maximum: 10000
                         maxLength: 4
                         pattern: ^(100|[1-9]?[0-9])%$
-                        description: Extra pods during an update, as a number or a percentage.
                         default: 25%
                       maxUnavailable:
+                        description: Pods that may be missing during an update, as a number or a percentage.
                         x-kubernetes-int-or-string: true
                         minimum: 0
                         maximum: 10000
                         maxLength: 4
                         pattern: ^(100|[1-9]?[0-9])%$
-                        description: Pods that may be missing during an update, as a number or a percentage.
                         default: 0
                     x-kubernetes-validations:
                     - rule: '!(string(self.maxSurge) in [''0'', ''0%''] && string(self.maxUnavailable) in [''0'', ''0%''])'
                       message: maxSurge and maxUnavailable can't both be 0
                 x-kubernetes-validations:
                 - rule: self.type == 'RollingUpdate' || !has(self.rollingUpdate)
-                  fieldPath: .rollingUpdate
                   message: needs type RollingUpdate
+                  fieldPath: .rollingUpdate
               service:
                 description: The Service in front of the pods. Left out, it is a ClusterIP on port 80.
                 type: object
@@ -349,38 +299,34 @@ spec:
                     - LoadBalancer
                     default: ClusterIP
                   port:
+                    description: The Service's port for plain HTTP.
                     type: integer
                     format: int32
                     minimum: 1
                     maximum: 65535
-                    description: The Service's port for plain HTTP.
                     default: 80
                   nodePort:
-                    type: integer
-                    format: int32
-                    minimum: 1
-                    maximum: 65535
                     description: The node port for plain HTTP. Left out, Kubernetes picks one.
-                  httpsPort:
                     type: integer
                     format: int32
                     minimum: 1
                     maximum: 65535
+                  httpsPort:
                     description: The Service's port for TLS. It is exposed with `tls` or `config.httpsPort`.
+                    type: integer
+                    format: int32
+                    minimum: 1
+                    maximum: 65535
                     default: 443
                   httpsNodePort:
+                    description: The node port for TLS. Left out, Kubernetes picks one.
                     type: integer
                     format: int32
                     minimum: 1
                     maximum: 65535
-                    description: The node port for TLS. Left out, Kubernetes picks one.
                   extraPorts:
                     description: More ports of the Service.
                     type: array
-                    maxItems: 32
-                    x-kubernetes-list-type: map
-                    x-kubernetes-list-map-keys:
-                    - name
                     items:
                       type: object
                       required:
@@ -388,27 +334,26 @@ spec:
                       - port
                       properties:
                         name:
+                          description: Name of the port.
                           type: string
                           maxLength: 63
                           pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
-                          description: Name of the port.
                         port:
+                          description: The Service's port.
                           type: integer
                           format: int32
                           minimum: 1
                           maximum: 65535
-                          description: The Service's port.
                         targetPort:
+                          description: The pod's port, by number or name. Defaults to `port`.
                           x-kubernetes-int-or-string: true
                           minimum: 1
                           maximum: 65535
                           maxLength: 15
                           pattern: ^([0-9]+-?)*[a-z](-?[a-z0-9])*$
-                          description: The pod's port, by number or name. Defaults to `port`.
                         protocol:
                           description: Protocol of the port.
                           type: string
-                          maxLength: 4
                           enum:
                           - TCP
                           - UDP
@@ -416,35 +361,39 @@ spec:
                           default: TCP
                       x-kubernetes-validations:
                       - rule: '!(self.name in [''http'', ''https''])'
-                        fieldPath: .name
                         message: the names http and https are taken
+                        fieldPath: .name
+                    maxItems: 32
+                    x-kubernetes-list-type: map
+                    x-kubernetes-list-map-keys:
+                    - name
                     x-kubernetes-validations:
                     - rule: self.all(a, self.exists_one(b, a.port == b.port && a.protocol == b.protocol))
                       message: each pair of port and protocol may appear once
                   labels:
+                    description: Labels of the Service.
                     type: object
-                    nullable: true
-                    maxProperties: 64
                     additionalProperties:
                       type: string
                       maxLength: 63
                       pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?)?$
+                    nullable: true
+                    maxProperties: 64
                     x-kubernetes-validations:
                     - rule: self.all(key, key.matches('^([a-z0-9]([-a-z0-9.]*[a-z0-9])?/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$'))
                       message: a key must be a name of at most 63 letters, digits, '-', '_' or '.', with an optional DNS prefix and '/'
                     - rule: self.all(key, !key.startsWith('nginxinstaller.dev/'))
                       message: keys under nginxinstaller.dev/ belong to the operator
-                    description: Labels of the Service.
                   annotations:
+                    description: Annotations of the Service.
                     type: object
-                    nullable: true
-                    maxProperties: 64
                     additionalProperties:
                       type: string
+                    nullable: true
+                    maxProperties: 64
                     x-kubernetes-validations:
                     - rule: self.all(key, key.matches('^([a-z0-9]([-a-z0-9.]*[a-z0-9])?/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$'))
                       message: a key must be a name of at most 63 letters, digits, '-', '_' or '.', with an optional DNS prefix and '/'
-                    description: Annotations of the Service.
                   externalTrafficPolicy:
                     description: '`Local` keeps the client''s address, and answers only on nodes that run a pod. It is the default for a site that decides by address.'
                     type: string
@@ -459,13 +408,13 @@ spec:
                   loadBalancerSourceRanges:
                     description: Client networks that the load balancer admits.
                     type: array
-                    maxItems: 256
                     items:
                       type: string
                       maxLength: 43
                       x-kubernetes-validations:
                       - rule: isCIDR(self)
                         message: must be a network, such as 192.0.2.0/24
+                    maxItems: 256
                   ipFamilyPolicy:
                     description: Whether the Service gets an address in both IP families.
                     type: string
@@ -486,23 +435,23 @@ spec:
                     pattern: ^(([a-z0-9]([-a-z0-9.]*[a-z0-9])?/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$
                 x-kubernetes-validations:
                 - rule: self.type != 'ClusterIP' || !has(self.nodePort)
+                  message: needs type NodePort or LoadBalancer
                   fieldPath: .nodePort
-                  message: needs type NodePort or LoadBalancer
                 - rule: self.type != 'ClusterIP' || !has(self.httpsNodePort)
+                  message: needs type NodePort or LoadBalancer
                   fieldPath: .httpsNodePort
-                  message: needs type NodePort or LoadBalancer
                 - rule: self.type != 'ClusterIP' || !has(self.externalTrafficPolicy)
-                  fieldPath: .externalTrafficPolicy
                   message: needs type NodePort or LoadBalancer
+                  fieldPath: .externalTrafficPolicy
                 - rule: self.type == 'LoadBalancer' || !has(self.loadBalancerClass)
+                  message: needs type LoadBalancer
                   fieldPath: .loadBalancerClass
-                  message: needs type LoadBalancer
                 - rule: self.type == 'LoadBalancer' || !has(self.loadBalancerSourceRanges)
-                  fieldPath: .loadBalancerSourceRanges
                   message: needs type LoadBalancer
+                  fieldPath: .loadBalancerSourceRanges
                 - rule: '!has(self.extraPorts) || self.extraPorts.all(p, p.port != self.port || p.protocol != ''TCP'')'
-                  fieldPath: .extraPorts
                   message: a TCP port must differ from service.port
+                  fieldPath: .extraPorts
               content:
                 description: What is served from `/usr/share/nginx/html`. With no source, the image's own files.
                 type: object
@@ -510,29 +459,26 @@ spec:
                   files:
                     description: Text files by path, such as `css/site.css`. Together at most 1 MiB.
                     type: object
-                    maxProperties: 1000
                     additionalProperties:
                       type: string
+                    maxProperties: 1000
                     x-kubernetes-validations:
                     - rule: self.all(path, !path.matches('^$|^/|/$|//|^[.][.]|(^|/)[.][.]?(/|$)|[[:cntrl:]]'))
                       message: a file's path must be relative, with no empty, '.' or '..' segment
                   configMap:
+                    description: Files from a ConfigMap, binary data included.
                     type: object
                     required:
                     - name
                     properties:
                       name:
+                        description: Name of the ConfigMap.
                         type: string
                         maxLength: 253
                         pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
-                        description: Name of the ConfigMap.
                       items:
                         description: Which keys become which files. Left out, each key is a file of that name.
                         type: array
-                        maxItems: 1000
-                        x-kubernetes-list-type: map
-                        x-kubernetes-list-map-keys:
-                        - path
                         items:
                           type: object
                           required:
@@ -540,18 +486,21 @@ spec:
                           - path
                           properties:
                             key:
+                              description: The key.
                               type: string
                               maxLength: 253
                               pattern: ^[-._a-zA-Z0-9]+$
-                              description: The key.
                             path:
+                              description: The file's relative path.
                               type: string
                               maxLength: 255
                               x-kubernetes-validations:
                               - rule: '!self.matches(''^$|^/|/$|//|^[.][.]|(^|/)[.][.]?(/|$)|[[:cntrl:]]'')'
                                 message: must be relative, with no empty, '.' or '..' segment
-                              description: The file's relative path.
-                    description: Files from a ConfigMap, binary data included.
+                        maxItems: 1000
+                        x-kubernetes-list-type: map
+                        x-kubernetes-list-map-keys:
+                        - path
                   persistentVolumeClaim:
                     description: Files from a claim, mounted read-only.
                     type: object
@@ -559,17 +508,17 @@ spec:
                     - claimName
                     properties:
                       claimName:
+                        description: Name of the claim.
                         type: string
                         maxLength: 253
                         pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
-                        description: Name of the claim.
                       subPath:
+                        description: The folder in it to serve.
                         type: string
                         maxLength: 255
                         x-kubernetes-validations:
                         - rule: '!self.matches(''^$|^/|/$|//|^[.][.]|(^|/)[.][.]?(/|$)|[[:cntrl:]]'')'
                           message: must be relative, with no empty, '.' or '..' segment
-                        description: The folder in it to serve.
                   image:
                     description: Files copied out of another image, which must have `cp` unless `copyWith` is set.
                     type: object
@@ -577,12 +526,12 @@ spec:
                     - reference
                     properties:
                       reference:
+                        description: The image.
                         type: string
                         maxLength: 512
                         x-kubernetes-validations:
                         - rule: self.matches('^[A-Za-z0-9\\[][-A-Za-z0-9._:/@\\]]*$')
                           message: must be an image reference, such as nginx:stable-alpine
-                        description: The image.
                       path:
                         description: The folder in it to serve.
                         type: string
@@ -590,12 +539,12 @@ spec:
                         pattern: ^/[^[:cntrl:]]+$
                         default: /usr/share/nginx/html
                       copyWith:
+                        description: For an image with no `cp`, an image with a static BusyBox that lends it one, such as Docker Hub's `library/busybox:musl`.
                         type: string
                         maxLength: 512
                         x-kubernetes-validations:
                         - rule: self.matches('^[A-Za-z0-9\\[][-A-Za-z0-9._:/@\\]]*$')
                           message: must be an image reference, such as nginx:stable-alpine
-                        description: For an image with no `cp`, an image with a static BusyBox that lends it one, such as Docker Hub's `library/busybox:musl`.
                   archive:
                     description: Files from a `.tar.gz` or `.zip` that each pod downloads when it starts.
                     type: object
@@ -618,49 +567,49 @@ spec:
                         - rule: self.matches('^[0-9a-fA-F]{64}$')
                           message: must be the 64 characters that sha256sum prints
                       path:
+                        description: The folder in the archive to serve.
                         type: string
                         maxLength: 255
                         x-kubernetes-validations:
                         - rule: '!self.matches(''^$|^/|/$|//|^[.][.]|(^|/)[.][.]?(/|$)|[[:cntrl:]]'')'
                           message: must be relative, with no empty, '.' or '..' segment
-                        description: The folder in the archive to serve.
                       secretName:
+                        description: A Secret with `username` and `password` or with `token`, and `ca.crt` for a private CA.
                         type: string
                         maxLength: 253
                         pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
-                        description: A Secret with `username` and `password` or with `token`, and `ca.crt` for a private CA.
                       image:
+                        description: An image with Python 3.12 or later. Defaults to Docker Hub's `library/python:3.13-slim`.
                         type: string
                         maxLength: 512
                         x-kubernetes-validations:
                         - rule: self.matches('^[A-Za-z0-9\\[][-A-Za-z0-9._:/@\\]]*$')
                           message: must be an image reference, such as nginx:stable-alpine
-                        description: An image with Python 3.12 or later. Defaults to Docker Hub's `library/python:3.13-slim`.
                       resources:
+                        description: Requests and limits of the container that downloads.
                         type: object
                         properties:
                           requests:
-                            type: object
-                            maxProperties: 8
-                            additionalProperties:
-                              x-kubernetes-int-or-string: true
-                              maxLength: 32
-                              minimum: 0
-                              pattern: ^([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,2})?$
                             description: What the scheduler reserves, by resource name.
-                          limits:
                             type: object
-                            maxProperties: 8
                             additionalProperties:
                               x-kubernetes-int-or-string: true
-                              maxLength: 32
                               minimum: 0
+                              maxLength: 32
                               pattern: ^([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,2})?$
+                            maxProperties: 8
+                          limits:
                             description: The most that the container may use, by resource name.
+                            type: object
+                            additionalProperties:
+                              x-kubernetes-int-or-string: true
+                              minimum: 0
+                              maxLength: 32
+                              pattern: ^([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,2})?$
+                            maxProperties: 8
                         x-kubernetes-validations:
                         - rule: '!has(self.requests) || !has(self.limits) || [''cpu'', ''memory''].all(r, !(r in self.requests) || !(r in self.limits) || !quantity(string(self.requests[r])).isGreaterThan(quantity(string(self.limits[r]))))'
                           message: a request must not be greater than its limit
-                        description: Requests and limits of the container that downloads.
                   git:
                     description: Files from a git repository, with its submodules and LFS files.
                     type: object
@@ -681,58 +630,58 @@ spec:
                         pattern: ^[^-+:*?\[\\^~ [:cntrl:]][^:*?\[\\^~ [:cntrl:]]*$
                         default: HEAD
                       path:
+                        description: The folder in the repository to serve.
                         type: string
                         maxLength: 255
                         x-kubernetes-validations:
                         - rule: '!self.matches(''^$|^/|/$|//|^[.][.]|(^|/)[.][.]?(/|$)|[[:cntrl:]]'')'
                           message: must be relative, with no empty, '.' or '..' segment
-                        description: The folder in the repository to serve.
                       secretName:
+                        description: A Secret with `username` and `password`, `ca.crt`, or `ssh-privatekey` and `known_hosts`.
                         type: string
                         maxLength: 253
                         pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
-                        description: A Secret with `username` and `password`, `ca.crt`, or `ssh-privatekey` and `known_hosts`.
                       interval:
+                        description: How often the ref is fetched.
                         type: string
                         maxLength: 16
                         pattern: ^([0-9]{1,5}[hms])+$
                         x-kubernetes-validations:
                         - rule: duration(self) >= duration('1s') && duration(self) <= duration('24h')
                           message: must be between 1s and 24h
-                        description: How often the ref is fetched.
                         default: 60s
                       image:
+                        description: An image with git and a shell. Defaults to Docker Hub's `alpine/git:v2.49.1`.
                         type: string
                         maxLength: 512
                         x-kubernetes-validations:
                         - rule: self.matches('^[A-Za-z0-9\\[][-A-Za-z0-9._:/@\\]]*$')
                           message: must be an image reference, such as nginx:stable-alpine
-                        description: An image with git and a shell. Defaults to Docker Hub's `alpine/git:v2.49.1`.
                       resources:
+                        description: Requests and limits of the git containers.
                         type: object
                         properties:
                           requests:
-                            type: object
-                            maxProperties: 8
-                            additionalProperties:
-                              x-kubernetes-int-or-string: true
-                              maxLength: 32
-                              minimum: 0
-                              pattern: ^([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,2})?$
                             description: What the scheduler reserves, by resource name.
-                          limits:
                             type: object
-                            maxProperties: 8
                             additionalProperties:
                               x-kubernetes-int-or-string: true
-                              maxLength: 32
                               minimum: 0
+                              maxLength: 32
                               pattern: ^([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,2})?$
+                            maxProperties: 8
+                          limits:
                             description: The most that the container may use, by resource name.
+                            type: object
+                            additionalProperties:
+                              x-kubernetes-int-or-string: true
+                              minimum: 0
+                              maxLength: 32
+                              pattern: ^([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,2})?$
+                            maxProperties: 8
                         x-kubernetes-validations:
                         - rule: '!has(self.requests) || !has(self.limits) || [''cpu'', ''memory''].all(r, !(r in self.requests) || !(r in self.limits) || !quantity(string(self.requests[r])).isGreaterThan(quantity(string(self.limits[r]))))'
                           message: a request must not be greater than its limit
-                        description: Requests and limits of the git containers.
                       pinCommits:
                         description: The operator follows the ref, and each commit is a revision. With `false` and no `assets`, each pod follows the ref by itself.
                         type: boolean
@@ -740,14 +689,14 @@ spec:
                   assets:
                     description: Prefixes of files whose names change with their content. They are cached for a year, and the previous revision's stay available.
                     type: array
-                    maxItems: 16
-                    x-kubernetes-list-type: set
                     items:
                       type: string
                       maxLength: 255
                       x-kubernetes-validations:
                       - rule: self.matches('^(/[^/.*[:cntrl:]][^/*[:cntrl:]]*)+/?$')
                         message: must be a folder such as /assets, with no '*' and no name that is empty or starts with '.'
+                    maxItems: 16
+                    x-kubernetes-list-type: set
                   spa:
                     description: Answers unknown pages with `index.html`, for a single-page app. A missing script, style, image or font is 404.
                     type: boolean
@@ -759,11 +708,11 @@ spec:
                   types:
                     description: 'Media types by extension, such as `gmi: text/gemini`. They add to the built-in ones, and win over them.'
                     type: object
-                    maxProperties: 200
                     additionalProperties:
                       type: string
                       maxLength: 200
                       pattern: ^[A-Za-z0-9][-A-Za-z0-9!#&^_.+]*/[A-Za-z0-9][-A-Za-z0-9!#&^_.+]*(; ?[-A-Za-z0-9]+=[-A-Za-z0-9_.+]+)*$
+                    maxProperties: 200
                     x-kubernetes-validations:
                     - rule: self.all(key, key.matches('^[-A-Za-z0-9_+]{1,32}$'))
                       message: a key is the part of a file's name after its last dot, such as gmi, of at most 32 characters
@@ -777,29 +726,25 @@ spec:
                     default: false
                 x-kubernetes-validations:
                 - rule: '!self.rules || !(has(self.persistentVolumeClaim) || (has(self.git) && !self.git.pinCommits && !has(self.assets)))'
-                  fieldPath: .rules
                   message: needs files that can't change under a pod, so no claim, and git only with pinCommits
-                - rule: '[has(self.files), has(self.configMap), has(self.persistentVolumeClaim), has(self.image), has(self.git), has(self.archive)].filter(given, given).size() <= 1'
-                  message: only one of files, configMap, persistentVolumeClaim, image, git and archive may be set
+                  fieldPath: .rules
+                - rule: '[has(self.files), has(self.configMap), has(self.persistentVolumeClaim), has(self.image), has(self.archive), has(self.git)].filter(given, given).size() <= 1'
+                  message: only one of files, configMap, persistentVolumeClaim, image, archive and git may be set
               routes:
                 description: What happens under a path. Paths match on whole segments, and the longest wins. With no action, content is served.
                 type: array
-                maxItems: 128
-                x-kubernetes-list-type: map
-                x-kubernetes-list-map-keys:
-                - path
                 items:
                   type: object
                   required:
                   - path
                   properties:
                     path:
+                      description: The prefix, as decoded text.
                       type: string
                       maxLength: 160
                       x-kubernetes-validations:
                       - rule: self.startsWith('/') && !self.matches('//|/[.][.]?(/|$)|[?#[:cntrl:]]')
                         message: must start with '/', and have no query and no empty, '.' or '..' segment
-                      description: The prefix, as decoded text.
                     exact:
                       description: Covers this path alone, with or without a last slash, and none under it.
                       type: boolean
@@ -817,17 +762,17 @@ spec:
                       type: object
                       properties:
                         service:
+                          description: A Service in this namespace.
                           type: string
                           maxLength: 63
                           pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
-                          description: A Service in this namespace.
                         port:
+                          description: The Service's port, by number or name. Defaults to 80.
                           x-kubernetes-int-or-string: true
                           minimum: 1
                           maximum: 65535
                           maxLength: 15
                           pattern: ^([0-9]+-?)*[a-z](-?[a-z0-9])*$
-                          description: The Service's port, by number or name. Defaults to 80.
                         url:
                           description: Another address. Its path goes before the request's, and https is verified.
                           type: string
@@ -836,35 +781,34 @@ spec:
                           - rule: self.matches('^https?://([A-Za-z0-9][-\\w.]*|\\[[0-9a-fA-F:]+\\])(:[0-9]{1,5})?(/[^?#[:cntrl:]]*)?$')
                             message: must be an http or https address with no login or query
                         stripPrefix:
-                          type: boolean
-                          default: false
                           description: Removes the route's path from the request.
-                        grpc:
                           type: boolean
                           default: false
+                        grpc:
                           description: Speaks gRPC to the backend, with streams in both directions.
+                          type: boolean
+                          default: false
                         timeout:
+                          description: How long the backend may take between two reads or writes. Defaults to 60s.
                           type: string
                           maxLength: 16
                           pattern: ^([0-9]{1,5}[hms])+$
                           x-kubernetes-validations:
                           - rule: duration(self) >= duration('1s') && duration(self) <= duration('24h')
                             message: must be between 1s and 24h
-                          description: How long the backend may take between two reads or writes. Defaults to 60s.
                         maxBodySize:
+                          description: The largest request body, or 0 for any size. Defaults to 100Mi, and for gRPC to any size.
                           x-kubernetes-int-or-string: true
                           minimum: 0
                           maxLength: 12
                           pattern: ^[0-9]{1,6}(\.[0-9]{1,3})?([KMGT]i|[kMGT])$|^[0-9]{1,12}$
-                          description: The largest request body, or 0 for any size. Defaults to 100Mi, and for gRPC to any size.
                         streaming:
+                          description: Buffers neither the request nor the response.
                           type: boolean
                           default: false
-                          description: Buffers neither the request nor the response.
                         hostHeader:
                           description: Whose name the backend gets as Host. A mesh or an outside host needs `Upstream`.
                           type: string
-                          maxLength: 8
                           enum:
                           - Client
                           - Upstream
@@ -872,11 +816,11 @@ spec:
                         requestHeaders:
                           description: Headers that the backend gets in place of the client's. An empty value removes one.
                           type: object
-                          maxProperties: 32
                           additionalProperties:
                             type: string
                             maxLength: 3000
                             pattern: ^[^[:cntrl:]]*$
+                          maxProperties: 32
                           x-kubernetes-validations:
                           - rule: self.all(name, name.matches('^[-A-Za-z0-9_.]{1,100}$'))
                             message: a header's name may hold up to 100 letters, digits, '-', '_' and '.'
@@ -885,36 +829,36 @@ spec:
                           type: object
                           properties:
                             ttl:
+                              description: How long to keep an answer that does not say so itself. Left out, it is not kept.
                               type: string
                               maxLength: 16
                               pattern: ^([0-9]{1,5}[hms])+$
                               x-kubernetes-validations:
                               - rule: duration(self) >= duration('1s') && duration(self) <= duration('24h')
                                 message: must be between 1s and 24h
-                              description: How long to keep an answer that does not say so itself. Left out, it is not kept.
                             serveStale:
                               description: Serves an expired answer while the backend is down or fails.
                               type: boolean
                               default: false
                             maxSize:
+                              description: The disk space that it may take in each pod.
                               x-kubernetes-int-or-string: true
                               minimum: 0
                               maxLength: 12
                               pattern: ^[0-9]{1,6}(\.[0-9]{1,3})?([KMGT]i|[kMGT])$|^[0-9]{1,12}$
                               default: 256Mi
-                              description: The disk space that it may take in each pod.
                       x-kubernetes-validations:
                       - rule: '!has(self.cache) || !(self.grpc || self.streaming)'
-                        fieldPath: .cache
                         message: can't be used with grpc or streaming
+                        fieldPath: .cache
                       - rule: '!(self.grpc && self.stripPrefix)'
-                        fieldPath: .stripPrefix
                         message: can't be used with grpc, whose paths name the method
+                        fieldPath: .stripPrefix
                       - rule: has(self.service) != has(self.url)
                         message: needs either service or url
                       - rule: has(self.service) || !has(self.port)
-                        fieldPath: .port
                         message: goes with service; a url has its own
+                        fieldPath: .port
                     redirect:
                       description: Sends clients elsewhere. The rest of the path and the query are kept.
                       type: object
@@ -927,7 +871,9 @@ spec:
                           maxLength: 512
                           pattern: ^(/|https?://[^/?#[:cntrl:]])[^[:cntrl:]]*$
                         code:
+                          description: The status code.
                           type: integer
+                          format: int32
                           enum:
                           - 301
                           - 302
@@ -935,28 +881,28 @@ spec:
                           - 307
                           - 308
                           default: 302
-                          description: The status code.
                     respond:
                       description: Answers with a fixed response.
                       type: object
                       properties:
                         code:
+                          description: The status code.
                           type: integer
+                          format: int32
                           minimum: 200
                           maximum: 599
                           default: 200
-                          description: The status code.
                         body:
                           description: Plain text, unless `responseHeaders` has a Content-Type.
                           type: string
                           maxLength: 16384
                       x-kubernetes-validations:
                       - rule: '!(self.code in [301, 302, 303, 307, 308])'
-                        fieldPath: .code
                         message: is a redirect; use redirect
+                        fieldPath: .code
                       - rule: '!(self.code in [204, 304]) || !has(self.body)'
-                        fieldPath: .body
                         message: can't be sent with this code
+                        fieldPath: .body
                     basicAuth:
                       description: Asks for a password, here and on longer routes.
                       type: object
@@ -964,25 +910,25 @@ spec:
                       - secretName
                       properties:
                         secretName:
+                          description: A Secret with an htpasswd file under the key `auth`.
                           type: string
                           maxLength: 253
                           pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
-                          description: A Secret with an htpasswd file under the key `auth`.
                         forward:
+                          description: Whether backends get the Authorization header.
                           type: boolean
                           default: true
-                          description: Whether backends get the Authorization header.
                     allowFrom:
+                      description: The only clients that are admitted, here and on longer routes. Others get 403.
                       type: array
-                      minItems: 1
-                      maxItems: 1024
                       items:
                         type: string
                         maxLength: 43
                         x-kubernetes-validations:
                         - rule: isCIDR(self) || isIP(self)
                           message: must be an address or a network, such as 192.0.2.0/24
-                      description: The only clients that are admitted, here and on longer routes. Others get 403.
+                      minItems: 1
+                      maxItems: 1024
                     forwardAuth:
                       description: Asks a service whether to admit each request, here and on longer routes.
                       type: object
@@ -1004,22 +950,22 @@ spec:
                         copyHeaders:
                           description: Headers of the service's answer that backends get. A client can't send them itself.
                           type: array
-                          maxItems: 16
-                          x-kubernetes-list-type: set
                           items:
                             type: string
                             maxLength: 100
                             pattern: ^[A-Za-z0-9][-A-Za-z0-9_]*$
-                        hosts:
-                          type: array
-                          minItems: 1
-                          maxItems: 64
+                          maxItems: 16
                           x-kubernetes-list-type: set
+                        hosts:
+                          description: The names that the service may be told. Any other becomes the first. Defaults to those that the site declares.
+                          type: array
                           items:
                             type: string
                             maxLength: 253
                             pattern: ^(\*\.)?[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
-                          description: The names that the service may be told. Any other becomes the first. Defaults to those that the site declares.
+                          minItems: 1
+                          maxItems: 64
+                          x-kubernetes-list-type: set
                     rateLimit:
                       description: Limits each client's requests in each pod, here and on longer routes. Others get 429.
                       type: object
@@ -1027,11 +973,11 @@ spec:
                       - perSecond
                       properties:
                         perSecond:
+                          description: The lasting rate.
                           type: integer
                           format: int32
                           minimum: 1
                           maximum: 1000000
-                          description: The lasting rate.
                         burst:
                           description: How many more may come at once. Defaults to `perSecond`.
                           type: integer
@@ -1051,115 +997,114 @@ spec:
                         origins:
                           description: Such as `https://app.example.com`, `https://*.example.com`, or `*` for all.
                           type: array
-                          minItems: 1
-                          maxItems: 64
                           items:
                             type: string
                             maxLength: 253
                             pattern: ^(\*|[a-z][-+.a-z0-9]*://((\*\.)?[A-Za-z0-9][-A-Za-z0-9_.]*|\[[0-9a-f:]+\])(:[0-9]{1,5})?)$
+                          minItems: 1
+                          maxItems: 64
                         methods:
                           description: The methods that they may use besides GET, HEAD and POST, or `*` for all.
                           type: array
-                          maxItems: 16
                           items:
                             type: string
                             maxLength: 32
                             pattern: ^(\*|[A-Z][-A-Z]*)$
+                          maxItems: 16
                         headers:
                           description: The request headers that they may set, such as `Content-Type`, or `*` for all.
                           type: array
-                          maxItems: 64
                           items:
                             type: string
                             maxLength: 100
                             pattern: ^(\*|[-A-Za-z0-9_.]+)$
+                          maxItems: 64
                         credentials:
+                          description: Whether they may send cookies and logins.
                           type: boolean
                           default: false
-                          description: Whether they may send cookies and logins.
                       x-kubernetes-validations:
                       - rule: '!self.credentials || !(''*'' in self.origins)'
-                        fieldPath: .credentials
                         message: can't be used with the origin *, as any site could then act as your users
+                        fieldPath: .credentials
                     responseHeaders:
                       description: Headers that are added to this route's responses. One that lets caches keep a response is left off errors.
                       type: object
-                      maxProperties: 32
                       additionalProperties:
                         type: string
                         minLength: 1
                         maxLength: 3000
                         pattern: ^[^[:cntrl:]]*$
+                      maxProperties: 32
                       x-kubernetes-validations:
                       - rule: self.all(name, name.matches('^[-A-Za-z0-9_.]+$'))
                         message: a header's name may hold letters, digits, '-', '_' and '.'
                       - rule: self.all(name, size(name) <= 4000)
                         message: a header's name may have at most 4000 characters
                     config:
+                      description: nginx directives for this route's location.
                       type: string
                       maxLength: 262144
-                      description: nginx directives for this route's location.
                   x-kubernetes-validations:
                   - rule: '[has(self.proxy), has(self.redirect), has(self.respond)].filter(given, given).size() <= 1'
                     message: only one of proxy, redirect and respond may be set
                   - rule: '!self.spa || !(has(self.proxy) || has(self.redirect) || has(self.respond))'
-                    fieldPath: .spa
                     message: can't be used with proxy, redirect or respond
+                    fieldPath: .spa
                   - rule: '!self.listing || !(has(self.proxy) || has(self.redirect) || has(self.respond))'
-                    fieldPath: .listing
                     message: can't be used with proxy, redirect or respond
+                    fieldPath: .listing
                   - rule: '!(self.spa && self.exact)'
-                    fieldPath: .spa
                     message: can't be used with exact, which leaves no page under the path
+                    fieldPath: .spa
+                maxItems: 128
+                x-kubernetes-list-type: map
+                x-kubernetes-list-map-keys:
+                - path
               hosts:
                 description: Names with a folder and routes of their own. Other names get the top-level routes.
                 type: array
-                maxItems: 64
                 items:
                   type: object
                   required:
                   - names
                   properties:
                     names:
+                      description: Such as `docs.example.com` or `*.docs.example.com`. The most exact one wins.
                       type: array
-                      minItems: 1
-                      maxItems: 64
-                      x-kubernetes-list-type: set
                       items:
                         type: string
                         maxLength: 253
                         pattern: ^(\*\.)?[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
-                      description: Such as `docs.example.com` or `*.docs.example.com`. The most exact one wins.
+                      minItems: 1
+                      maxItems: 64
+                      x-kubernetes-list-type: set
                     folder:
+                      description: The folder of the content that it serves, and other hosts don't. Left out, the top.
                       type: string
                       maxLength: 255
                       x-kubernetes-validations:
                       - rule: '!self.matches(''^$|^/|/$|//|^[.][.]|(^|/)[.][.]?(/|$)|[[:cntrl:]]'')'
                         message: must be relative, with no empty, '.' or '..' segment
-                      description: The folder of the content that it serves, and other hosts don't. Left out, the top.
                     spa:
+                      description: Answers unknown pages with the folder's `index.html`.
                       type: boolean
                       default: false
-                      description: Answers unknown pages with the folder's `index.html`.
                     routes:
                       description: As the top-level `routes`, none of which applies here.
                       type: array
-                      maxItems: 32
-                      x-kubernetes-list-type: map
-                      x-kubernetes-list-map-keys:
-                      - path
                       items:
                         type: object
                         required:
                         - path
                         properties:
                           path:
+                            description: The prefix, as decoded text.
                             type: string
                             maxLength: 160
                             x-kubernetes-validations:
                             - rule: self.startsWith('/') && !self.matches('//|/[.][.]?(/|$)|[?#[:cntrl:]]')
                               message: must start with '/', and have no query and no empty, '.' or '..' segment
-                            description: The prefix, as decoded text.
                           exact:
                             description: Covers this path alone, with or without a last slash, and none under it.
                             type: boolean
@@ -1177,17 +1122,17 @@ spec:
                             type: object
                             properties:
                               service:
+                                description: A Service in this namespace.
                                 type: string
                                 maxLength: 63
                                 pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
-                                description: A Service in this namespace.
                               port:
+                                description: The Service's port, by number or name. Defaults to 80.
                                 x-kubernetes-int-or-string: true
                                 minimum: 1
                                 maximum: 65535
                                 maxLength: 15
                                 pattern: ^([0-9]+-?)*[a-z](-?[a-z0-9])*$
-                                description: The Service's port, by number or name. Defaults to 80.
                               url:
                                 description: Another address. Its path goes before the request's, and https is verified.
                                 type: string
@@ -1196,35 +1141,34 @@ spec:
                                 - rule: self.matches('^https?://([A-Za-z0-9][-\\w.]*|\\[[0-9a-fA-F:]+\\])(:[0-9]{1,5})?(/[^?#[:cntrl:]]*)?$')
                                   message: must be an http or https address with no login or query
                               stripPrefix:
-                                type: boolean
-                                default: false
                                 description: Removes the route's path from the request.
-                              grpc:
                                 type: boolean
                                 default: false
+                              grpc:
                                 description: Speaks gRPC to the backend, with streams in both directions.
+                                type: boolean
+                                default: false
                               timeout:
+                                description: How long the backend may take between two reads or writes. Defaults to 60s.
                                 type: string
                                 maxLength: 16
                                 pattern: ^([0-9]{1,5}[hms])+$
                                 x-kubernetes-validations:
                                 - rule: duration(self) >= duration('1s') && duration(self) <= duration('24h')
                                   message: must be between 1s and 24h
-                                description: How long the backend may take between two reads or writes. Defaults to 60s.
                               maxBodySize:
+                                description: The largest request body, or 0 for any size. Defaults to 100Mi, and for gRPC to any size.
                                 x-kubernetes-int-or-string: true
                                 minimum: 0
                                 maxLength: 12
                                 pattern: ^[0-9]{1,6}(\.[0-9]{1,3})?([KMGT]i|[kMGT])$|^[0-9]{1,12}$
-                                description: The largest request body, or 0 for any size. Defaults to 100Mi, and for gRPC to any size.
                               streaming:
+                                description: Buffers neither the request nor the response.
                                 type: boolean
                                 default: false
-                                description: Buffers neither the request nor the response.
                               hostHeader:
                                 description: Whose name the backend gets as Host. A mesh or an outside host needs `Upstream`.
                                 type: string
-                                maxLength: 8
                                 enum:
                                 - Client
                                 - Upstream
@@ -1232,11 +1176,11 @@ spec:
                               requestHeaders:
                                 description: Headers that the backend gets in place of the client's. An empty value removes one.
                                 type: object
-                                maxProperties: 32
                                 additionalProperties:
                                   type: string
                                   maxLength: 3000
                                   pattern: ^[^[:cntrl:]]*$
+                                maxProperties: 32
                                 x-kubernetes-validations:
                                 - rule: self.all(name, name.matches('^[-A-Za-z0-9_.]{1,100}$'))
                                   message: a header's name may hold up to 100 letters, digits, '-', '_' and '.'
@@ -1245,36 +1189,36 @@ spec:
                                 type: object
                                 properties:
                                   ttl:
+                                    description: How long to keep an answer that does not say so itself. Left out, it is not kept.
                                     type: string
                                     maxLength: 16
                                     pattern: ^([0-9]{1,5}[hms])+$
                                     x-kubernetes-validations:
                                     - rule: duration(self) >= duration('1s') && duration(self) <= duration('24h')
                                       message: must be between 1s and 24h
-                                    description: How long to keep an answer that does not say so itself. Left out, it is not kept.
                                   serveStale:
                                     description: Serves an expired answer while the backend is down or fails.
                                     type: boolean
                                     default: false
                                   maxSize:
+                                    description: The disk space that it may take in each pod.
                                     x-kubernetes-int-or-string: true
                                     minimum: 0
                                     maxLength: 12
                                     pattern: ^[0-9]{1,6}(\.[0-9]{1,3})?([KMGT]i|[kMGT])$|^[0-9]{1,12}$
                                     default: 256Mi
-                                    description: The disk space that it may take in each pod.
                             x-kubernetes-validations:
                             - rule: '!has(self.cache) || !(self.grpc || self.streaming)'
-                              fieldPath: .cache
                               message: can't be used with grpc or streaming
+                              fieldPath: .cache
                             - rule: '!(self.grpc && self.stripPrefix)'
-                              fieldPath: .stripPrefix
                               message: can't be used with grpc, whose paths name the method
+                              fieldPath: .stripPrefix
                             - rule: has(self.service) != has(self.url)
                               message: needs either service or url
                             - rule: has(self.service) || !has(self.port)
-                              fieldPath: .port
                               message: goes with service; a url has its own
+                              fieldPath: .port
                           redirect:
                             description: Sends clients elsewhere. The rest of the path and the query are kept.
                             type: object
@@ -1287,7 +1231,9 @@ spec:
                                 maxLength: 512
                                 pattern: ^(/|https?://[^/?#[:cntrl:]])[^[:cntrl:]]*$
                               code:
+                                description: The status code.
                                 type: integer
+                                format: int32
                                 enum:
                                 - 301
                                 - 302
@@ -1295,28 +1241,28 @@ spec:
                                 - 307
                                 - 308
                                 default: 302
-                                description: The status code.
                           respond:
                             description: Answers with a fixed response.
                             type: object
                             properties:
                               code:
+                                description: The status code.
                                 type: integer
+                                format: int32
                                 minimum: 200
                                 maximum: 599
                                 default: 200
-                                description: The status code.
                               body:
                                 description: Plain text, unless `responseHeaders` has a Content-Type.
                                 type: string
                                 maxLength: 16384
                             x-kubernetes-validations:
                             - rule: '!(self.code in [301, 302, 303, 307, 308])'
-                              fieldPath: .code
                               message: is a redirect; use redirect
+                              fieldPath: .code
                             - rule: '!(self.code in [204, 304]) || !has(self.body)'
-                              fieldPath: .body
                               message: can't be sent with this code
+                              fieldPath: .body
                           basicAuth:
                             description: Asks for a password, here and on longer routes.
                             type: object
@@ -1324,25 +1270,25 @@ spec:
                             - secretName
                             properties:
                               secretName:
+                                description: A Secret with an htpasswd file under the key `auth`.
                                 type: string
                                 maxLength: 253
                                 pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
-                                description: A Secret with an htpasswd file under the key `auth`.
                               forward:
+                                description: Whether backends get the Authorization header.
                                 type: boolean
                                 default: true
-                                description: Whether backends get the Authorization header.
                           allowFrom:
+                            description: The only clients that are admitted, here and on longer routes. Others get 403.
                             type: array
-                            minItems: 1
-                            maxItems: 100
                             items:
                               type: string
                               maxLength: 43
                               x-kubernetes-validations:
                               - rule: isCIDR(self) || isIP(self)
                                 message: must be an address or a network, such as 192.0.2.0/24
-                            description: The only clients that are admitted, here and on longer routes. Others get 403.
+                            minItems: 1
+                            maxItems: 100
                           forwardAuth:
                             description: Asks a service whether to admit each request, here and on longer routes.
                             type: object
@@ -1364,22 +1310,22 @@ spec:
                               copyHeaders:
                                 description: Headers of the service's answer that backends get. A client can't send them itself.
                                 type: array
-                                maxItems: 16
-                                x-kubernetes-list-type: set
                                 items:
                                   type: string
                                   maxLength: 100
                                   pattern: ^[A-Za-z0-9][-A-Za-z0-9_]*$
-                              hosts:
-                                type: array
-                                minItems: 1
-                                maxItems: 64
+                                maxItems: 16
                                 x-kubernetes-list-type: set
+                              hosts:
+                                description: The names that the service may be told. Any other becomes the first. Defaults to those that the site declares.
+                                type: array
                                 items:
                                   type: string
                                   maxLength: 253
                                   pattern: ^(\*\.)?[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
-                                description: The names that the service may be told. Any other becomes the first. Defaults to those that the site declares.
+                                minItems: 1
+                                maxItems: 64
+                                x-kubernetes-list-type: set
                           rateLimit:
                             description: Limits each client's requests in each pod, here and on longer routes. Others get 429.
                             type: object
@@ -1387,11 +1333,11 @@ spec:
                             - perSecond
                             properties:
                               perSecond:
+                                description: The lasting rate.
                                 type: integer
                                 format: int32
                                 minimum: 1
                                 maximum: 1000000
-                                description: The lasting rate.
                               burst:
                                 description: How many more may come at once. Defaults to `perSecond`.
                                 type: integer
@@ -1411,75 +1357,80 @@ spec:
                               origins:
                                 description: Such as `https://app.example.com`, `https://*.example.com`, or `*` for all.
                                 type: array
-                                minItems: 1
-                                maxItems: 64
                                 items:
                                   type: string
                                   maxLength: 253
                                   pattern: ^(\*|[a-z][-+.a-z0-9]*://((\*\.)?[A-Za-z0-9][-A-Za-z0-9_.]*|\[[0-9a-f:]+\])(:[0-9]{1,5})?)$
+                                minItems: 1
+                                maxItems: 64
                               methods:
                                 description: The methods that they may use besides GET, HEAD and POST, or `*` for all.
                                 type: array
-                                maxItems: 16
                                 items:
                                   type: string
                                   maxLength: 32
                                   pattern: ^(\*|[A-Z][-A-Z]*)$
+                                maxItems: 16
                               headers:
                                 description: The request headers that they may set, such as `Content-Type`, or `*` for all.
                                 type: array
-                                maxItems: 64
                                 items:
                                   type: string
                                   maxLength: 100
                                   pattern: ^(\*|[-A-Za-z0-9_.]+)$
+                                maxItems: 64
                               credentials:
+                                description: Whether they may send cookies and logins.
                                 type: boolean
                                 default: false
-                                description: Whether they may send cookies and logins.
                             x-kubernetes-validations:
                             - rule: '!self.credentials || !(''*'' in self.origins)'
-                              fieldPath: .credentials
                               message: can't be used with the origin *, as any site could then act as your users
+                              fieldPath: .credentials
                           responseHeaders:
                             description: Headers that are added to this route's responses. One that lets caches keep a response is left off errors.
                             type: object
-                            maxProperties: 32
                             additionalProperties:
                               type: string
                               minLength: 1
                               maxLength: 3000
                               pattern: ^[^[:cntrl:]]*$
+                            maxProperties: 32
                             x-kubernetes-validations:
                             - rule: self.all(name, name.matches('^[-A-Za-z0-9_.]+$'))
                               message: a header's name may hold letters, digits, '-', '_' and '.'
                             - rule: self.all(name, size(name) <= 4000)
                               message: a header's name may have at most 4000 characters
                           config:
+                            description: nginx directives for this route's location.
                             type: string
                             maxLength: 262144
-                            description: nginx directives for this route's location.
                         x-kubernetes-validations:
                         - rule: '[has(self.proxy), has(self.redirect), has(self.respond)].filter(given, given).size() <= 1'
                           message: only one of proxy, redirect and respond may be set
                         - rule: '!self.spa || !(has(self.proxy) || has(self.redirect) || has(self.respond))'
-                          fieldPath: .spa
                           message: can't be used with proxy, redirect or respond
+                          fieldPath: .spa
                         - rule: '!self.listing || !(has(self.proxy) || has(self.redirect) || has(self.respond))'
-                          fieldPath: .listing
                           message: can't be used with proxy, redirect or respond
+                          fieldPath: .listing
                         - rule: '!(self.spa && self.exact)'
-                          fieldPath: .spa
                           message: can't be used with exact, which leaves no page under the path
+                          fieldPath: .spa
+                      maxItems: 32
+                      x-kubernetes-list-type: map
+                      x-kubernetes-list-map-keys:
+                      - path
+                maxItems: 64
               responseHeaders:
                 description: Headers for the responses of every host and route. A route's own wins by name.
                 type: object
-                maxProperties: 32
                 additionalProperties:
                   type: string
                   minLength: 1
                   maxLength: 3000
                   pattern: ^[^[:cntrl:]]*$
+                maxProperties: 32
                 x-kubernetes-validations:
                 - rule: self.all(name, name.matches('^[-A-Za-z0-9_.]+$'))
                   message: a header's name may hold letters, digits, '-', '_' and '.'
@@ -1488,7 +1439,6 @@ spec:
               errorPages:
                 description: Pages of the content for errors that nginx answers. The status code is kept.
                 type: array
-                maxItems: 32
                 items:
                   type: object
                   required:
@@ -1498,11 +1448,9 @@ spec:
                     codes:
                       description: The status codes.
                       type: array
-                      minItems: 1
-                      maxItems: 64
-                      x-kubernetes-list-type: set
                       items:
                         type: integer
+                        format: int32
                         minimum: 400
                         maximum: 599
                         x-kubernetes-validations:
@@ -1510,49 +1458,53 @@ spec:
                           message: nginx sends no page with 408, 444 or 494 to 499
                         - rule: self != 416
                           message: 416 can have no page, as nginx sends it with the headers of the file that was asked for
+                      minItems: 1
+                      maxItems: 64
+                      x-kubernetes-list-type: set
                     path:
+                      description: The page, in each host's folder, such as `/404.html`.
                       type: string
                       maxLength: 160
                       x-kubernetes-validations:
                       - rule: self.startsWith('/') && !self.matches('//|/[.][.]?(/|$)|[?#[:cntrl:]]')
                         message: must start with '/', and have no query and no empty, '.' or '..' segment
-                      description: The page, in each host's folder, such as `/404.html`.
+                maxItems: 32
               maintenance:
                 description: While it is set, every host and route answers 503. The pods stay Ready.
                 type: object
                 properties:
                   body:
+                    description: The page, as HTML. Left out, that of `errorPages` or a plain one.
                     type: string
                     maxLength: 16384
-                    description: The page, as HTML. Left out, that of `errorPages` or a plain one.
                   retryAfterSeconds:
+                    description: Sent as Retry-After.
                     type: integer
                     format: int32
                     minimum: 1
-                    description: Sent as Retry-After.
                   allowFrom:
+                    description: Clients that get the site as usual.
                     type: array
-                    minItems: 1
-                    maxItems: 1024
                     items:
                       type: string
                       maxLength: 43
                       x-kubernetes-validations:
                       - rule: isCIDR(self) || isIP(self)
                         message: must be an address or a network, such as 192.0.2.0/24
-                    description: Clients that get the site as usual.
+                    minItems: 1
+                    maxItems: 1024
               trustedProxies:
+                description: The load balancers and ingress controllers whose X-Forwarded-For names the client. Address lists refuse a request that another proxy has forwarded. Empty says that there is
+                  no proxy, unless the site has `ingress` or `httpRoute`.
                 type: array
-                minItems: 0
-                maxItems: 1024
                 items:
                   type: string
                   maxLength: 43
                   x-kubernetes-validations:
                   - rule: isCIDR(self) || isIP(self)
                     message: must be an address or a network, such as 192.0.2.0/24
-                description: The load balancers and ingress controllers whose X-Forwarded-For names the client. Address lists refuse a request that another proxy has forwarded. Empty says that there is
-                  no proxy, unless the site has `ingress` or `httpRoute`.
+                minItems: 0
+                maxItems: 1024
               accessLog:
                 description: The line that is written to the pod's log for each request.
                 type: object
@@ -1560,7 +1512,6 @@ spec:
                   format:
                     description: '`JSON` also has the times, the backend''s status, a request id and the revision.'
                     type: string
-                    maxLength: 4
                     enum:
                     - Text
                     - JSON
@@ -1575,31 +1526,31 @@ spec:
                   certificates:
                     description: The first is the default. Each is mounted at `/etc/nginx/tls/<secretName>/`.
                     type: array
-                    minItems: 1
-                    maxItems: 64
-                    x-kubernetes-list-type: map
-                    x-kubernetes-list-map-keys:
-                    - secretName
                     items:
                       type: object
                       required:
                       - secretName
                       properties:
                         secretName:
+                          description: A Secret with `tls.crt` and `tls.key`.
                           type: string
                           maxLength: 253
                           pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
-                          description: A Secret with `tls.crt` and `tls.key`.
                         hosts:
+                          description: The names that get this certificate, such as `shop.example.com` or `*.example.com`.
                           type: array
-                          minItems: 1
-                          maxItems: 64
-                          x-kubernetes-list-type: set
                           items:
                             type: string
                             maxLength: 253
                             pattern: ^(\*\.)?[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
-                          description: The names that get this certificate, such as `shop.example.com` or `*.example.com`.
+                          minItems: 1
+                          maxItems: 64
+                          x-kubernetes-list-type: set
+                    minItems: 1
+                    maxItems: 64
+                    x-kubernetes-list-type: map
+                    x-kubernetes-list-map-keys:
+                    - secretName
                     x-kubernetes-validations:
                     - rule: self.all(each, has(each.hosts) || each.secretName == self[0].secretName)
                       message: each certificate after the first needs hosts
@@ -1612,42 +1563,37 @@ spec:
                 type: object
                 properties:
                   main:
-                    type: string
-                    maxLength: 262144
                     description: Directives for the top level.
+                    type: string
+                    maxLength: 262144
                   http:
-                    type: string
-                    maxLength: 262144
                     description: Directives for the http block.
+                    type: string
+                    maxLength: 262144
                   server:
-                    type: string
-                    maxLength: 262144
                     description: Directives for the generated server.
-                  stream:
                     type: string
                     maxLength: 262144
+                  stream:
                     description: Directives for a stream block.
+                    type: string
+                    maxLength: 262144
                   configMaps:
                     description: Files of configuration. `*.conf` keys replace the generated server, and `nginx.conf` everything.
                     type: array
-                    maxItems: 16
                     items:
                       type: object
                       required:
                       - name
                       properties:
                         name:
+                          description: Name of the ConfigMap.
                           type: string
                           maxLength: 253
                           pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
-                          description: Name of the ConfigMap.
                         items:
                           description: Which keys become which files. Left out, each key is a file of that name.
                           type: array
-                          maxItems: 256
-                          x-kubernetes-list-type: map
-                          x-kubernetes-list-map-keys:
-                          - path
                           items:
                             type: object
                             required:
@@ -1655,41 +1601,43 @@ spec:
                             - path
                             properties:
                               key:
+                                description: The key.
                                 type: string
                                 maxLength: 253
                                 pattern: ^[-._a-zA-Z0-9]+$
-                                description: The key.
                               path:
+                                description: The file's relative path.
                                 type: string
                                 maxLength: 255
                                 x-kubernetes-validations:
                                 - rule: '!self.matches(''^$|^/|/$|//|^[.][.]|(^|/)[.][.]?(/|$)|[[:cntrl:]]'')'
                                   message: must be relative, with no empty, '.' or '..' segment
-                                description: The file's relative path.
+                          maxItems: 256
+                          x-kubernetes-list-type: map
+                          x-kubernetes-list-map-keys:
+                          - path
+                    maxItems: 16
                   fromImage:
                     description: Runs the image's own entry point and configuration, on a writable root.
                     type: boolean
                     default: false
                   port:
+                    description: Where nginx listens for plain HTTP, or 0 for nowhere.
                     type: integer
                     format: int32
                     minimum: 0
                     maximum: 65535
-                    description: Where nginx listens for plain HTTP, or 0 for nowhere.
                     default: 80
                   httpsPort:
+                    description: Where nginx listens for TLS. With `tls`, it defaults to 443.
                     type: integer
                     format: int32
                     minimum: 1
                     maximum: 65535
-                    description: Where nginx listens for TLS. With `tls`, it defaults to 443.
                 x-kubernetes-validations:
-                - rule: '!self.fromImage || !(has(self.main) || has(self.http) || has(self.server) || has(self.stream) || has(self.configMaps))'
-                  fieldPath: .fromImage
-                  message: can't be used with main, http, server, stream or configMaps
                 - rule: '!has(self.httpsPort) || self.httpsPort != self.port'
-                  fieldPath: .httpsPort
                   message: must differ from port
+                  fieldPath: .httpsPort
                 - rule: self.port != 18080 && (!has(self.httpsPort) || self.httpsPort != 18080)
                   message: port 18080 is the health endpoint's
               ingress:
@@ -1697,20 +1645,20 @@ spec:
                 type: object
                 properties:
                   ingressClassName:
+                    description: The controller. Left out, the cluster's default.
                     type: string
                     maxLength: 253
                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
-                    description: The controller. Left out, the cluster's default.
                   hosts:
+                    description: The names that reach the site, with those of `spec.hosts`. Left out, all.
                     type: array
-                    minItems: 1
-                    maxItems: 64
-                    x-kubernetes-list-type: set
                     items:
                       type: string
                       maxLength: 253
                       pattern: ^(\*\.)?[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
-                    description: The names that reach the site, with those of `spec.hosts`. Left out, all.
+                    minItems: 1
+                    maxItems: 64
+                    x-kubernetes-list-type: set
                   path:
                     description: The path prefix that reaches the site. It is passed on as it is.
                     type: string
@@ -1720,35 +1668,35 @@ spec:
                   tls:
                     description: Certificates with which the controller ends TLS.
                     type: array
-                    maxItems: 64
                     items:
                       type: object
                       properties:
                         hosts:
+                          description: The names that the certificate is for.
                           type: array
-                          minItems: 1
-                          maxItems: 64
-                          x-kubernetes-list-type: set
                           items:
                             type: string
                             maxLength: 253
                             pattern: ^(\*\.)?[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
-                          description: The names that the certificate is for.
+                          minItems: 1
+                          maxItems: 64
+                          x-kubernetes-list-type: set
                         secretName:
+                          description: The Secret that holds it.
                           type: string
                           maxLength: 253
                           pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
-                          description: The Secret that holds it.
+                    maxItems: 64
                   annotations:
+                    description: Annotations of the Ingress.
                     type: object
-                    nullable: true
-                    maxProperties: 64
                     additionalProperties:
                       type: string
+                    nullable: true
+                    maxProperties: 64
                     x-kubernetes-validations:
                     - rule: self.all(key, key.matches('^([a-z0-9]([-a-z0-9.]*[a-z0-9])?/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$'))
                       message: a key must be a name of at most 63 letters, digits, '-', '_' or '.', with an optional DNS prefix and '/'
-                    description: Annotations of the Ingress.
               httpRoute:
                 description: A Gateway API HTTPRoute in front of the Service.
                 type: object
@@ -1758,66 +1706,66 @@ spec:
                   parentRefs:
                     description: The Gateways to attach to.
                     type: array
-                    minItems: 1
-                    maxItems: 32
                     items:
                       type: object
                       required:
                       - name
                       properties:
                         name:
+                          description: Name of the Gateway.
                           type: string
                           maxLength: 253
                           pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
-                          description: Name of the Gateway.
                         namespace:
+                          description: Its namespace, if not this one.
                           type: string
                           maxLength: 63
                           pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
-                          description: Its namespace, if not this one.
                         sectionName:
+                          description: One of its listeners, by name.
                           type: string
                           maxLength: 253
                           pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
-                          description: One of its listeners, by name.
                         port:
+                          description: Its listeners on this port.
                           type: integer
                           format: int32
                           minimum: 1
                           maximum: 65535
-                          description: Its listeners on this port.
                         group:
+                          description: API group of a parent that is not a Gateway.
                           type: string
                           maxLength: 253
-                          description: API group of a parent that is not a Gateway.
                         kind:
+                          description: Kind of a parent that is not a Gateway.
                           type: string
                           maxLength: 63
-                          description: Kind of a parent that is not a Gateway.
-                  hostnames:
-                    type: array
                     minItems: 1
-                    maxItems: 16
-                    x-kubernetes-list-type: set
+                    maxItems: 32
+                  hostnames:
+                    description: The names that reach the site, with those of `spec.hosts`. Left out, the listener's.
+                    type: array
                     items:
                       type: string
                       maxLength: 253
                       pattern: ^(\*\.)?[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
-                    description: The names that reach the site, with those of `spec.hosts`. Left out, the listener's.
+                    minItems: 1
+                    maxItems: 16
+                    x-kubernetes-list-type: set
               previews:
                 description: How this site's NginxPreviews are reached.
                 type: object
                 properties:
                   domain:
+                    description: A preview is served at `LABEL.DOMAIN`, through an Ingress or the site's Gateway. Left out, it has only a Service.
                     type: string
                     maxLength: 189
                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
-                    description: A preview is served at `LABEL.DOMAIN`, through an Ingress or the site's Gateway. Left out, it has only a Service.
                   tlsSecretName:
+                    description: A Secret with a certificate for `*.DOMAIN`.
                     type: string
                     maxLength: 253
                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
-                    description: A Secret with a certificate for `*.DOMAIN`.
                   basicAuth:
                     description: Asks for a password wherever the site asks for none. The site's other guards hold too.
                     type: object
@@ -1825,32 +1773,32 @@ spec:
                     - secretName
                     properties:
                       secretName:
+                        description: A Secret with an htpasswd file under the key `auth`.
                         type: string
                         maxLength: 253
                         pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
-                        description: A Secret with an htpasswd file under the key `auth`.
                 x-kubernetes-validations:
                 - rule: '!has(self.tlsSecretName) || has(self.domain)'
-                  fieldPath: .tlsSecretName
                   message: needs domain
+                  fieldPath: .tlsSecretName
               autoscaling:
                 description: A HorizontalPodAutoscaler for the Deployment. It needs a metrics server, and a CPU request.
                 type: object
                 properties:
                   minReplicas:
+                    description: The fewest pods.
                     type: integer
                     format: int32
                     minimum: 1
                     maximum: 10000
-                    description: The fewest pods.
                     default: 1
                   maxReplicas:
+                    description: The most pods.
                     type: integer
                     format: int32
                     minimum: 1
                     maximum: 10000
                     default: 10
-                    description: The most pods.
                   targetCPUUtilizationPercentage:
                     description: The average use of CPU to aim for, as a share of the request.
                     type: integer
@@ -1859,26 +1807,26 @@ spec:
                     default: 80
                 x-kubernetes-validations:
                 - rule: self.minReplicas <= self.maxReplicas
-                  fieldPath: .minReplicas
                   message: must not be greater than maxReplicas
+                  fieldPath: .minReplicas
               disruptionBudget:
                 description: A PodDisruptionBudget. Empty, it lets one pod be evicted at a time.
                 type: object
                 properties:
                   maxUnavailable:
-                    x-kubernetes-int-or-string: true
-                    minimum: 0
-                    maximum: 10000
-                    maxLength: 4
-                    pattern: ^(100|[1-9]?[0-9])%$
                     description: Pods that may be missing, as a number or a percentage.
-                  minAvailable:
                     x-kubernetes-int-or-string: true
                     minimum: 0
                     maximum: 10000
                     maxLength: 4
                     pattern: ^(100|[1-9]?[0-9])%$
+                  minAvailable:
                     description: Pods that must remain, as a number or a percentage.
+                    x-kubernetes-int-or-string: true
+                    minimum: 0
+                    maximum: 10000
+                    maxLength: 4
+                    pattern: ^(100|[1-9]?[0-9])%$
                 x-kubernetes-validations:
                 - rule: '!has(self.maxUnavailable) || !has(self.minAvailable)'
                   message: only one of maxUnavailable and minAvailable may be set
@@ -1887,20 +1835,15 @@ spec:
                 type: object
                 properties:
                   from:
+                    description: Who may reach the Service's ports, as NetworkPolicy peers. Left out, anyone.
                     type: array
                     items:
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
-                    description: Who may reach the Service's ports, as NetworkPolicy peers. Left out, anyone.
                     minItems: 1
               metrics:
                 description: Prometheus metrics from each pod.
                 type: object
-                x-kubernetes-validations:
-                - rule: self.requests || self.connections
-                  message: needs requests or connections
-                - rule: self.connections || !(has(self.image) || has(self.resources))
-                  message: image and resources are the exporter's, which connections false turns off
                 properties:
                   requests:
                     description: Counts of requests by route, at `/metrics` on the pods' port 9114, named `requests`.
@@ -1915,125 +1858,128 @@ spec:
                     type: object
                     properties:
                       labels:
+                        description: The labels that your Prometheus selects.
                         type: object
-                        nullable: true
-                        maxProperties: 64
                         additionalProperties:
                           type: string
                           maxLength: 63
                           pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?)?$
+                        nullable: true
+                        maxProperties: 64
                         x-kubernetes-validations:
                         - rule: self.all(key, key.matches('^([a-z0-9]([-a-z0-9.]*[a-z0-9])?/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$'))
                           message: a key must be a name of at most 63 letters, digits, '-', '_' or '.', with an optional DNS prefix and '/'
                         - rule: self.all(key, !key.startsWith('nginxinstaller.dev/'))
                           message: keys under nginxinstaller.dev/ belong to the operator
-                        description: The labels that your Prometheus selects.
                   image:
+                    description: The exporter. Defaults to Docker Hub's `nginx/nginx-prometheus-exporter:1.5.1`.
                     type: string
                     maxLength: 512
                     x-kubernetes-validations:
                     - rule: self.matches('^[A-Za-z0-9\\[][-A-Za-z0-9._:/@\\]]*$')
                       message: must be an image reference, such as nginx:stable-alpine
-                    description: The exporter. Defaults to Docker Hub's `nginx/nginx-prometheus-exporter:1.5.1`.
                   resources:
+                    description: Requests and limits of the exporter.
                     type: object
                     properties:
                       requests:
-                        type: object
-                        maxProperties: 8
-                        additionalProperties:
-                          x-kubernetes-int-or-string: true
-                          maxLength: 32
-                          minimum: 0
-                          pattern: ^([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,2})?$
                         description: What the scheduler reserves, by resource name.
-                      limits:
                         type: object
-                        maxProperties: 8
                         additionalProperties:
                           x-kubernetes-int-or-string: true
-                          maxLength: 32
                           minimum: 0
+                          maxLength: 32
                           pattern: ^([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,2})?$
+                        maxProperties: 8
+                      limits:
                         description: The most that the container may use, by resource name.
+                        type: object
+                        additionalProperties:
+                          x-kubernetes-int-or-string: true
+                          minimum: 0
+                          maxLength: 32
+                          pattern: ^([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,2})?$
+                        maxProperties: 8
                     x-kubernetes-validations:
                     - rule: '!has(self.requests) || !has(self.limits) || [''cpu'', ''memory''].all(r, !(r in self.requests) || !(r in self.limits) || !quantity(string(self.requests[r])).isGreaterThan(quantity(string(self.limits[r]))))'
                       message: a request must not be greater than its limit
-                    description: Requests and limits of the exporter.
+                x-kubernetes-validations:
+                - rule: self.requests || self.connections
+                  message: needs requests or connections
+                - rule: self.connections || !(has(self.image) || has(self.resources))
+                  message: image and resources are the exporter's, which connections false turns off
               pod:
                 description: Settings of the pods, in Kubernetes' own schema. A mistake inside one is reported in status, with its path.
                 type: object
-                nullable: true
                 properties:
                   labels:
-                    type: object
-                    nullable: true
-                    maxProperties: 64
-                    additionalProperties:
-                      type: string
-                      maxLength: 63
-                      pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?)?$
-                    x-kubernetes-validations:
-                    - rule: self.all(key, key.matches('^([a-z0-9]([-a-z0-9.]*[a-z0-9])?/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$'))
-                      message: a key must be a name of at most 63 letters, digits, '-', '_' or '.', with an optional DNS prefix and '/'
-                    - rule: self.all(key, !key.startsWith('nginxinstaller.dev/'))
-                      message: keys under nginxinstaller.dev/ belong to the operator
                     description: More labels.
-                  annotations:
                     type: object
-                    nullable: true
-                    maxProperties: 64
-                    additionalProperties:
-                      type: string
-                    x-kubernetes-validations:
-                    - rule: self.all(key, key.matches('^([a-z0-9]([-a-z0-9.]*[a-z0-9])?/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$'))
-                      message: a key must be a name of at most 63 letters, digits, '-', '_' or '.', with an optional DNS prefix and '/'
-                    description: More annotations.
-                  nodeSelector:
-                    type: object
-                    nullable: true
-                    maxProperties: 64
                     additionalProperties:
                       type: string
                       maxLength: 63
                       pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?)?$
+                    nullable: true
+                    maxProperties: 64
                     x-kubernetes-validations:
                     - rule: self.all(key, key.matches('^([a-z0-9]([-a-z0-9.]*[a-z0-9])?/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$'))
                       message: a key must be a name of at most 63 letters, digits, '-', '_' or '.', with an optional DNS prefix and '/'
                     - rule: self.all(key, !key.startsWith('nginxinstaller.dev/'))
                       message: keys under nginxinstaller.dev/ belong to the operator
+                  annotations:
+                    description: More annotations.
+                    type: object
+                    additionalProperties:
+                      type: string
+                    nullable: true
+                    maxProperties: 64
+                    x-kubernetes-validations:
+                    - rule: self.all(key, key.matches('^([a-z0-9]([-a-z0-9.]*[a-z0-9])?/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$'))
+                      message: a key must be a name of at most 63 letters, digits, '-', '_' or '.', with an optional DNS prefix and '/'
+                  nodeSelector:
                     description: Labels that a node must have.
+                    type: object
+                    additionalProperties:
+                      type: string
+                      maxLength: 63
+                      pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?)?$
+                    nullable: true
+                    maxProperties: 64
+                    x-kubernetes-validations:
+                    - rule: self.all(key, key.matches('^([a-z0-9]([-a-z0-9.]*[a-z0-9])?/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$'))
+                      message: a key must be a name of at most 63 letters, digits, '-', '_' or '.', with an optional DNS prefix and '/'
+                    - rule: self.all(key, !key.startsWith('nginxinstaller.dev/'))
+                      message: keys under nginxinstaller.dev/ belong to the operator
                   tolerations:
+                    description: Taints that the pods tolerate.
                     type: array
                     items:
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
-                    description: Taints that the pods tolerate.
                   affinity:
+                    description: Affinity. A `podAntiAffinity` replaces our soft one, and a `podAffinity` joins ours.
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
                     nullable: true
-                    description: Affinity. A `podAntiAffinity` replaces our soft one, and a `podAffinity` joins ours.
                   topologySpreadConstraints:
+                    description: These replace our soft ones of the same `topologyKey`. `labelSelector` defaults to the site's pods.
                     type: array
                     items:
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
-                    description: These replace our soft ones of the same `topologyKey`. `labelSelector` defaults to the site's pods.
                   priorityClassName:
+                    description: The PriorityClass.
                     type: string
                     maxLength: 253
                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
-                    description: The PriorityClass.
                   dnsConfig:
+                    description: More DNS settings.
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
                     nullable: true
-                    description: More DNS settings.
                   hostAliases:
                     description: Entries for `/etc/hosts`. Proxy routes follow them too.
                     type: array
-                    maxItems: 64
                     items:
                       type: object
                       required:
@@ -2048,44 +1994,28 @@ spec:
                           - rule: isIP(self)
                             message: must be an IP address
                         hostnames:
+                          description: Its names.
                           type: array
-                          minItems: 1
-                          maxItems: 64
-                          x-kubernetes-list-type: set
                           items:
                             type: string
                             maxLength: 253
                             pattern: ^(\*\.)?[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
-                          description: Its names.
+                          minItems: 1
+                          maxItems: 64
+                          x-kubernetes-list-type: set
+                    maxItems: 64
                   serviceAccountName:
+                    description: The pods' account. Left out, they get no token.
                     type: string
                     maxLength: 253
                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
-                    description: The pods' account. Left out, they get no token.
                   terminationGracePeriodSeconds:
                     description: How long a stopping pod may take, `rollout.drainSeconds` included. Defaults to 25 more than that.
                     type: integer
                     format: int64
                     minimum: 0
                   env:
-                    type: array
-                    items:
-                      type: object
-                      x-kubernetes-preserve-unknown-fields: true
-                      required:
-                      - name
-                      properties:
-                        name:
-                          type: string
-                          description: Its name.
                     description: Variables of the nginx container.
-                  envFrom:
-                    type: array
-                    items:
-                      type: object
-                      x-kubernetes-preserve-unknown-fields: true
-                    description: Sources of variables of the nginx container.
-                  volumes:
                     type: array
                     items:
                       type: object
@@ -2094,10 +2024,28 @@ spec:
                       - name
                       properties:
                         name:
-                          type: string
                           description: Its name.
+                          type: string
+                  envFrom:
+                    description: Sources of variables of the nginx container.
+                    type: array
+                    items:
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                  volumes:
                     description: More volumes. With no content source, one named `content` is served.
+                    type: array
+                    items:
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                      required:
+                      - name
+                      properties:
+                        name:
+                          description: Its name.
+                          type: string
                   volumeMounts:
+                    description: More mounts of the nginx container. One replaces ours at the same path.
                     type: array
                     items:
                       type: object
@@ -2107,61 +2055,13 @@ spec:
                       - mountPath
                       properties:
                         name:
-                          type: string
                           description: The volume.
+                          type: string
                         mountPath:
-                          type: string
                           description: Where it appears.
-                    description: More mounts of the nginx container. One replaces ours at the same path.
+                          type: string
                   initContainers:
-                    type: array
-                    items:
-                      type: object
-                      x-kubernetes-preserve-unknown-fields: true
-                      required:
-                      - name
-                      properties:
-                        name:
-                          type: string
-                          maxLength: 63
-                          pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
-                          description: Its name.
-                        env:
-                          type: array
-                          items:
-                            type: object
-                            x-kubernetes-preserve-unknown-fields: true
-                            required:
-                            - name
-                            properties:
-                              name:
-                                type: string
-                                description: Its name.
-                          description: Its variables.
-                        envFrom:
-                          type: array
-                          items:
-                            type: object
-                            x-kubernetes-preserve-unknown-fields: true
-                          description: Its sources of variables.
-                        volumeMounts:
-                          type: array
-                          items:
-                            type: object
-                            x-kubernetes-preserve-unknown-fields: true
-                            required:
-                            - name
-                            - mountPath
-                            properties:
-                              name:
-                                type: string
-                                description: The volume.
-                              mountPath:
-                                type: string
-                                description: Where it appears.
-                          description: Its mounts, which may include `content`.
                     description: Containers that run before nginx, once the content is there.
-                  sidecars:
                     type: array
                     items:
                       type: object
@@ -2170,11 +2070,12 @@ spec:
                       - name
                       properties:
                         name:
+                          description: Its name.
                           type: string
                           maxLength: 63
                           pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
-                          description: Its name.
                         env:
+                          description: Its variables.
                           type: array
                           items:
                             type: object
@@ -2183,16 +2084,16 @@ spec:
                             - name
                             properties:
                               name:
-                                type: string
                                 description: Its name.
-                          description: Its variables.
+                                type: string
                         envFrom:
+                          description: Its sources of variables.
                           type: array
                           items:
                             type: object
                             x-kubernetes-preserve-unknown-fields: true
-                          description: Its sources of variables.
                         volumeMounts:
+                          description: Its mounts, which may include `content`.
                           type: array
                           items:
                             type: object
@@ -2202,35 +2103,82 @@ spec:
                             - mountPath
                             properties:
                               name:
-                                type: string
                                 description: The volume.
-                              mountPath:
                                 type: string
+                              mountPath:
                                 description: Where it appears.
-                          description: Its mounts, which may include `content`.
+                                type: string
+                  sidecars:
                     description: Containers that start before nginx and stop after it.
+                    type: array
+                    items:
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                      required:
+                      - name
+                      properties:
+                        name:
+                          description: Its name.
+                          type: string
+                          maxLength: 63
+                          pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                        env:
+                          description: Its variables.
+                          type: array
+                          items:
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                            required:
+                            - name
+                            properties:
+                              name:
+                                description: Its name.
+                                type: string
+                        envFrom:
+                          description: Its sources of variables.
+                          type: array
+                          items:
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                        volumeMounts:
+                          description: Its mounts, which may include `content`.
+                          type: array
+                          items:
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                            required:
+                            - name
+                            - mountPath
+                            properties:
+                              name:
+                                description: The volume.
+                                type: string
+                              mountPath:
+                                description: Where it appears.
+                                type: string
                   readinessProbe:
+                    description: Replaces ours.
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
                     nullable: true
-                    description: Replaces ours.
                   livenessProbe:
+                    description: Replaces ours.
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
                     nullable: true
-                    description: Replaces ours.
                   startupProbe:
+                    description: Replaces ours.
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
                     nullable: true
-                    description: Replaces ours.
                   securityContext:
+                    description: Merged over the pod's.
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
-                    description: Merged over the pod's.
                     nullable: true
                     properties:
                       sysctls:
+                        description: These join ours, which opens port 80. An empty list removes it.
                         type: array
                         items:
                           type: object
@@ -2239,39 +2187,39 @@ spec:
                           - name
                           properties:
                             name:
-                              type: string
                               description: Its name.
-                        description: These join ours, which opens port 80. An empty list removes it.
+                              type: string
                   containerSecurityContext:
+                    description: Merged over the nginx container's.
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
                     nullable: true
-                    description: Merged over the nginx container's.
                   helperResources:
+                    description: Requests and limits of each container that the operator adds, unless it has a field of its own.
                     type: object
                     properties:
                       requests:
-                        type: object
-                        maxProperties: 8
-                        additionalProperties:
-                          x-kubernetes-int-or-string: true
-                          maxLength: 32
-                          minimum: 0
-                          pattern: ^([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,2})?$
                         description: What the scheduler reserves, by resource name.
-                      limits:
                         type: object
-                        maxProperties: 8
                         additionalProperties:
                           x-kubernetes-int-or-string: true
-                          maxLength: 32
                           minimum: 0
+                          maxLength: 32
                           pattern: ^([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,2})?$
+                        maxProperties: 8
+                      limits:
                         description: The most that the container may use, by resource name.
+                        type: object
+                        additionalProperties:
+                          x-kubernetes-int-or-string: true
+                          minimum: 0
+                          maxLength: 32
+                          pattern: ^([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,2})?$
+                        maxProperties: 8
                     x-kubernetes-validations:
                     - rule: '!has(self.requests) || !has(self.limits) || [''cpu'', ''memory''].all(r, !(r in self.requests) || !(r in self.limits) || !quantity(string(self.requests[r])).isGreaterThan(quantity(string(self.limits[r]))))'
                       message: a request must not be greater than its limit
-                    description: Requests and limits of each container that the operator adds, unless it has a field of its own.
+                nullable: true
               helm:
                 description: Installs a Helm release instead of the templates. Empty, it installs the bundled chart.
                 type: object
@@ -2300,24 +2248,23 @@ spec:
                     type: boolean
                     default: false
                   secretName:
+                    description: A Secret with `username` and `password` or a `.dockerconfigjson`, and `ca.crt` for a private CA.
                     type: string
                     maxLength: 253
                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
-                    description: A Secret with `username` and `password` or a `.dockerconfigjson`, and `ca.crt` for a private CA.
                   releaseName:
+                    description: Name of the release. Defaults to the children's name.
                     type: string
                     maxLength: 53
                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
-                    description: Name of the release. Defaults to the children's name.
                   values:
                     description: Values for the chart. They win over `valuesFrom`.
                     type: object
-                    nullable: true
                     x-kubernetes-preserve-unknown-fields: true
+                    nullable: true
                   valuesFrom:
                     description: Values files in ConfigMaps and Secrets. A later one wins.
                     type: array
-                    maxItems: 32
                     items:
                       type: object
                       required:
@@ -2325,49 +2272,49 @@ spec:
                       - name
                       properties:
                         kind:
+                          description: Kind of the object.
                           type: string
                           enum:
                           - ConfigMap
                           - Secret
-                          description: Kind of the object.
                         name:
+                          description: Name of the object.
                           type: string
                           maxLength: 253
                           pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
-                          description: Name of the object.
                         key:
+                          description: The key that holds the file.
                           type: string
                           maxLength: 253
                           pattern: ^[-._a-zA-Z0-9]+$
-                          description: The key that holds the file.
                           default: values.yaml
                         optional:
+                          description: Skips an object or key that is absent.
                           type: boolean
                           default: false
-                          description: Skips an object or key that is absent.
+                    maxItems: 32
                   replicasPath:
                     description: The value that receives `spec.replicas`, such as `controller.replicaCount`.
                     type: string
                     maxLength: 253
                     pattern: ^[-A-Za-z0-9_]+(\.[-A-Za-z0-9_]+)*$
                   timeout:
+                    description: Time limit for each run of Helm, its hooks included.
                     type: string
                     maxLength: 16
                     pattern: ^([0-9]{1,5}[hms])+$
                     x-kubernetes-validations:
                     - rule: duration(self) >= duration('1s') && duration(self) <= duration('24h')
                       message: must be between 1s and 24h
-                    description: Time limit for each run of Helm, its hooks included.
                     default: 5m
                   serviceAccountName:
+                    description: The account that the release acts as. Left out, one with the `edit` role in this namespace.
                     type: string
                     maxLength: 253
                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
-                    description: The account that the release acts as. Left out, one with the `edit` role in this namespace.
                   crds:
                     description: '`Create` applies the chart''s `crds/` on install alone, as Helm does. `Update` also applies them on each upgrade.'
                     type: string
-                    maxLength: 6
                     enum:
                     - Create
                     - Update
@@ -2378,19 +2325,123 @@ spec:
                     default: false
                 x-kubernetes-validations:
                 - rule: has(self.repository) == (has(self.chart) && !self.chart.startsWith('oci://'))
-                  fieldPath: .repository
                   message: goes with a chart's name, and not with an oci:// chart or the bundled one
+                  fieldPath: .repository
                 - rule: has(self.chart) || !(has(self.version) || has(self.secretName) || has(self.replicasPath))
                   message: version, secretName and replicasPath need chart
                 - rule: has(self.chart) || self.crds == 'Create'
-                  fieldPath: .crds
                   message: needs chart, as the bundled one has no CRDs
+                  fieldPath: .crds
                 - rule: '!self.plainHTTP || (has(self.chart) && self.chart.startsWith(''oci://''))'
-                  fieldPath: .plainHTTP
                   message: needs an oci:// chart
+                  fieldPath: .plainHTTP
                 - rule: has(self.releaseName) == has(oldSelf.releaseName) && (!has(self.releaseName) || self.releaseName == oldSelf.releaseName)
-                  fieldPath: .releaseName
                   message: can't be added, changed or removed on an existing resource
+                  fieldPath: .releaseName
+            x-kubernetes-validations:
+            - rule: has(self.helm) == has(oldSelf.helm)
+              message: can't be added to or removed from an existing resource
+              fieldPath: .helm
+            - rule: '!has(self.rollout) || !has(self.rollout.drainSeconds) || self.rollout.drainSeconds == 0 || !has(self.pod) || !has(self.pod.terminationGracePeriodSeconds) || self.pod.terminationGracePeriodSeconds
+                > self.rollout.drainSeconds'
+              message: must be more than rollout.drainSeconds
+              fieldPath: .pod.terminationGracePeriodSeconds
+            - rule: '!has(self.helm) || !has(self.helm.chart) || has(self.helm.replicasPath) || self.replicas == 1'
+              message: reaches a chart other than the bundled one only through helm.replicasPath
+              fieldPath: .replicas
+            - rule: has(self.tls) || (has(self.config) && has(self.config.httpsPort)) || !has(self.service) || (!has(self.service.httpsNodePort) && self.service.httpsPort == 443)
+              message: service.httpsPort and service.httpsNodePort need tls or config.httpsPort
+            - rule: '!(has(self.tls) || (has(self.config) && has(self.config.httpsPort))) || !has(self.service) || (self.service.httpsPort != self.service.port && (!has(self.service.extraPorts) || self.service.extraPorts.all(p,
+                p.port != self.service.httpsPort || p.protocol != ''TCP'')))'
+              message: service.httpsPort must differ from the Service's other TCP ports
+            - rule: '!has(self.config) || self.config.port != 0 || has(self.tls) || has(self.config.httpsPort) || (has(self.config.stream) && has(self.service) && has(self.service.extraPorts))'
+              message: config.port 0 needs tls, config.httpsPort, or config.stream with service.extraPorts
+            - rule: '!has(self.config) || self.config.port != 0 || (!has(self.httpRoute) && (!has(self.tls) || !self.tls.redirect) && (!has(self.service) || (!has(self.service.nodePort) && !has(self.service.appProtocol)
+                && self.service.port == 80)))'
+              message: service.appProtocol, service.port, service.nodePort, httpRoute and tls.redirect need plain HTTP, which config.port 0 turns off
+            - rule: '!has(self.rollout) || !has(self.rollout.checks) || !has(self.config) || self.config.port != 0 || has(self.tls) || has(self.config.httpsPort)'
+              message: rollout.checks need a port for HTTP or HTTPS
+            - rule: '!has(self.ingress) || !has(self.config) || self.config.port != 0 || has(self.tls) || has(self.config.httpsPort)'
+              message: ingress needs a port for HTTP or HTTPS
+            - rule: '!has(self.metrics) || !has(self.config) || !self.metrics.connections || (self.config.port != 9113 && (!has(self.config.httpsPort) || self.config.httpsPort != 9113))'
+              message: with metrics, port 9113 is the exporter's
+            - rule: '!has(self.metrics) || !has(self.config) || !self.metrics.requests || (self.config.port != 9114 && (!has(self.config.httpsPort) || self.config.httpsPort != 9114))'
+              message: with metrics.requests, port 9114 is taken
+            - rule: '!has(self.rollout) || !has(self.rollout.canary) || !has(self.config) || self.config.port != 0 || has(self.tls) || has(self.config.httpsPort)'
+              message: rollout.canary needs a port for HTTP or HTTPS
+            - rule: '!has(self.previews) || !has(self.previews.tlsSecretName) || has(self.ingress) || !has(self.httpRoute)'
+              message: does nothing with httpRoute alone, whose Gateway has the certificates
+              fieldPath: .previews.tlsSecretName
+            - rule: '!has(self.tls) || !has(self.config) || has(self.config.httpsPort) || self.config.port != 443'
+              message: config.port must differ from the port for TLS, which is 443
+            - rule: '!has(self.helm) || !(has(self.routes) || has(self.hosts) || has(self.responseHeaders) || has(self.errorPages) || has(self.maintenance) || has(self.metrics) || has(self.trustedProxies)
+                || has(self.accessLog) || has(self.image) || has(self.imagePullPolicy) || has(self.imagePullSecrets) || has(self.resources) || has(self.rollout) || has(self.strategy) || has(self.service)
+                || has(self.content) || has(self.tls) || has(self.config) || has(self.ingress) || has(self.httpRoute) || has(self.previews) || has(self.autoscaling) || has(self.disruptionBudget) || has(self.networkPolicy)
+                || has(self.pod))'
+              message: only replicas and suspend may be set beside helm; put the rest in helm.values
+            - rule: '!(has(self.config) && self.config.fromImage && has(self.routes))'
+              message: can't be used with config.fromImage
+              fieldPath: .routes
+            - rule: '!(has(self.config) && self.config.fromImage && has(self.content) && self.content.spa)'
+              message: can't be used with config.fromImage
+              fieldPath: .content.spa
+            - rule: '!(has(self.config) && self.config.fromImage && has(self.tls) && self.tls.redirect)'
+              message: can't be used with config.fromImage
+              fieldPath: .tls.redirect
+            - rule: '!(has(self.config) && self.config.fromImage && has(self.config) && has(self.config.server))'
+              message: can't be used with config.fromImage
+              fieldPath: .config.server
+            - rule: '!(has(self.config) && self.config.fromImage && has(self.hosts))'
+              message: can't be used with config.fromImage
+              fieldPath: .hosts
+            - rule: '!(has(self.config) && self.config.fromImage && has(self.responseHeaders))'
+              message: can't be used with config.fromImage
+              fieldPath: .responseHeaders
+            - rule: '!(has(self.config) && self.config.fromImage && has(self.errorPages))'
+              message: can't be used with config.fromImage
+              fieldPath: .errorPages
+            - rule: '!(has(self.config) && self.config.fromImage && has(self.maintenance))'
+              message: can't be used with config.fromImage
+              fieldPath: .maintenance
+            - rule: '!(has(self.config) && self.config.fromImage && has(self.content) && self.content.cleanUrls)'
+              message: can't be used with config.fromImage
+              fieldPath: .content.cleanUrls
+            - rule: '!(has(self.config) && self.config.fromImage && has(self.content) && self.content.rules)'
+              message: can't be used with config.fromImage
+              fieldPath: .content.rules
+            - rule: '!(has(self.config) && self.config.fromImage && has(self.metrics))'
+              message: can't be used with config.fromImage
+              fieldPath: .metrics
+            - rule: '!(has(self.config) && self.config.fromImage && has(self.trustedProxies))'
+              message: can't be used with config.fromImage
+              fieldPath: .trustedProxies
+            - rule: '!(has(self.config) && self.config.fromImage && has(self.rollout) && has(self.rollout.canary))'
+              message: can't be used with config.fromImage
+              fieldPath: .rollout.canary
+            - rule: '!(has(self.config) && self.config.fromImage && has(self.content) && has(self.content.types))'
+              message: can't be used with config.fromImage
+              fieldPath: .content.types
+            - rule: '!(has(self.config) && self.config.fromImage && has(self.accessLog))'
+              message: can't be used with config.fromImage
+              fieldPath: .accessLog
+            - rule: '!(has(self.config) && self.config.fromImage && has(self.config) && has(self.config.main))'
+              message: can't be used with config.fromImage
+              fieldPath: .config.main
+            - rule: '!(has(self.config) && self.config.fromImage && has(self.config) && has(self.config.http))'
+              message: can't be used with config.fromImage
+              fieldPath: .config.http
+            - rule: '!(has(self.config) && self.config.fromImage && has(self.config) && has(self.config.stream))'
+              message: can't be used with config.fromImage
+              fieldPath: .config.stream
+            - rule: '!(has(self.config) && self.config.fromImage && has(self.content) && has(self.content.assets))'
+              message: can't be used with config.fromImage
+              fieldPath: .content.assets
+            - rule: '!(has(self.config) && self.config.fromImage && has(self.content) && self.content.allowNoIndex)'
+              message: can't be used with config.fromImage
+              fieldPath: .content.allowNoIndex
+            - rule: '!(has(self.config) && self.config.fromImage && has(self.config) && has(self.config.configMaps))'
+              message: can't be used with config.fromImage
+              fieldPath: .config.configMaps
           status:
             description: What the operator last saw.
             type: object
@@ -2486,86 +2537,95 @@ spec:
                 type: string
                 description: Where the revision that waits for promotion answers.
               history:
-                description: The revisions that are kept, newest first.
                 type: array
                 items:
                   type: object
                   required:
                   - revision
                   - state
+                  - time
                   properties:
                     revision:
-                      type: string
                       description: Its hash.
+                      type: string
                     state:
-                      type: string
                       description: '`Serving`, `Superseded`, `Trying`, `Waiting` or `Failed`.'
+                      type: string
                     time:
-                      type: string
-                      format: date-time
                       description: When it first appeared.
-                    number:
-                      type: integer
-                      description: Counts up in the order in which the revisions first appeared.
+                      type: string
+                      format: date-time
                     servedFrom:
-                      type: string
-                      format: date-time
                       description: When it last began to serve.
-                    servedUntil:
                       type: string
                       format: date-time
+                    servedUntil:
                       description: When another revision took over.
+                      type: string
+                      format: date-time
                     changed:
                       description: What differs from the revision that served before it.
                       type: array
                       items:
                         type: string
-                    maintenance:
-                      type: boolean
-                      description: Whether it has `maintenance`.
                     commit:
-                      type: string
                       description: Its commit, with `pinCommits`.
-                    content:
                       type: string
-                      description: A hash of its content that is alike for one build in any site.
-                    note:
-                      type: string
-                      description: The annotation `kubernetes.io/change-cause`, as it was when the revision went out.
                     message:
-                      type: string
                       description: Why it failed, or why it did not go out in place.
+                      type: string
+                    number:
+                      description: Counts up in the order in which the revisions first appeared.
+                      type: integer
+                      format: int64
+                    maintenance:
+                      description: Whether it has `maintenance`.
+                      type: boolean
+                    content:
+                      description: A hash of its content that is alike for one build in any site.
+                      type: string
+                    note:
+                      description: The annotation `kubernetes.io/change-cause`, as it was when the revision went out.
+                      type: string
                     canary:
                       description: What its canary has shown.
                       type: object
+                      required:
+                      - result
+                      - message
                       properties:
                         result:
-                          type: string
                           description: '`Passed`, `Failed` or `Unsure`.'
-                        message:
                           type: string
+                        message:
                           description: The counts that led to it.
+                          type: string
+                        wasApproved:
+                          description: Whether `approve` has named the revision since before the verdict, and so does not overrule it.
+                          type: boolean
+                description: The revisions that are kept, newest first.
               configMapName:
                 type: string
                 description: The ConfigMap with the configuration being served.
               rollout:
-                description: What a rollout has to remember across a restart of the operator.
                 type: object
                 properties:
                   input:
                     description: What `revision.desired` was rendered from.
                     type: object
+                    required:
+                    - generation
                     properties:
                       generation:
+                        description: The resource's generation.
                         type: integer
                         format: int64
-                        description: The resource's generation.
                       spec:
-                        type: string
                         description: A hash of the spec without its scale.
-                      references:
                         type: string
+                      references:
                         description: A hash of the ConfigMaps and ports that it refers to.
+                        type: string
                   trials:
                     description: The revisions that are to replace the serving one.
                     type: array
@@ -2576,230 +2636,204 @@ spec:
                       - origin
                       properties:
                         revision:
-                          type: string
                           description: Its hash.
+                          type: string
                         origin:
                           description: '`Change` by a user, `Pin`, `Update` of the operator, `Overtaken` by a later change, or the site''s `First`.'
                           type: string
-                        stage:
-                          type: string
-                          description: The stage that it is at, such as `Check` or `Serve`.
-                        isRescue:
-                          type: boolean
-                          description: Whether the serving revision's pods were failing when it began.
-                        canary:
-                          description: What its canary has shown.
-                          type: object
-                          properties:
-                            result:
-                              type: string
-                              description: '`Passed`, `Failed` or `Unsure`.'
-                            message:
-                              type: string
-                              description: The counts that led to it.
-                            wasApproved:
-                              type: boolean
-                              description: Whether `approve` has named the revision since before the verdict, and so does not overrule it.
                         failure:
                           description: How it last failed.
                           type: object
+                          required:
+                          - reason
+                          - message
+                          - time
+                          - count
                           properties:
                             reason:
-                              type: string
                               description: As in a condition.
+                              type: string
                             message:
-                              type: string
                               description: As in a condition.
+                              type: string
                             time:
+                              description: When it was given up.
                               type: string
                               format: date-time
-                              description: When it was given up.
                             count:
-                              type: integer
                               description: How often it has failed.
-                            checks:
-                              type: string
-                              description: A hash of the checks, if it failed in a pod of its own.
-                            credentials:
                               type: integer
                               format: int64
+                            checks:
+                              description: A hash of the checks, if it failed in a pod of its own.
+                              type: string
+                            credentials:
                               description: The version of the credentials that it failed with.
+                              type: integer
+                              format: int64
+                        isRescue:
+                          description: Whether the serving revision's pods were failing when it began.
+                          type: boolean
+                        stage:
+                          description: The stage that it is at, such as `Check` or `Serve`.
+                          type: string
+                        canary:
+                          description: What its canary has shown.
+                          type: object
+                          required:
+                          - result
+                          - message
+                          properties:
+                            result:
+                              description: '`Passed`, `Failed` or `Unsure`.'
+                              type: string
+                            message:
+                              description: The counts that led to it.
+                              type: string
+                            wasApproved:
+                              description: Whether `approve` has named the revision since before the verdict, and so does not overrule it.
+                              type: boolean
                   shelved:
-                    type: object
-                    required:
-                    - revision
-                    - origin
-                    properties:
-                      revision:
-                        type: string
-                        description: Its hash.
-                      origin:
-                        description: '`Change` by a user, `Pin`, `Update` of the operator, `Overtaken` by a later change, or the site''s `First`.'
-                        type: string
-                      stage:
-                        type: string
-                        description: The stage that it is at, such as `Check` or `Serve`.
-                      isRescue:
-                        type: boolean
-                        description: Whether the serving revision's pods were failing when it began.
-                      canary:
-                        description: What its canary has shown.
-                        type: object
-                        properties:
-                          result:
-                            type: string
-                            description: '`Passed`, `Failed` or `Unsure`.'
-                          message:
-                            type: string
-                            description: The counts that led to it.
-                          wasApproved:
-                            type: boolean
-                            description: Whether `approve` has named the revision since before the verdict, and so does not overrule it.
-                      failure:
-                        description: How it last failed.
-                        type: object
-                        properties:
-                          reason:
-                            type: string
-                            description: As in a condition.
-                          message:
-                            type: string
-                            description: As in a condition.
-                          time:
-                            type: string
-                            format: date-time
-                            description: When it was given up.
-                          count:
-                            type: integer
-                            description: How often it has failed.
-                          checks:
-                            type: string
-                            description: A hash of the checks, if it failed in a pod of its own.
-                          credentials:
-                            type: integer
-                            format: int64
-                            description: The version of the credentials that it failed with.
                     description: The desired revision's trial, while the spec can't be rendered.
-                  first:
                     type: object
                     required:
                     - revision
                     - origin
                     properties:
                       revision:
-                        type: string
                         description: Its hash.
+                        type: string
                       origin:
                         description: '`Change` by a user, `Pin`, `Update` of the operator, `Overtaken` by a later change, or the site''s `First`.'
                         type: string
-                      stage:
-                        type: string
-                        description: The stage that it is at, such as `Check` or `Serve`.
-                      isRescue:
-                        type: boolean
-                        description: Whether the serving revision's pods were failing when it began.
-                      canary:
-                        description: What its canary has shown.
-                        type: object
-                        properties:
-                          result:
-                            type: string
-                            description: '`Passed`, `Failed` or `Unsure`.'
-                          message:
-                            type: string
-                            description: The counts that led to it.
-                          wasApproved:
-                            type: boolean
-                            description: Whether `approve` has named the revision since before the verdict, and so does not overrule it.
                       failure:
                         description: How it last failed.
                         type: object
+                        required:
+                        - reason
+                        - message
+                        - time
+                        - count
                         properties:
                           reason:
-                            type: string
                             description: As in a condition.
+                            type: string
                           message:
-                            type: string
                             description: As in a condition.
+                            type: string
                           time:
+                            description: When it was given up.
                             type: string
                             format: date-time
-                            description: When it was given up.
                           count:
-                            type: integer
                             description: How often it has failed.
-                          checks:
-                            type: string
-                            description: A hash of the checks, if it failed in a pod of its own.
-                          credentials:
                             type: integer
                             format: int64
+                          checks:
+                            description: A hash of the checks, if it failed in a pod of its own.
+                            type: string
+                          credentials:
                             description: The version of the credentials that it failed with.
-                    description: The first revision's checks, as an earlier release stored them. The operator moves them to `trials`.
-                  previous:
-                    type: string
-                    description: The revision whose assets the serving one keeps.
-                  lostAssets:
-                    type: string
-                    description: A revision whose assets can no longer be had.
-                  archived:
-                    description: The sizes in bytes of the revisions that are stored for `pin` and `assets`.
-                    type: object
-                    additionalProperties:
-                      type: integer
-                  reloadObstacle:
-                    type: string
-                    description: Why the pods can't take new configuration in place.
-                  commit:
-                    description: What the git ref last pointed at, with `pinCommits`.
-                    type: object
-                    properties:
-                      source:
+                            type: integer
+                            format: int64
+                      isRescue:
+                        description: Whether the serving revision's pods were failing when it began.
+                        type: boolean
+                      stage:
+                        description: The stage that it is at, such as `Check` or `Serve`.
                         type: string
-                        description: A hash of the repository's address and the ref.
-                      id:
-                        type: string
-                        description: The commit's hash.
-                      failure:
-                        type: string
-                        description: Why the last lookup failed.
+                      canary:
+                        description: What its canary has shown.
+                        type: object
+                        required:
+                        - result
+                        - message
+                        properties:
+                          result:
+                            description: '`Passed`, `Failed` or `Unsure`.'
+                            type: string
+                          message:
+                            description: The counts that led to it.
+                            type: string
+                          wasApproved:
+                            description: Whether `approve` has named the revision since before the verdict, and so does not overrule it.
+                            type: boolean
                   clock:
                     description: How long the Deployment has been at work on one revision.
                     type: object
+                    required:
+                    - revision
+                    - progressTime
                     properties:
                       revision:
-                        type: string
                         description: Its hash.
+                        type: string
                       progressTime:
-                        type: string
-                        format: date-time
                         description: When it last got another pod.
-                      updatedReplicas:
-                        type: integer
-                        format: int32
-                        description: The most pods that it has had.
-                      shortSince:
                         type: string
                         format: date-time
+                      updatedReplicas:
+                        description: The most pods that it has had.
+                        type: integer
+                        format: int64
+                      shortSince:
                         description: Since when the site lacks available pods.
+                        type: string
+                        format: date-time
                   contentFlaw:
-                    type: string
                     description: What is wrong with the serving revision's content.
+                    type: string
                   contentIndexes:
+                    description: The hosts for which its pods found an index there, with `/` for the top level.
                     type: array
                     items:
                       type: string
-                    description: The hosts for which its pods found an index there, with `/` for the top level.
                   contentMissing:
-                    type: string
                     description: What else they missed there.
+                    type: string
                   backendPorts:
                     description: The numbers last seen for ports of backends, by `SERVICE:PORT`.
                     type: object
                     additionalProperties:
                       type: integer
+                      format: int64
+                  commit:
+                    description: What the git ref last pointed at, with `pinCommits`.
+                    type: object
+                    required:
+                    - source
+                    - id
+                    properties:
+                      source:
+                        description: A hash of the repository's address and the ref.
+                        type: string
+                      id:
+                        description: The commit's hash.
+                        type: string
+                      failure:
+                        description: Why the last lookup failed.
+                        type: string
+                  previous:
+                    description: The revision whose assets the serving one keeps.
+                    type: string
+                  lostAssets:
+                    description: A revision whose assets can no longer be had.
+                    type: string
+                  archived:
+                    description: The sizes in bytes of the revisions that are stored for `pin` and `assets`.
+                    type: object
+                    additionalProperties:
+                      type: integer
+                      format: int64
+                  reloadObstacle:
+                    description: Why the pods can't take new configuration in place.
+                    type: string
+                  first:
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                    description: Moved to `trials` when the operator reads it.
+                description: What a rollout has to remember across a restart of the operator.
               services:
-                description: The addresses that the Services have, and get back if they are deleted.
                 type: array
                 items:
                   type: object
@@ -2807,17 +2841,13 @@ spec:
                   - name
                   properties:
                     name:
-                      type: string
                       description: Name of the Service.
+                      type: string
                     clusterIPs:
+                      description: Its addresses in the cluster.
                       type: array
                       items:
                         type: string
-                      description: Its addresses in the cluster.
-                    healthCheckNodePort:
-                      type: integer
-                      format: int32
-                      description: The port that a load balancer probes.
                     ports:
                       description: Its ports.
                       type: array
@@ -2828,22 +2858,27 @@ spec:
                         - port
                         properties:
                           name:
-                            type: string
                             description: Name of the port.
-                          port:
-                            type: integer
-                            format: int32
-                            description: The Service's port.
-                          protocol:
                             type: string
-                            description: Left out for TCP.
-                          targetPort:
-                            x-kubernetes-int-or-string: true
-                            description: The pods' port.
-                          nodePort:
+                          port:
+                            description: The Service's port.
                             type: integer
-                            format: int32
+                            format: int64
+                          targetPort:
+                            description: The pod's port, by number or name. Defaults to `port`.
+                            x-kubernetes-int-or-string: true
+                          protocol:
+                            description: Protocol of the port.
+                            type: string
+                          nodePort:
                             description: The nodes' port.
+                            type: integer
+                            format: int64
+                    healthCheckNodePort:
+                      description: The port that a load balancer probes.
+                      type: integer
+                      format: int64
+                description: The addresses that the Services have, and get back if they are deleted.
               applied:
                 type: string
                 description: A digest of each child as it was last applied, which spares a restarted operator the writes.
@@ -2939,76 +2974,9 @@ spec:
             description: What is saved, where and when.
             type: object
             required:
-            - site
             - repository
-            x-kubernetes-validations:
-            - rule: has(self.schedule) || !has(self.timeZone)
-              fieldPath: .timeZone
-              message: needs a schedule
+            - site
             properties:
-              site:
-                type: string
-                maxLength: 253
-                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
-                description: An NginxInstaller in this namespace.
-              schedule:
-                type: string
-                minLength: 1
-                maxLength: 200
-                description: As a CronJob's. Left out, it runs once, and then on demand.
-              timeZone:
-                type: string
-                minLength: 1
-                maxLength: 64
-                description: As a CronJob's, such as `Europe/Paris`.
-              suspend:
-                type: boolean
-                default: false
-                description: Starts no run but those that you ask for.
-              verify:
-                type: boolean
-                default: true
-                description: Restores each snapshot to the node's disk and compares it before it counts.
-              keep:
-                description: Which of this backup's snapshots stay. One stays if any rule keeps it.
-                type: object
-                default:
-                  last: 7
-                  daily: 0
-                  weekly: 0
-                  monthly: 0
-                x-kubernetes-validations:
-                - rule: self.last + self.daily + self.weekly + self.monthly > 0
-                  message: must keep at least one snapshot
-                properties:
-                  last:
-                    type: integer
-                    format: int32
-                    minimum: 0
-                    maximum: 10000
-                    default: 7
-                    description: This many of the newest.
-                  daily:
-                    type: integer
-                    format: int32
-                    minimum: 0
-                    maximum: 10000
-                    default: 0
-                    description: The last of each of this many days that have one.
-                  weekly:
-                    type: integer
-                    format: int32
-                    minimum: 0
-                    maximum: 10000
-                    default: 0
-                    description: The same for weeks.
-                  monthly:
-                    type: integer
-                    format: int32
-                    minimum: 0
-                    maximum: 10000
-                    default: 0
-                    description: The same for months.
               repository:
                 description: A restic repository.
                 type: object
@@ -3023,9 +2991,9 @@ spec:
                     - bucket
                     properties:
                       bucket:
+                        description: The bucket, which must exist.
                         type: string
                         pattern: ^[A-Za-z0-9][-A-Za-z0-9._]{1,61}[A-Za-z0-9]$
-                        description: The bucket, which must exist.
                       prefix:
                         description: The folder in the bucket. Give each site its own.
                         type: string
@@ -3037,27 +3005,25 @@ spec:
                         maxLength: 300
                         pattern: ^https?://([A-Za-z0-9][-A-Za-z0-9.]*|\[[0-9A-Fa-f:]+\])(:[0-9]{1,5})?/?$
                       region:
+                        description: The bucket's region. Left out, the server is asked.
                         type: string
                         maxLength: 63
                         pattern: ^[A-Za-z0-9][-A-Za-z0-9_]*$
-                        description: The bucket's region. Left out, the server is asked.
                   secretName:
+                    description: A Secret with `RESTIC_PASSWORD`, and any of `AWS_ACCESS_KEY_ID`, `AWS_SECRET_ACCESS_KEY`, `AWS_SESSION_TOKEN` and `ca.crt`.
                     type: string
                     maxLength: 253
                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
-                    description: A Secret with `RESTIC_PASSWORD`, and any of `AWS_ACCESS_KEY_ID`, `AWS_SECRET_ACCESS_KEY`, `AWS_SESSION_TOKEN` and `ca.crt`.
               image:
+                description: An image with restic 0.18 or later, jq and a shell. Defaults to Docker Hub's `restic/restic:0.18.1`.
                 type: string
                 maxLength: 512
-                pattern: ^[A-Za-z0-9\[][-A-Za-z0-9._:/@\]]*$
-                description: An image with restic 0.18 or later, jq and a shell. Defaults to Docker Hub's `restic/restic:0.18.1`.
+                x-kubernetes-validations:
+                - rule: self.matches('^[A-Za-z0-9\\[][-A-Za-z0-9._:/@\\]]*$')
+                  message: must be an image reference, such as nginx:stable-alpine
               dumps:
-                description: Commands whose output is saved, such as a database's dump.
+                description: Commands whose output a backup saves, such as a database's dump. In a restore, each gets the dump of its name as its input.
                 type: array
-                maxItems: 8
-                x-kubernetes-list-type: map
-                x-kubernetes-list-map-keys:
-                - name
                 items:
                   type: object
                   required:
@@ -3066,23 +3032,25 @@ spec:
                   - command
                   properties:
                     name:
+                      description: The dump's name in a snapshot.
                       type: string
                       maxLength: 40
                       pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
-                      description: The dump's name in a snapshot.
                     image:
+                      description: An image with the command, and with `sh`.
                       type: string
                       maxLength: 512
-                      pattern: ^[A-Za-z0-9\[][-A-Za-z0-9._:/@\]]*$
-                      description: An image with the command, and with `sh`.
+                      x-kubernetes-validations:
+                      - rule: self.matches('^[A-Za-z0-9\\[][-A-Za-z0-9._:/@\\]]*$')
+                        message: must be an image reference, such as nginx:stable-alpine
                     command:
                       description: The program and its arguments, taken as they are. For variables, use `sh -c`.
                       type: array
-                      minItems: 1
-                      maxItems: 64
                       items:
                         type: string
                         maxLength: 65536
+                      minItems: 1
+                      maxItems: 64
                     env:
                       description: Its variables.
                       type: array
@@ -3093,14 +3061,18 @@ spec:
                         - name
                         properties:
                           name:
-                            type: string
                             description: Its name.
+                            type: string
                     envFrom:
+                      description: Its sources of variables.
                       type: array
                       items:
                         type: object
                         x-kubernetes-preserve-unknown-fields: true
-                      description: Its sources of variables.
+                maxItems: 8
+                x-kubernetes-list-type: map
+                x-kubernetes-list-map-keys:
+                - name
               pod:
                 description: Settings of the Jobs' pods.
                 type: object
@@ -3108,12 +3080,12 @@ spec:
                   labels:
                     description: More labels. Ours stay.
                     type: object
-                    nullable: true
-                    maxProperties: 64
                     additionalProperties:
                       type: string
                       maxLength: 63
                       pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?)?$
+                    nullable: true
+                    maxProperties: 64
                     x-kubernetes-validations:
                     - rule: self.all(key, key.matches('^([a-z0-9]([-a-z0-9.]*[a-z0-9])?/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$'))
                       message: a key must be a name of at most 63 letters, digits, '-', '_' or '.', with an optional DNS prefix and '/'
@@ -3122,39 +3094,102 @@ spec:
                   annotations:
                     description: More annotations. They replace ours for Istio, Linkerd and Karpenter.
                     type: object
-                    nullable: true
-                    maxProperties: 64
                     additionalProperties:
                       type: string
+                    nullable: true
+                    maxProperties: 64
                     x-kubernetes-validations:
                     - rule: self.all(key, key.matches('^([a-z0-9]([-a-z0-9.]*[a-z0-9])?/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$'))
                       message: a key must be a name of at most 63 letters, digits, '-', '_' or '.', with an optional DNS prefix and '/'
                     - rule: self.all(key, !key.startsWith('nginxinstaller.dev/'))
                       message: keys under nginxinstaller.dev/ belong to the operator
                   serviceAccountName:
+                    description: Their account. Left out, they get no token.
                     type: string
                     maxLength: 253
                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
-                    description: Their account. Left out, they get no token.
                   nodeSelector:
+                    description: Labels that their node must have.
                     type: object
                     additionalProperties:
                       type: string
-                    description: Labels that their node must have.
                   tolerations:
+                    description: Taints that they tolerate.
                     type: array
                     items:
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
-                    description: Taints that they tolerate.
                   securityContext:
-                    type: object
-                    x-kubernetes-preserve-unknown-fields: true
                     description: Merged over the pod's, which has the site's user and groups.
-                  resources:
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
+                  resources:
                     description: Requests and limits of each container. Left out, each requests 10m of CPU and 32Mi of memory.
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+              site:
+                description: An NginxInstaller in this namespace.
+                type: string
+                maxLength: 253
+                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+              schedule:
+                description: As a CronJob's. Left out, it runs once, and then on demand.
+                type: string
+                minLength: 1
+                maxLength: 200
+              timeZone:
+                description: As a CronJob's, such as `Europe/Paris`.
+                type: string
+                minLength: 1
+                maxLength: 64
+              suspend:
+                description: Starts no run but those that you ask for.
+                type: boolean
+                default: false
+              verify:
+                description: Restores each snapshot to the node's disk and compares it before it counts.
+                type: boolean
+                default: true
+              keep:
+                description: Which of this backup's snapshots stay. One stays if any rule keeps it.
+                type: object
+                properties:
+                  last:
+                    description: This many of the newest.
+                    type: integer
+                    format: int32
+                    minimum: 0
+                    maximum: 10000
+                    default: 7
+                  daily:
+                    description: The last of each of this many days that have one.
+                    type: integer
+                    format: int32
+                    minimum: 0
+                    maximum: 10000
+                    default: 0
+                  weekly:
+                    description: The same for weeks.
+                    type: integer
+                    format: int32
+                    minimum: 0
+                    maximum: 10000
+                    default: 0
+                  monthly:
+                    description: The same for months.
+                    type: integer
+                    format: int32
+                    minimum: 0
+                    maximum: 10000
+                    default: 0
+                x-kubernetes-validations:
+                - rule: self.last + self.daily + self.weekly + self.monthly > 0
+                  message: must keep at least one snapshot
+                default: {}
+            x-kubernetes-validations:
+            - rule: has(self.schedule) || !has(self.timeZone)
+              message: needs a schedule
+              fieldPath: .timeZone
           status:
             description: What the runs have come to.
             type: object
@@ -3321,25 +3356,7 @@ spec:
             type: object
             required:
             - repository
-            x-kubernetes-validations:
-            - rule: self == oldSelf
-              message: can't change, so create another NginxRestore
             properties:
-              snapshot:
-                type: string
-                default: latest
-                pattern: ^(latest|[0-9a-f]{8,64})$
-                description: An id, or `latest`.
-              site:
-                type: string
-                maxLength: 253
-                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
-                description: The name to create. Left out, the one that was saved.
-              storageClassName:
-                type: string
-                maxLength: 253
-                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
-                description: For the new claims. Left out, each has the class that it had.
               repository:
                 description: A restic repository.
                 type: object
@@ -3354,9 +3371,9 @@ spec:
                     - bucket
                     properties:
                       bucket:
+                        description: The bucket, which must exist.
                         type: string
                         pattern: ^[A-Za-z0-9][-A-Za-z0-9._]{1,61}[A-Za-z0-9]$
-                        description: The bucket, which must exist.
                       prefix:
                         description: The folder in the bucket. Give each site its own.
                         type: string
@@ -3368,27 +3385,25 @@ spec:
                         maxLength: 300
                         pattern: ^https?://([A-Za-z0-9][-A-Za-z0-9.]*|\[[0-9A-Fa-f:]+\])(:[0-9]{1,5})?/?$
                       region:
+                        description: The bucket's region. Left out, the server is asked.
                         type: string
                         maxLength: 63
                         pattern: ^[A-Za-z0-9][-A-Za-z0-9_]*$
-                        description: The bucket's region. Left out, the server is asked.
                   secretName:
+                    description: A Secret with `RESTIC_PASSWORD`, and any of `AWS_ACCESS_KEY_ID`, `AWS_SECRET_ACCESS_KEY`, `AWS_SESSION_TOKEN` and `ca.crt`.
                     type: string
                     maxLength: 253
                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
-                    description: A Secret with `RESTIC_PASSWORD`, and any of `AWS_ACCESS_KEY_ID`, `AWS_SECRET_ACCESS_KEY`, `AWS_SESSION_TOKEN` and `ca.crt`.
               image:
+                description: An image with restic 0.18 or later, jq and a shell. Defaults to Docker Hub's `restic/restic:0.18.1`.
                 type: string
                 maxLength: 512
-                pattern: ^[A-Za-z0-9\[][-A-Za-z0-9._:/@\]]*$
-                description: An image with restic 0.18 or later, jq and a shell. Defaults to Docker Hub's `restic/restic:0.18.1`.
+                x-kubernetes-validations:
+                - rule: self.matches('^[A-Za-z0-9\\[][-A-Za-z0-9._:/@\\]]*$')
+                  message: must be an image reference, such as nginx:stable-alpine
               dumps:
-                description: Commands that each get the snapshot's dump of the same name as their input.
+                description: Commands whose output a backup saves, such as a database's dump. In a restore, each gets the dump of its name as its input.
                 type: array
-                maxItems: 8
-                x-kubernetes-list-type: map
-                x-kubernetes-list-map-keys:
-                - name
                 items:
                   type: object
                   required:
@@ -3397,23 +3412,25 @@ spec:
                   - command
                   properties:
                     name:
+                      description: The dump's name in a snapshot.
                       type: string
                       maxLength: 40
                       pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
-                      description: The dump's name in a snapshot.
                     image:
+                      description: An image with the command, and with `sh`.
                       type: string
                       maxLength: 512
-                      pattern: ^[A-Za-z0-9\[][-A-Za-z0-9._:/@\]]*$
-                      description: An image with the command, and with `sh`.
+                      x-kubernetes-validations:
+                      - rule: self.matches('^[A-Za-z0-9\\[][-A-Za-z0-9._:/@\\]]*$')
+                        message: must be an image reference, such as nginx:stable-alpine
                     command:
                       description: The program and its arguments, taken as they are. For variables, use `sh -c`.
                       type: array
-                      minItems: 1
-                      maxItems: 64
                       items:
                         type: string
                         maxLength: 65536
+                      minItems: 1
+                      maxItems: 64
                     env:
                       description: Its variables.
                       type: array
@@ -3424,14 +3441,18 @@ spec:
                         - name
                         properties:
                           name:
-                            type: string
                             description: Its name.
+                            type: string
                     envFrom:
+                      description: Its sources of variables.
                       type: array
                       items:
                         type: object
                         x-kubernetes-preserve-unknown-fields: true
-                      description: Its sources of variables.
+                maxItems: 8
+                x-kubernetes-list-type: map
+                x-kubernetes-list-map-keys:
+                - name
               pod:
                 description: Settings of the Jobs' pods.
                 type: object
@@ -3439,12 +3460,12 @@ spec:
                   labels:
                     description: More labels. Ours stay.
                     type: object
-                    nullable: true
-                    maxProperties: 64
                     additionalProperties:
                       type: string
                       maxLength: 63
                       pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?)?$
+                    nullable: true
+                    maxProperties: 64
                     x-kubernetes-validations:
                     - rule: self.all(key, key.matches('^([a-z0-9]([-a-z0-9.]*[a-z0-9])?/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$'))
                       message: a key must be a name of at most 63 letters, digits, '-', '_' or '.', with an optional DNS prefix and '/'
@@ -3453,39 +3474,57 @@ spec:
                   annotations:
                     description: More annotations. They replace ours for Istio, Linkerd and Karpenter.
                     type: object
-                    nullable: true
-                    maxProperties: 64
                     additionalProperties:
                       type: string
+                    nullable: true
+                    maxProperties: 64
                     x-kubernetes-validations:
                     - rule: self.all(key, key.matches('^([a-z0-9]([-a-z0-9.]*[a-z0-9])?/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$'))
                       message: a key must be a name of at most 63 letters, digits, '-', '_' or '.', with an optional DNS prefix and '/'
                     - rule: self.all(key, !key.startsWith('nginxinstaller.dev/'))
                       message: keys under nginxinstaller.dev/ belong to the operator
                   serviceAccountName:
+                    description: Their account. Left out, they get no token.
                     type: string
                     maxLength: 253
                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
-                    description: Their account. Left out, they get no token.
                   nodeSelector:
+                    description: Labels that their node must have.
                     type: object
                     additionalProperties:
                       type: string
-                    description: Labels that their node must have.
                   tolerations:
+                    description: Taints that they tolerate.
                     type: array
                     items:
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
-                    description: Taints that they tolerate.
                   securityContext:
-                    type: object
-                    x-kubernetes-preserve-unknown-fields: true
                     description: Merged over the pod's, which has the site's user and groups.
-                  resources:
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
+                  resources:
                     description: Requests and limits of each container. Left out, each requests 10m of CPU and 32Mi of memory.
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+              snapshot:
+                description: An id, or `latest`.
+                type: string
+                pattern: ^(latest|[0-9a-f]{8,64})$
+                default: latest
+              site:
+                description: The name to create. Left out, the one that was saved.
+                type: string
+                maxLength: 253
+                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+              storageClassName:
+                description: For the new claims. Left out, each has the class that it had.
+                type: string
+                maxLength: 253
+                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+            x-kubernetes-validations:
+            - rule: self == oldSelf
+              message: can't change, so create another NginxRestore
           status:
             description: How far it has come.
             type: object
@@ -3548,7 +3587,6 @@ spec:
                 type: boolean
                 description: Whether the new claims have their files.
               dumps:
-                description: The dumps whose turn has come.
                 type: array
                 items:
                   type: object
@@ -3556,20 +3594,22 @@ spec:
                   - name
                   properties:
                     name:
-                      type: string
                       description: Its name.
+                      type: string
                     jobUid:
-                      type: string
                       description: The Job that was last allowed to feed it.
-                    feedings:
-                      type: integer
-                      description: How often its command may have begun.
-                    fed:
-                      type: boolean
-                      description: Whether its command has succeeded.
-                    failure:
                       type: string
+                    feedings:
+                      description: How often its command may have begun.
+                      type: integer
+                      format: int64
+                    fed:
+                      description: Whether its command has succeeded.
+                      type: boolean
+                    failure:
                       description: Why that Job failed.
+                      type: string
+                description: The dumps whose turn has come.
               siteCreated:
                 type: boolean
                 description: Whether the NginxInstaller has been created.
@@ -3633,6 +3673,8 @@ spec:
       openAPIV3Schema:
         description: Runs a site's current spec with other content, under a host of its own.
         type: object
+        required:
+        - spec
         properties:
           apiVersion:
             type: string
@@ -3648,18 +3690,13 @@ spec:
             - content
             properties:
               site:
+                description: The NginxInstaller in this namespace whose spec it copies.
                 type: string
                 maxLength: 253
                 pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
-                description: The NginxInstaller in this namespace whose spec it copies.
                 x-kubernetes-validations:
                 - rule: self == oldSelf
                   message: can't be changed
-              label:
-                description: What comes before the site's `previews.domain`. Defaults to its name.
-                type: string
-                maxLength: 63
-                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
               content:
                 description: One source, in place of the site's.
                 type: object
@@ -3667,29 +3704,26 @@ spec:
                   files:
                     description: Text files by path, such as `css/site.css`. Together at most 1 MiB.
                     type: object
-                    maxProperties: 1000
                     additionalProperties:
                       type: string
+                    maxProperties: 1000
                     x-kubernetes-validations:
                     - rule: self.all(path, !path.matches('^$|^/|/$|//|^[.][.]|(^|/)[.][.]?(/|$)|[[:cntrl:]]'))
                       message: a file's path must be relative, with no empty, '.' or '..' segment
                   configMap:
+                    description: Files from a ConfigMap, binary data included.
                     type: object
                     required:
                     - name
                     properties:
                       name:
+                        description: Name of the ConfigMap.
                         type: string
                         maxLength: 253
                         pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
-                        description: Name of the ConfigMap.
                       items:
                         description: Which keys become which files. Left out, each key is a file of that name.
                         type: array
-                        maxItems: 1000
-                        x-kubernetes-list-type: map
-                        x-kubernetes-list-map-keys:
-                        - path
                         items:
                           type: object
                           required:
@@ -3697,18 +3731,21 @@ spec:
                           - path
                           properties:
                             key:
+                              description: The key.
                               type: string
                               maxLength: 253
                               pattern: ^[-._a-zA-Z0-9]+$
-                              description: The key.
                             path:
+                              description: The file's relative path.
                               type: string
                               maxLength: 255
                               x-kubernetes-validations:
                               - rule: '!self.matches(''^$|^/|/$|//|^[.][.]|(^|/)[.][.]?(/|$)|[[:cntrl:]]'')'
                                 message: must be relative, with no empty, '.' or '..' segment
-                              description: The file's relative path.
-                    description: Files from a ConfigMap, binary data included.
+                        maxItems: 1000
+                        x-kubernetes-list-type: map
+                        x-kubernetes-list-map-keys:
+                        - path
                   persistentVolumeClaim:
                     description: Files from a claim, mounted read-only.
                     type: object
@@ -3716,17 +3753,17 @@ spec:
                     - claimName
                     properties:
                       claimName:
+                        description: Name of the claim.
                         type: string
                         maxLength: 253
                         pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
-                        description: Name of the claim.
                       subPath:
+                        description: The folder in it to serve.
                         type: string
                         maxLength: 255
                         x-kubernetes-validations:
                         - rule: '!self.matches(''^$|^/|/$|//|^[.][.]|(^|/)[.][.]?(/|$)|[[:cntrl:]]'')'
                           message: must be relative, with no empty, '.' or '..' segment
-                        description: The folder in it to serve.
                   image:
                     description: Files copied out of another image, which must have `cp` unless `copyWith` is set.
                     type: object
@@ -3734,12 +3771,12 @@ spec:
                     - reference
                     properties:
                       reference:
+                        description: The image.
                         type: string
                         maxLength: 512
                         x-kubernetes-validations:
                         - rule: self.matches('^[A-Za-z0-9\\[][-A-Za-z0-9._:/@\\]]*$')
                           message: must be an image reference, such as nginx:stable-alpine
-                        description: The image.
                       path:
                         description: The folder in it to serve.
                         type: string
@@ -3747,88 +3784,12 @@ spec:
                         pattern: ^/[^[:cntrl:]]+$
                         default: /usr/share/nginx/html
                       copyWith:
-                        type: string
-                        maxLength: 512
-                        x-kubernetes-validations:
-                        - rule: self.matches('^[A-Za-z0-9\\[][-A-Za-z0-9._:/@\\]]*$')
-                          message: must be an image reference, such as nginx:stable-alpine
                         description: For an image with no `cp`, an image with a static BusyBox that lends it one, such as Docker Hub's `library/busybox:musl`.
-                  git:
-                    description: Files from a git repository, with its submodules and LFS files.
-                    type: object
-                    required:
-                    - url
-                    properties:
-                      url:
-                        description: Address of the repository.
-                        type: string
-                        maxLength: 512
-                        x-kubernetes-validations:
-                        - rule: self.matches('^((https?|git)://[A-Za-z0-9\\[][^@/ ]*/|ssh://[A-Za-z0-9_][^/ ]*/|[A-Za-z0-9_][-\\w.]*@[A-Za-z0-9][-\\w.]*:)[[:graph:]]+$')
-                          message: must be an http, https, git or ssh address, with any login in secretName
-                      ref:
-                        description: A branch, a tag or a full commit hash.
-                        type: string
-                        maxLength: 255
-                        pattern: ^[^-+:*?\[\\^~ [:cntrl:]][^:*?\[\\^~ [:cntrl:]]*$
-                        default: HEAD
-                      path:
-                        type: string
-                        maxLength: 255
-                        x-kubernetes-validations:
-                        - rule: '!self.matches(''^$|^/|/$|//|^[.][.]|(^|/)[.][.]?(/|$)|[[:cntrl:]]'')'
-                          message: must be relative, with no empty, '.' or '..' segment
-                        description: The folder in the repository to serve.
-                      secretName:
-                        type: string
-                        maxLength: 253
-                        pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
-                        description: A Secret with `username` and `password`, `ca.crt`, or `ssh-privatekey` and `known_hosts`.
-                      interval:
-                        type: string
-                        maxLength: 16
-                        pattern: ^([0-9]{1,5}[hms])+$
-                        x-kubernetes-validations:
-                        - rule: duration(self) >= duration('1s') && duration(self) <= duration('24h')
-                          message: must be between 1s and 24h
-                        description: How often the ref is fetched.
-                        default: 60s
-                      image:
                         type: string
                         maxLength: 512
                         x-kubernetes-validations:
                         - rule: self.matches('^[A-Za-z0-9\\[][-A-Za-z0-9._:/@\\]]*$')
                           message: must be an image reference, such as nginx:stable-alpine
-                        description: An image with git and a shell. Defaults to Docker Hub's `alpine/git:v2.49.1`.
-                      resources:
-                        type: object
-                        properties:
-                          requests:
-                            type: object
-                            maxProperties: 8
-                            additionalProperties:
-                              x-kubernetes-int-or-string: true
-                              maxLength: 32
-                              minimum: 0
-                              pattern: ^([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,2})?$
-                            description: What the scheduler reserves, by resource name.
-                          limits:
-                            type: object
-                            maxProperties: 8
-                            additionalProperties:
-                              x-kubernetes-int-or-string: true
-                              maxLength: 32
-                              minimum: 0
-                              pattern: ^([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,2})?$
-                            description: The most that the container may use, by resource name.
-                        x-kubernetes-validations:
-                        - rule: '!has(self.requests) || !has(self.limits) || [''cpu'', ''memory''].all(r, !(r in self.requests) || !(r in self.limits) || !quantity(string(self.requests[r])).isGreaterThan(quantity(string(self.limits[r]))))'
-                          message: a request must not be greater than its limit
-                        description: Requests and limits of the git containers.
-                      pinCommits:
-                        description: The operator follows the ref, and each commit is a revision. With `false` and no `assets`, each pod follows the ref by itself.
-                        type: boolean
-                        default: true
                   archive:
                     description: Files from a `.tar.gz` or `.zip` that each pod downloads when it starts.
                     type: object
@@ -3851,52 +3812,133 @@ spec:
                         - rule: self.matches('^[0-9a-fA-F]{64}$')
                           message: must be the 64 characters that sha256sum prints
                       path:
+                        description: The folder in the archive to serve.
                         type: string
                         maxLength: 255
                         x-kubernetes-validations:
                         - rule: '!self.matches(''^$|^/|/$|//|^[.][.]|(^|/)[.][.]?(/|$)|[[:cntrl:]]'')'
                           message: must be relative, with no empty, '.' or '..' segment
-                        description: The folder in the archive to serve.
                       secretName:
+                        description: A Secret with `username` and `password` or with `token`, and `ca.crt` for a private CA.
                         type: string
                         maxLength: 253
                         pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
-                        description: A Secret with `username` and `password` or with `token`, and `ca.crt` for a private CA.
                       image:
+                        description: An image with Python 3.12 or later. Defaults to Docker Hub's `library/python:3.13-slim`.
                         type: string
                         maxLength: 512
                         x-kubernetes-validations:
                         - rule: self.matches('^[A-Za-z0-9\\[][-A-Za-z0-9._:/@\\]]*$')
                           message: must be an image reference, such as nginx:stable-alpine
-                        description: An image with Python 3.12 or later. Defaults to Docker Hub's `library/python:3.13-slim`.
                       resources:
+                        description: Requests and limits of the container that downloads.
                         type: object
                         properties:
                           requests:
-                            type: object
-                            maxProperties: 8
-                            additionalProperties:
-                              x-kubernetes-int-or-string: true
-                              maxLength: 32
-                              minimum: 0
-                              pattern: ^([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,2})?$
                             description: What the scheduler reserves, by resource name.
-                          limits:
                             type: object
-                            maxProperties: 8
                             additionalProperties:
                               x-kubernetes-int-or-string: true
-                              maxLength: 32
                               minimum: 0
+                              maxLength: 32
                               pattern: ^([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,2})?$
+                            maxProperties: 8
+                          limits:
                             description: The most that the container may use, by resource name.
+                            type: object
+                            additionalProperties:
+                              x-kubernetes-int-or-string: true
+                              minimum: 0
+                              maxLength: 32
+                              pattern: ^([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,2})?$
+                            maxProperties: 8
                         x-kubernetes-validations:
                         - rule: '!has(self.requests) || !has(self.limits) || [''cpu'', ''memory''].all(r, !(r in self.requests) || !(r in self.limits) || !quantity(string(self.requests[r])).isGreaterThan(quantity(string(self.limits[r]))))'
                           message: a request must not be greater than its limit
-                        description: Requests and limits of the container that downloads.
+                  git:
+                    description: Files from a git repository, with its submodules and LFS files.
+                    type: object
+                    required:
+                    - url
+                    properties:
+                      url:
+                        description: Address of the repository.
+                        type: string
+                        maxLength: 512
+                        x-kubernetes-validations:
+                        - rule: self.matches('^((https?|git)://[A-Za-z0-9\\[][^@/ ]*/|ssh://[A-Za-z0-9_][^/ ]*/|[A-Za-z0-9_][-\\w.]*@[A-Za-z0-9][-\\w.]*:)[[:graph:]]+$')
+                          message: must be an http, https, git or ssh address, with any login in secretName
+                      ref:
+                        description: A branch, a tag or a full commit hash.
+                        type: string
+                        maxLength: 255
+                        pattern: ^[^-+:*?\[\\^~ [:cntrl:]][^:*?\[\\^~ [:cntrl:]]*$
+                        default: HEAD
+                      path:
+                        description: The folder in the repository to serve.
+                        type: string
+                        maxLength: 255
+                        x-kubernetes-validations:
+                        - rule: '!self.matches(''^$|^/|/$|//|^[.][.]|(^|/)[.][.]?(/|$)|[[:cntrl:]]'')'
+                          message: must be relative, with no empty, '.' or '..' segment
+                      secretName:
+                        description: A Secret with `username` and `password`, `ca.crt`, or `ssh-privatekey` and `known_hosts`.
+                        type: string
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                      interval:
+                        description: How often the ref is fetched.
+                        type: string
+                        maxLength: 16
+                        pattern: ^([0-9]{1,5}[hms])+$
+                        x-kubernetes-validations:
+                        - rule: duration(self) >= duration('1s') && duration(self) <= duration('24h')
+                          message: must be between 1s and 24h
+                        default: 60s
+                      image:
+                        description: An image with git and a shell. Defaults to Docker Hub's `alpine/git:v2.49.1`.
+                        type: string
+                        maxLength: 512
+                        x-kubernetes-validations:
+                        - rule: self.matches('^[A-Za-z0-9\\[][-A-Za-z0-9._:/@\\]]*$')
+                          message: must be an image reference, such as nginx:stable-alpine
+                      resources:
+                        description: Requests and limits of the git containers.
+                        type: object
+                        properties:
+                          requests:
+                            description: What the scheduler reserves, by resource name.
+                            type: object
+                            additionalProperties:
+                              x-kubernetes-int-or-string: true
+                              minimum: 0
+                              maxLength: 32
+                              pattern: ^([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,2})?$
+                            maxProperties: 8
+                          limits:
+                            description: The most that the container may use, by resource name.
+                            type: object
+                            additionalProperties:
+                              x-kubernetes-int-or-string: true
+                              minimum: 0
+                              maxLength: 32
+                              pattern: ^([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,2})?$
+                            maxProperties: 8
+                        x-kubernetes-validations:
+                        - rule: '!has(self.requests) || !has(self.limits) || [''cpu'', ''memory''].all(r, !(r in self.requests) || !(r in self.limits) || !quantity(string(self.requests[r])).isGreaterThan(quantity(string(self.limits[r]))))'
+                          message: a request must not be greater than its limit
+                      pinCommits:
+                        description: The operator follows the ref, and each commit is a revision. With `false` and no `assets`, each pod follows the ref by itself.
+                        type: boolean
+                        default: true
                 x-kubernetes-validations:
-                - rule: '[has(self.files), has(self.configMap), has(self.persistentVolumeClaim), has(self.image), has(self.git), has(self.archive)].filter(given, given).size() == 1'
-                  message: needs exactly one of files, configMap, persistentVolumeClaim, image, git, archive
+                - rule: '[has(self.files), has(self.configMap), has(self.persistentVolumeClaim), has(self.image), has(self.archive), has(self.git)].filter(given, given).size() == 1'
+                  message: needs exactly one of files, configMap, persistentVolumeClaim, image, archive, git
+              label:
+                description: What comes before the site's `previews.domain`. Defaults to its name.
+                type: string
+                maxLength: 63
+                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
               expires:
                 description: When the operator deletes it. Left out, never.
                 type: string
@@ -3956,5 +3998,3 @@ spec:
               url:
                 type: string
                 description: The most public address known.
-        required:
-        - spec

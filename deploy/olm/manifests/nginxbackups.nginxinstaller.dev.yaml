@@ -64,76 +64,9 @@ spec:
             description: What is saved, where and when.
             type: object
             required:
-            - site
             - repository
-            x-kubernetes-validations:
-            - rule: has(self.schedule) || !has(self.timeZone)
-              fieldPath: .timeZone
-              message: needs a schedule
+            - site
             properties:
-              site:
-                type: string
-                maxLength: 253
-                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
-                description: An NginxInstaller in this namespace.
-              schedule:
-                type: string
-                minLength: 1
-                maxLength: 200
-                description: As a CronJob's. Left out, it runs once, and then on demand.
-              timeZone:
-                type: string
-                minLength: 1
-                maxLength: 64
-                description: As a CronJob's, such as `Europe/Paris`.
-              suspend:
-                type: boolean
-                default: false
-                description: Starts no run but those that you ask for.
-              verify:
-                type: boolean
-                default: true
-                description: Restores each snapshot to the node's disk and compares it before it counts.
-              keep:
-                description: Which of this backup's snapshots stay. One stays if any rule keeps it.
-                type: object
-                default:
-                  last: 7
-                  daily: 0
-                  weekly: 0
-                  monthly: 0
-                x-kubernetes-validations:
-                - rule: self.last + self.daily + self.weekly + self.monthly > 0
-                  message: must keep at least one snapshot
-                properties:
-                  last:
-                    type: integer
-                    format: int32
-                    minimum: 0
-                    maximum: 10000
-                    default: 7
-                    description: This many of the newest.
-                  daily:
-                    type: integer
-                    format: int32
-                    minimum: 0
-                    maximum: 10000
-                    default: 0
-                    description: The last of each of this many days that have one.
-                  weekly:
-                    type: integer
-                    format: int32
-                    minimum: 0
-                    maximum: 10000
-                    default: 0
-                    description: The same for weeks.
-                  monthly:
-                    type: integer
-                    format: int32
-                    minimum: 0
-                    maximum: 10000
-                    default: 0
-                    description: The same for months.
               repository:
                 description: A restic repository.
                 type: object
@@ -148,9 +81,9 @@ spec:
                     - bucket
                     properties:
                       bucket:
+                        description: The bucket, which must exist.
                         type: string
                         pattern: ^[A-Za-z0-9][-A-Za-z0-9._]{1,61}[A-Za-z0-9]$
-                        description: The bucket, which must exist.
                       prefix:
                         description: The folder in the bucket. Give each site its own.
                         type: string
@@ -162,27 +95,25 @@ spec:
                         maxLength: 300
                         pattern: ^https?://([A-Za-z0-9][-A-Za-z0-9.]*|\[[0-9A-Fa-f:]+\])(:[0-9]{1,5})?/?$
                       region:
+                        description: The bucket's region. Left out, the server is asked.
                         type: string
                         maxLength: 63
                         pattern: ^[A-Za-z0-9][-A-Za-z0-9_]*$
-                        description: The bucket's region. Left out, the server is asked.
                   secretName:
+                    description: A Secret with `RESTIC_PASSWORD`, and any of `AWS_ACCESS_KEY_ID`, `AWS_SECRET_ACCESS_KEY`, `AWS_SESSION_TOKEN` and `ca.crt`.
                     type: string
                     maxLength: 253
                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
-                    description: A Secret with `RESTIC_PASSWORD`, and any of `AWS_ACCESS_KEY_ID`, `AWS_SECRET_ACCESS_KEY`, `AWS_SESSION_TOKEN` and `ca.crt`.
               image:
+                description: An image with restic 0.18 or later, jq and a shell. Defaults to Docker Hub's `restic/restic:0.18.1`.
                 type: string
                 maxLength: 512
-                pattern: ^[A-Za-z0-9\[][-A-Za-z0-9._:/@\]]*$
-                description: An image with restic 0.18 or later, jq and a shell. Defaults to Docker Hub's `restic/restic:0.18.1`.
+                x-kubernetes-validations:
+                - rule: self.matches('^[A-Za-z0-9\\[][-A-Za-z0-9._:/@\\]]*$')
+                  message: must be an image reference, such as nginx:stable-alpine
               dumps:
-                description: Commands whose output is saved, such as a database's dump.
+                description: Commands whose output a backup saves, such as a database's dump. In a restore, each gets the dump of its name as its input.
                 type: array
-                maxItems: 8
-                x-kubernetes-list-type: map
-                x-kubernetes-list-map-keys:
-                - name
                 items:
                   type: object
                   required:
@@ -191,23 +122,25 @@ spec:
                   - command
                   properties:
                     name:
+                      description: The dump's name in a snapshot.
                       type: string
                       maxLength: 40
                       pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
-                      description: The dump's name in a snapshot.
                     image:
+                      description: An image with the command, and with `sh`.
                       type: string
                       maxLength: 512
-                      pattern: ^[A-Za-z0-9\[][-A-Za-z0-9._:/@\]]*$
-                      description: An image with the command, and with `sh`.
+                      x-kubernetes-validations:
+                      - rule: self.matches('^[A-Za-z0-9\\[][-A-Za-z0-9._:/@\\]]*$')
+                        message: must be an image reference, such as nginx:stable-alpine
                     command:
                       description: The program and its arguments, taken as they are. For variables, use `sh -c`.
                       type: array
-                      minItems: 1
-                      maxItems: 64
                       items:
                         type: string
                         maxLength: 65536
+                      minItems: 1
+                      maxItems: 64
                     env:
                       description: Its variables.
                       type: array
@@ -218,14 +151,18 @@ spec:
                         - name
                         properties:
                           name:
-                            type: string
                             description: Its name.
+                            type: string
                     envFrom:
+                      description: Its sources of variables.
                       type: array
                       items:
                         type: object
                         x-kubernetes-preserve-unknown-fields: true
-                      description: Its sources of variables.
+                maxItems: 8
+                x-kubernetes-list-type: map
+                x-kubernetes-list-map-keys:
+                - name
               pod:
                 description: Settings of the Jobs' pods.
                 type: object
@@ -233,12 +170,12 @@ spec:
                   labels:
                     description: More labels. Ours stay.
                     type: object
-                    nullable: true
-                    maxProperties: 64
                     additionalProperties:
                       type: string
                       maxLength: 63
                       pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?)?$
+                    nullable: true
+                    maxProperties: 64
                     x-kubernetes-validations:
                     - rule: self.all(key, key.matches('^([a-z0-9]([-a-z0-9.]*[a-z0-9])?/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$'))
                       message: a key must be a name of at most 63 letters, digits, '-', '_' or '.', with an optional DNS prefix and '/'
@@ -247,39 +184,102 @@ spec:
                   annotations:
                     description: More annotations. They replace ours for Istio, Linkerd and Karpenter.
                     type: object
-                    nullable: true
-                    maxProperties: 64
                     additionalProperties:
                       type: string
+                    nullable: true
+                    maxProperties: 64
                     x-kubernetes-validations:
                     - rule: self.all(key, key.matches('^([a-z0-9]([-a-z0-9.]*[a-z0-9])?/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$'))
                       message: a key must be a name of at most 63 letters, digits, '-', '_' or '.', with an optional DNS prefix and '/'
                     - rule: self.all(key, !key.startsWith('nginxinstaller.dev/'))
                       message: keys under nginxinstaller.dev/ belong to the operator
                   serviceAccountName:
+                    description: Their account. Left out, they get no token.
                     type: string
                     maxLength: 253
                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
-                    description: Their account. Left out, they get no token.
                   nodeSelector:
+                    description: Labels that their node must have.
                     type: object
                     additionalProperties:
                       type: string
-                    description: Labels that their node must have.
                   tolerations:
+                    description: Taints that they tolerate.
                     type: array
                     items:
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
-                    description: Taints that they tolerate.
                   securityContext:
-                    type: object
-                    x-kubernetes-preserve-unknown-fields: true
                     description: Merged over the pod's, which has the site's user and groups.
-                  resources:
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
+                  resources:
                     description: Requests and limits of each container. Left out, each requests 10m of CPU and 32Mi of memory.
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+              site:
+                description: An NginxInstaller in this namespace.
+                type: string
+                maxLength: 253
+                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+              schedule:
+                description: As a CronJob's. Left out, it runs once, and then on demand.
+                type: string
+                minLength: 1
+                maxLength: 200
+              timeZone:
+                description: As a CronJob's, such as `Europe/Paris`.
+                type: string
+                minLength: 1
+                maxLength: 64
+              suspend:
+                description: Starts no run but those that you ask for.
+                type: boolean
+                default: false
+              verify:
+                description: Restores each snapshot to the node's disk and compares it before it counts.
+                type: boolean
+                default: true
+              keep:
+                description: Which of this backup's snapshots stay. One stays if any rule keeps it.
+                type: object
+                properties:
+                  last:
+                    description: This many of the newest.
+                    type: integer
+                    format: int32
+                    minimum: 0
+                    maximum: 10000
+                    default: 7
+                  daily:
+                    description: The last of each of this many days that have one.
+                    type: integer
+                    format: int32
+                    minimum: 0
+                    maximum: 10000
+                    default: 0
+                  weekly:
+                    description: The same for weeks.
+                    type: integer
+                    format: int32
+                    minimum: 0
+                    maximum: 10000
+                    default: 0
+                  monthly:
+                    description: The same for months.
+                    type: integer
+                    format: int32
+                    minimum: 0
+                    maximum: 10000
+                    default: 0
+                x-kubernetes-validations:
+                - rule: self.last + self.daily + self.weekly + self.monthly > 0
+                  message: must keep at least one snapshot
+                default: {}
+            x-kubernetes-validations:
+            - rule: has(self.schedule) || !has(self.timeZone)
+              message: needs a schedule
+              fieldPath: .timeZone
           status:
             description: What the runs have come to.
             type: object

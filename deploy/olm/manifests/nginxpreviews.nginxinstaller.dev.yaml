@@ -51,6 +51,8 @@ spec:
       openAPIV3Schema:
         description: Runs a site's current spec with other content, under a host of its own.
         type: object
+        required:
+        - spec
         properties:
           apiVersion:
             type: string
@@ -66,18 +68,13 @@ spec:
             - content
             properties:
               site:
+                description: The NginxInstaller in this namespace whose spec it copies.
                 type: string
                 maxLength: 253
                 pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
-                description: The NginxInstaller in this namespace whose spec it copies.
                 x-kubernetes-validations:
                 - rule: self == oldSelf
                   message: can't be changed
-              label:
-                description: What comes before the site's `previews.domain`. Defaults to its name.
-                type: string
-                maxLength: 63
-                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
               content:
                 description: One source, in place of the site's.
                 type: object
@@ -85,29 +82,26 @@ spec:
                   files:
                     description: Text files by path, such as `css/site.css`. Together at most 1 MiB.
                     type: object
-                    maxProperties: 1000
                     additionalProperties:
                       type: string
+                    maxProperties: 1000
                     x-kubernetes-validations:
                     - rule: self.all(path, !path.matches('^$|^/|/$|//|^[.][.]|(^|/)[.][.]?(/|$)|[[:cntrl:]]'))
                       message: a file's path must be relative, with no empty, '.' or '..' segment
                   configMap:
+                    description: Files from a ConfigMap, binary data included.
                     type: object
                     required:
                     - name
                     properties:
                       name:
+                        description: Name of the ConfigMap.
                         type: string
                         maxLength: 253
                         pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
-                        description: Name of the ConfigMap.
                       items:
                         description: Which keys become which files. Left out, each key is a file of that name.
                         type: array
-                        maxItems: 1000
-                        x-kubernetes-list-type: map
-                        x-kubernetes-list-map-keys:
-                        - path
                         items:
                           type: object
                           required:
@@ -115,18 +109,21 @@ spec:
                           - path
                           properties:
                             key:
+                              description: The key.
                               type: string
                               maxLength: 253
                               pattern: ^[-._a-zA-Z0-9]+$
-                              description: The key.
                             path:
+                              description: The file's relative path.
                               type: string
                               maxLength: 255
                               x-kubernetes-validations:
                               - rule: '!self.matches(''^$|^/|/$|//|^[.][.]|(^|/)[.][.]?(/|$)|[[:cntrl:]]'')'
                                 message: must be relative, with no empty, '.' or '..' segment
-                              description: The file's relative path.
-                    description: Files from a ConfigMap, binary data included.
+                        maxItems: 1000
+                        x-kubernetes-list-type: map
+                        x-kubernetes-list-map-keys:
+                        - path
                   persistentVolumeClaim:
                     description: Files from a claim, mounted read-only.
                     type: object
@@ -134,17 +131,17 @@ spec:
                     - claimName
                     properties:
                       claimName:
+                        description: Name of the claim.
                         type: string
                         maxLength: 253
                         pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
-                        description: Name of the claim.
                       subPath:
+                        description: The folder in it to serve.
                         type: string
                         maxLength: 255
                         x-kubernetes-validations:
                         - rule: '!self.matches(''^$|^/|/$|//|^[.][.]|(^|/)[.][.]?(/|$)|[[:cntrl:]]'')'
                           message: must be relative, with no empty, '.' or '..' segment
-                        description: The folder in it to serve.
                   image:
                     description: Files copied out of another image, which must have `cp` unless `copyWith` is set.
                     type: object
@@ -152,12 +149,12 @@ spec:
                     - reference
                     properties:
                       reference:
+                        description: The image.
                         type: string
                         maxLength: 512
                         x-kubernetes-validations:
                         - rule: self.matches('^[A-Za-z0-9\\[][-A-Za-z0-9._:/@\\]]*$')
                           message: must be an image reference, such as nginx:stable-alpine
-                        description: The image.
                       path:
                         description: The folder in it to serve.
                         type: string
@@ -165,88 +162,12 @@ spec:
                         pattern: ^/[^[:cntrl:]]+$
                         default: /usr/share/nginx/html
                       copyWith:
-                        type: string
-                        maxLength: 512
-                        x-kubernetes-validations:
-                        - rule: self.matches('^[A-Za-z0-9\\[][-A-Za-z0-9._:/@\\]]*$')
-                          message: must be an image reference, such as nginx:stable-alpine
                         description: For an image with no `cp`, an image with a static BusyBox that lends it one, such as Docker Hub's `library/busybox:musl`.
-                  git:
-                    description: Files from a git repository, with its submodules and LFS files.
-                    type: object
-                    required:
-                    - url
-                    properties:
-                      url:
-                        description: Address of the repository.
-                        type: string
-                        maxLength: 512
-                        x-kubernetes-validations:
-                        - rule: self.matches('^((https?|git)://[A-Za-z0-9\\[][^@/ ]*/|ssh://[A-Za-z0-9_][^/ ]*/|[A-Za-z0-9_][-\\w.]*@[A-Za-z0-9][-\\w.]*:)[[:graph:]]+$')
-                          message: must be an http, https, git or ssh address, with any login in secretName
-                      ref:
-                        description: A branch, a tag or a full commit hash.
-                        type: string
-                        maxLength: 255
-                        pattern: ^[^-+:*?\[\\^~ [:cntrl:]][^:*?\[\\^~ [:cntrl:]]*$
-                        default: HEAD
-                      path:
-                        type: string
-                        maxLength: 255
-                        x-kubernetes-validations:
-                        - rule: '!self.matches(''^$|^/|/$|//|^[.][.]|(^|/)[.][.]?(/|$)|[[:cntrl:]]'')'
-                          message: must be relative, with no empty, '.' or '..' segment
-                        description: The folder in the repository to serve.
-                      secretName:
-                        type: string
-                        maxLength: 253
-                        pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
-                        description: A Secret with `username` and `password`, `ca.crt`, or `ssh-privatekey` and `known_hosts`.
-                      interval:
-                        type: string
-                        maxLength: 16
-                        pattern: ^([0-9]{1,5}[hms])+$
-                        x-kubernetes-validations:
-                        - rule: duration(self) >= duration('1s') && duration(self) <= duration('24h')
-                          message: must be between 1s and 24h
-                        description: How often the ref is fetched.
-                        default: 60s
-                      image:
                         type: string
                         maxLength: 512
                         x-kubernetes-validations:
                         - rule: self.matches('^[A-Za-z0-9\\[][-A-Za-z0-9._:/@\\]]*$')
                           message: must be an image reference, such as nginx:stable-alpine
-                        description: An image with git and a shell. Defaults to Docker Hub's `alpine/git:v2.49.1`.
-                      resources:
-                        type: object
-                        properties:
-                          requests:
-                            type: object
-                            maxProperties: 8
-                            additionalProperties:
-                              x-kubernetes-int-or-string: true
-                              maxLength: 32
-                              minimum: 0
-                              pattern: ^([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,2})?$
-                            description: What the scheduler reserves, by resource name.
-                          limits:
-                            type: object
-                            maxProperties: 8
-                            additionalProperties:
-                              x-kubernetes-int-or-string: true
-                              maxLength: 32
-                              minimum: 0
-                              pattern: ^([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,2})?$
-                            description: The most that the container may use, by resource name.
-                        x-kubernetes-validations:
-                        - rule: '!has(self.requests) || !has(self.limits) || [''cpu'', ''memory''].all(r, !(r in self.requests) || !(r in self.limits) || !quantity(string(self.requests[r])).isGreaterThan(quantity(string(self.limits[r]))))'
-                          message: a request must not be greater than its limit
-                        description: Requests and limits of the git containers.
-                      pinCommits:
-                        description: The operator follows the ref, and each commit is a revision. With `false` and no `assets`, each pod follows the ref by itself.
-                        type: boolean
-                        default: true
                   archive:
                     description: Files from a `.tar.gz` or `.zip` that each pod downloads when it starts.
                     type: object
@@ -269,52 +190,133 @@ spec:
                         - rule: self.matches('^[0-9a-fA-F]{64}$')
                           message: must be the 64 characters that sha256sum prints
                       path:
+                        description: The folder in the archive to serve.
                         type: string
                         maxLength: 255
                         x-kubernetes-validations:
                         - rule: '!self.matches(''^$|^/|/$|//|^[.][.]|(^|/)[.][.]?(/|$)|[[:cntrl:]]'')'
                           message: must be relative, with no empty, '.' or '..' segment
-                        description: The folder in the archive to serve.
                       secretName:
+                        description: A Secret with `username` and `password` or with `token`, and `ca.crt` for a private CA.
                         type: string
                         maxLength: 253
                         pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
-                        description: A Secret with `username` and `password` or with `token`, and `ca.crt` for a private CA.
                       image:
+                        description: An image with Python 3.12 or later. Defaults to Docker Hub's `library/python:3.13-slim`.
                         type: string
                         maxLength: 512
                         x-kubernetes-validations:
                         - rule: self.matches('^[A-Za-z0-9\\[][-A-Za-z0-9._:/@\\]]*$')
                           message: must be an image reference, such as nginx:stable-alpine
-                        description: An image with Python 3.12 or later. Defaults to Docker Hub's `library/python:3.13-slim`.
                       resources:
+                        description: Requests and limits of the container that downloads.
                         type: object
                         properties:
                           requests:
-                            type: object
-                            maxProperties: 8
-                            additionalProperties:
-                              x-kubernetes-int-or-string: true
-                              maxLength: 32
-                              minimum: 0
-                              pattern: ^([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,2})?$
                             description: What the scheduler reserves, by resource name.
-                          limits:
                             type: object
-                            maxProperties: 8
                             additionalProperties:
                               x-kubernetes-int-or-string: true
-                              maxLength: 32
                               minimum: 0
+                              maxLength: 32
                               pattern: ^([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,2})?$
+                            maxProperties: 8
+                          limits:
                             description: The most that the container may use, by resource name.
+                            type: object
+                            additionalProperties:
+                              x-kubernetes-int-or-string: true
+                              minimum: 0
+                              maxLength: 32
+                              pattern: ^([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,2})?$
+                            maxProperties: 8
                         x-kubernetes-validations:
                         - rule: '!has(self.requests) || !has(self.limits) || [''cpu'', ''memory''].all(r, !(r in self.requests) || !(r in self.limits) || !quantity(string(self.requests[r])).isGreaterThan(quantity(string(self.limits[r]))))'
                           message: a request must not be greater than its limit
-                        description: Requests and limits of the container that downloads.
+                  git:
+                    description: Files from a git repository, with its submodules and LFS files.
+                    type: object
+                    required:
+                    - url
+                    properties:
+                      url:
+                        description: Address of the repository.
+                        type: string
+                        maxLength: 512
+                        x-kubernetes-validations:
+                        - rule: self.matches('^((https?|git)://[A-Za-z0-9\\[][^@/ ]*/|ssh://[A-Za-z0-9_][^/ ]*/|[A-Za-z0-9_][-\\w.]*@[A-Za-z0-9][-\\w.]*:)[[:graph:]]+$')
+                          message: must be an http, https, git or ssh address, with any login in secretName
+                      ref:
+                        description: A branch, a tag or a full commit hash.
+                        type: string
+                        maxLength: 255
+                        pattern: ^[^-+:*?\[\\^~ [:cntrl:]][^:*?\[\\^~ [:cntrl:]]*$
+                        default: HEAD
+                      path:
+                        description: The folder in the repository to serve.
+                        type: string
+                        maxLength: 255
+                        x-kubernetes-validations:
+                        - rule: '!self.matches(''^$|^/|/$|//|^[.][.]|(^|/)[.][.]?(/|$)|[[:cntrl:]]'')'
+                          message: must be relative, with no empty, '.' or '..' segment
+                      secretName:
+                        description: A Secret with `username` and `password`, `ca.crt`, or `ssh-privatekey` and `known_hosts`.
+                        type: string
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                      interval:
+                        description: How often the ref is fetched.
+                        type: string
+                        maxLength: 16
+                        pattern: ^([0-9]{1,5}[hms])+$
+                        x-kubernetes-validations:
+                        - rule: duration(self) >= duration('1s') && duration(self) <= duration('24h')
+                          message: must be between 1s and 24h
+                        default: 60s
+                      image:
+                        description: An image with git and a shell. Defaults to Docker Hub's `alpine/git:v2.49.1`.
+                        type: string
+                        maxLength: 512
+                        x-kubernetes-validations:
+                        - rule: self.matches('^[A-Za-z0-9\\[][-A-Za-z0-9._:/@\\]]*$')
+                          message: must be an image reference, such as nginx:stable-alpine
+                      resources:
+                        description: Requests and limits of the git containers.
+                        type: object
+                        properties:
+                          requests:
+                            description: What the scheduler reserves, by resource name.
+                            type: object
+                            additionalProperties:
+                              x-kubernetes-int-or-string: true
+                              minimum: 0
+                              maxLength: 32
+                              pattern: ^([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,2})?$
+                            maxProperties: 8
+                          limits:
+                            description: The most that the container may use, by resource name.
+                            type: object
+                            additionalProperties:
+                              x-kubernetes-int-or-string: true
+                              minimum: 0
+                              maxLength: 32
+                              pattern: ^([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,2})?$
+                            maxProperties: 8
+                        x-kubernetes-validations:
+                        - rule: '!has(self.requests) || !has(self.limits) || [''cpu'', ''memory''].all(r, !(r in self.requests) || !(r in self.limits) || !quantity(string(self.requests[r])).isGreaterThan(quantity(string(self.limits[r]))))'
+                          message: a request must not be greater than its limit
+                      pinCommits:
+                        description: The operator follows the ref, and each commit is a revision. With `false` and no `assets`, each pod follows the ref by itself.
+                        type: boolean
+                        default: true
                 x-kubernetes-validations:
-                - rule: '[has(self.files), has(self.configMap), has(self.persistentVolumeClaim), has(self.image), has(self.git), has(self.archive)].filter(given, given).size() == 1'
-                  message: needs exactly one of files, configMap, persistentVolumeClaim, image, git, archive
+                - rule: '[has(self.files), has(self.configMap), has(self.persistentVolumeClaim), has(self.image), has(self.archive), has(self.git)].filter(given, given).size() == 1'
+                  message: needs exactly one of files, configMap, persistentVolumeClaim, image, archive, git
+              label:
+                description: What comes before the site's `previews.domain`. Defaults to its name.
+                type: string
+                maxLength: 63
+                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
               expires:
                 description: When the operator deletes it. Left out, never.
                 type: string
@@ -374,5 +376,3 @@ spec:
               url:
                 type: string
                 description: The most public address known.
-        required:
-        - spec

@@ -59,25 +59,7 @@ spec:
             type: object
             required:
             - repository
-            x-kubernetes-validations:
-            - rule: self == oldSelf
-              message: can't change, so create another NginxRestore
             properties:
-              snapshot:
-                type: string
-                default: latest
-                pattern: ^(latest|[0-9a-f]{8,64})$
-                description: An id, or `latest`.
-              site:
-                type: string
-                maxLength: 253
-                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
-                description: The name to create. Left out, the one that was saved.
-              storageClassName:
-                type: string
-                maxLength: 253
-                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
-                description: For the new claims. Left out, each has the class that it had.
               repository:
                 description: A restic repository.
                 type: object
@@ -92,9 +74,9 @@ spec:
                     - bucket
                     properties:
                       bucket:
+                        description: The bucket, which must exist.
                         type: string
                         pattern: ^[A-Za-z0-9][-A-Za-z0-9._]{1,61}[A-Za-z0-9]$
-                        description: The bucket, which must exist.
                       prefix:
                         description: The folder in the bucket. Give each site its own.
                         type: string
@@ -106,27 +88,25 @@ spec:
                         maxLength: 300
                         pattern: ^https?://([A-Za-z0-9][-A-Za-z0-9.]*|\[[0-9A-Fa-f:]+\])(:[0-9]{1,5})?/?$
                       region:
+                        description: The bucket's region. Left out, the server is asked.
                         type: string
                         maxLength: 63
                         pattern: ^[A-Za-z0-9][-A-Za-z0-9_]*$
-                        description: The bucket's region. Left out, the server is asked.
                   secretName:
+                    description: A Secret with `RESTIC_PASSWORD`, and any of `AWS_ACCESS_KEY_ID`, `AWS_SECRET_ACCESS_KEY`, `AWS_SESSION_TOKEN` and `ca.crt`.
                     type: string
                     maxLength: 253
                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
-                    description: A Secret with `RESTIC_PASSWORD`, and any of `AWS_ACCESS_KEY_ID`, `AWS_SECRET_ACCESS_KEY`, `AWS_SESSION_TOKEN` and `ca.crt`.
               image:
+                description: An image with restic 0.18 or later, jq and a shell. Defaults to Docker Hub's `restic/restic:0.18.1`.
                 type: string
                 maxLength: 512
-                pattern: ^[A-Za-z0-9\[][-A-Za-z0-9._:/@\]]*$
-                description: An image with restic 0.18 or later, jq and a shell. Defaults to Docker Hub's `restic/restic:0.18.1`.
+                x-kubernetes-validations:
+                - rule: self.matches('^[A-Za-z0-9\\[][-A-Za-z0-9._:/@\\]]*$')
+                  message: must be an image reference, such as nginx:stable-alpine
               dumps:
-                description: Commands that each get the snapshot's dump of the same name as their input.
+                description: Commands whose output a backup saves, such as a database's dump. In a restore, each gets the dump of its name as its input.
                 type: array
-                maxItems: 8
-                x-kubernetes-list-type: map
-                x-kubernetes-list-map-keys:
-                - name
                 items:
                   type: object
                   required:
@@ -135,23 +115,25 @@ spec:
                   - command
                   properties:
                     name:
+                      description: The dump's name in a snapshot.
                       type: string
                       maxLength: 40
                       pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
-                      description: The dump's name in a snapshot.
                     image:
+                      description: An image with the command, and with `sh`.
                       type: string
                       maxLength: 512
-                      pattern: ^[A-Za-z0-9\[][-A-Za-z0-9._:/@\]]*$
-                      description: An image with the command, and with `sh`.
+                      x-kubernetes-validations:
+                      - rule: self.matches('^[A-Za-z0-9\\[][-A-Za-z0-9._:/@\\]]*$')
+                        message: must be an image reference, such as nginx:stable-alpine
                     command:
                       description: The program and its arguments, taken as they are. For variables, use `sh -c`.
                       type: array
-                      minItems: 1
-                      maxItems: 64
                       items:
                         type: string
                         maxLength: 65536
+                      minItems: 1
+                      maxItems: 64
                     env:
                       description: Its variables.
                       type: array
@@ -162,14 +144,18 @@ spec:
                         - name
                         properties:
                           name:
-                            type: string
                             description: Its name.
+                            type: string
                     envFrom:
+                      description: Its sources of variables.
                       type: array
                       items:
                         type: object
                         x-kubernetes-preserve-unknown-fields: true
-                      description: Its sources of variables.
+                maxItems: 8
+                x-kubernetes-list-type: map
+                x-kubernetes-list-map-keys:
+                - name
               pod:
                 description: Settings of the Jobs' pods.
                 type: object
@@ -177,12 +163,12 @@ spec:
                   labels:
                     description: More labels. Ours stay.
                     type: object
-                    nullable: true
-                    maxProperties: 64
                     additionalProperties:
                       type: string
                       maxLength: 63
                       pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?)?$
+                    nullable: true
+                    maxProperties: 64
                     x-kubernetes-validations:
                     - rule: self.all(key, key.matches('^([a-z0-9]([-a-z0-9.]*[a-z0-9])?/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$'))
                       message: a key must be a name of at most 63 letters, digits, '-', '_' or '.', with an optional DNS prefix and '/'
@@ -191,39 +177,57 @@ spec:
                   annotations:
                     description: More annotations. They replace ours for Istio, Linkerd and Karpenter.
                     type: object
-                    nullable: true
-                    maxProperties: 64
                     additionalProperties:
                       type: string
+                    nullable: true
+                    maxProperties: 64
                     x-kubernetes-validations:
                     - rule: self.all(key, key.matches('^([a-z0-9]([-a-z0-9.]*[a-z0-9])?/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$'))
                       message: a key must be a name of at most 63 letters, digits, '-', '_' or '.', with an optional DNS prefix and '/'
                     - rule: self.all(key, !key.startsWith('nginxinstaller.dev/'))
                       message: keys under nginxinstaller.dev/ belong to the operator
                   serviceAccountName:
+                    description: Their account. Left out, they get no token.
                     type: string
                     maxLength: 253
                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
-                    description: Their account. Left out, they get no token.
                   nodeSelector:
+                    description: Labels that their node must have.
                     type: object
                     additionalProperties:
                       type: string
-                    description: Labels that their node must have.
                   tolerations:
+                    description: Taints that they tolerate.
                     type: array
                     items:
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
-                    description: Taints that they tolerate.
                   securityContext:
-                    type: object
-                    x-kubernetes-preserve-unknown-fields: true
                     description: Merged over the pod's, which has the site's user and groups.
-                  resources:
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
+                  resources:
                     description: Requests and limits of each container. Left out, each requests 10m of CPU and 32Mi of memory.
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+              snapshot:
+                description: An id, or `latest`.
+                type: string
+                pattern: ^(latest|[0-9a-f]{8,64})$
+                default: latest
+              site:
+                description: The name to create. Left out, the one that was saved.
+                type: string
+                maxLength: 253
+                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+              storageClassName:
+                description: For the new claims. Left out, each has the class that it had.
+                type: string
+                maxLength: 253
+                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+            x-kubernetes-validations:
+            - rule: self == oldSelf
+              message: can't change, so create another NginxRestore
           status:
             description: How far it has come.
             type: object
@@ -286,7 +290,6 @@ spec:
                 type: boolean
                 description: Whether the new claims have their files.
               dumps:
-                description: The dumps whose turn has come.
                 type: array
                 items:
                   type: object
@@ -294,20 +297,22 @@ spec:
                   - name
                   properties:
                     name:
-                      type: string
                       description: Its name.
+                      type: string
                     jobUid:
-                      type: string
                       description: The Job that was last allowed to feed it.
-                    feedings:
-                      type: integer
-                      description: How often its command may have begun.
-                    fed:
-                      type: boolean
-                      description: Whether its command has succeeded.
-                    failure:
                       type: string
+                    feedings:
+                      description: How often its command may have begun.
+                      type: integer
+                      format: int64
+                    fed:
+                      description: Whether its command has succeeded.
+                      type: boolean
+                    failure:
                       description: Why that Job failed.
+                      type: string
+                description: The dumps whose turn has come.
               siteCreated:
                 type: boolean
                 description: Whether the NginxInstaller has been created.

@@ -8,7 +8,7 @@ from nginx_installer.cli.common import printable
 from nginx_installer.cli.importing.folder import Folder
 from nginx_installer.cli.importing.tree import Statement, Tree
 from nginx_installer.engines.nginx.places import WEB_ROOT
-from nginx_installer.spec.model import covers
+from nginx_installer.spec.model.routes import covers
 
 _MAX_LISTED = 10
 _LOCAL_BACKEND = re.compile(r"(?:\w+://)?(unix:[^:]+|(?:127\.[0-9.]+|localhost|\[::1\])(?::[0-9]+)?(?=/|\Z))")

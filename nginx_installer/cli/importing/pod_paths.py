@@ -4,7 +4,7 @@ from posixpath import normpath
 
 from nginx_installer.cli.importing.folder import Folder
 from nginx_installer.engines.nginx.places import CONF_D, FOLDER, ROOT
-from nginx_installer.spec.model import covers
+from nginx_installer.spec.model.routes import covers
 
 TEMPLATE = ".template"
 # The official image has these, so a tree need not.

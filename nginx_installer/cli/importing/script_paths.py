@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from nginx_installer.cli.importing.tree import Statement, Tree
 from nginx_installer.engines.nginx.places import ROOT, WEB_ROOT
 from nginx_installer.engines.nginx.syntax import Directive, directive
-from nginx_installer.spec.model import covers
+from nginx_installer.spec.model.routes import covers
 
 _FROM_THE_ROOT = re.compile(r"\$\{?(document_root|realpath_root|request_filename)\b\}?")
 _SCRIPT = "$fastcgi_script_name"

@@ -12,7 +12,9 @@ from nginx_installer.engines.templates.content.in_the_pod import has_a_volume_as
 from nginx_installer.engines.templates.inputs import Inputs
 from nginx_installer.kube.kinds import Object
 from nginx_installer.spec.hosts import INDEX_FILES
-from nginx_installer.spec.model import Config, Content, Spec
+from nginx_installer.spec.model import Spec
+from nginx_installer.spec.model.content import Content
+from nginx_installer.spec.model.server import Config
 from nginx_installer.spec.site import Site, parse
 
 _NOT_FOUND_PAGE = "404.html"

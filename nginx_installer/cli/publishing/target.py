@@ -12,7 +12,7 @@ from nginx_installer.kube.api import Api, ApiError
 from nginx_installer.kube.kinds import INSTALLER, PREVIEW, Object, Ref
 from nginx_installer.kube.objects import dig, is_deleting
 from nginx_installer.reconcile.previews import is_of_a_preview
-from nginx_installer.spec.model import SOURCES
+from nginx_installer.spec.model.content import SOURCES
 
 # With these, a GitOps tool would take a preview for its own, and prune it.
 _TRACKING_LABEL = re.compile(

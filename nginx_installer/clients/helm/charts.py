@@ -16,7 +16,7 @@ from nginx_installer.kube.documents import load_all
 from nginx_installer.kube.objects import digest
 from nginx_installer.kube.references import Data
 from nginx_installer.spec.causes import NotReady, Reason
-from nginx_installer.spec.model import Helm
+from nginx_installer.spec.model.helm import Helm
 
 _BUNDLED = TEMPLATES / "chart"
 _PULL_MEMORY = 256 * 2**20

@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 from nginx_installer.kube.kinds import SECRET
 from nginx_installer.kube.references import Data, Reader
 from nginx_installer.spec.causes import NotReady, Reason
-from nginx_installer.spec.model import Helm
+from nginx_installer.spec.model.helm import Helm
 
 REPOSITORY = "source"
 # Docker and Helm keep the hub's login under this key alone.

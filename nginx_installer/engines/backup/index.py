@@ -9,8 +9,8 @@ import msgspec
 
 from nginx_installer.kube.kinds import CLAIM, CONFIG_MAP, SECRET, Kind, Object
 from nginx_installer.kube.objects import dig
-from nginx_installer.spec.model import Part
 from nginx_installer.spec.names import GROUP
+from nginx_installer.spec.schema import Part
 
 FORMAT = 1
 # Of the tar file with the resource, its ConfigMaps and its Secrets, which passes through the operator.

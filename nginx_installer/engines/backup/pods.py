@@ -111,8 +111,8 @@ def template(
     confined = {"runAsNonRoot": given.get("runAsUser") != 0, "seccompProfile": {"type": "RuntimeDefault"}}
     return render_object(
         "restic-pod.yaml.j2",
-        labels=(spec.pod.labels or {}) | owner.labels,
-        annotations=_ANNOTATIONS | (spec.pod.annotations or {}),
+        labels=spec.pod.labels | owner.labels,
+        annotations=_ANNOTATIONS | spec.pod.annotations,
         pod=spec.pod,
         security=merge(confined | runs_as, given),
         first=in_turn[:-1],

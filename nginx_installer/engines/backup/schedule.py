@@ -4,7 +4,7 @@ from datetime import datetime, timedelta
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from nginx_installer.spec.backups import BackupSpec
-from nginx_installer.spec.model import seconds
+from nginx_installer.spec.model.common import seconds
 
 
 def next_run(spec: BackupSpec, after: datetime) -> datetime | None:

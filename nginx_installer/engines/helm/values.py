@@ -12,7 +12,7 @@ from nginx_installer.kube.kinds import CONFIG_MAP, SECRET, Object
 from nginx_installer.kube.objects import dig, digest, merge
 from nginx_installer.kube.references import Reader
 from nginx_installer.spec.causes import NotReady, Reason
-from nginx_installer.spec.model import Helm
+from nginx_installer.spec.model.helm import Helm
 
 # Helm has to fit the values, the chart and the manifest into one Secret, compressed.
 _MAX_BYTES = 3 * 2**20

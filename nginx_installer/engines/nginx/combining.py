@@ -5,7 +5,7 @@ from nginx_installer.engines.nginx.features import headers
 from nginx_installer.engines.nginx.inheritance import list_of
 from nginx_installer.engines.nginx.syntax import Directive, directive, walk
 from nginx_installer.engines.nginx.tree import Location, gives_an_answer, is_error_return
-from nginx_installer.spec.model import Route
+from nginx_installer.spec.model.routes import Route
 
 # nginx checks these after every `return` has had its turn.
 ACCESS_CHECKS = {"allow", "deny", "auth_request", "limit_except", "limit_req", "limit_conn"}

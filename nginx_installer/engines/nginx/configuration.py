@@ -36,16 +36,18 @@ from nginx_installer.engines.nginx.features import (
     static_files,
 )
 from nginx_installer.engines.nginx.features.static_files import Preparation
-from nginx_installer.engines.nginx.own_files import KEEP_BYTES, Mode, OwnFile
+from nginx_installer.engines.nginx.own_files import KEEP_BYTES, OwnFile
 from nginx_installer.engines.nginx.places import CONF_D, FOLDER, MAIN_FILE, ROOT, RUNTIME, WEB_ROOT
 from nginx_installer.engines.nginx.printer import Printer
 from nginx_installer.engines.nginx.syntax import Source, directive
 from nginx_installer.engines.nginx.tree import Block, Http, Server
 from nginx_installer.engines.nginx.user_text import UserText, snippets_of
 from nginx_installer.engines.rules import Rules
-from nginx_installer.spec import hosts
+from nginx_installer.spec import hosts, modes
 from nginx_installer.spec.causes import Caution, NotReady, Reason
-from nginx_installer.spec.model import H2C, Spec
+from nginx_installer.spec.model import Spec
+from nginx_installer.spec.model.network import H2C
+from nginx_installer.spec.modes import Mode
 from nginx_installer.spec.site import Site
 
 _NEVER_MOUNTED_OVER = {"/bin", "/dev", "/etc", "/lib", "/run", "/usr", "/var", ROOT}
@@ -85,6 +87,7 @@ def build(
     files = {key: _prepared(own_files.as_text(data), site.spec) for key, data in own.items()}
     placed = own_files.place(files, sources.values())
     result = Configuration(own_files.mode_of(site.spec, placed))
+    modes.check(site.spec, result.mode)
     if result.mode is Mode.IMAGE:
         return result
     users = UserText(sources, {path: file.source for file in placed for path in file.paths})

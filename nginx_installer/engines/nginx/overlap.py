@@ -28,7 +28,7 @@ class _Copy:
     @classmethod
     def from_location(cls, location: Location) -> "_Copy":
         directives = [each for each in location.user_directives if each.name != "location"]
-        return cls(location, directives, [cls.of(each) for each in location.users_locations])
+        return cls(location, directives, [cls.from_location(each) for each in location.users_locations])
 
 
 class Overlap:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from enum import Enum
 from fnmatch import fnmatchcase
 
 from nginx_installer.engines.nginx.places import CONF_D, ROOT
@@ -10,17 +9,11 @@ from nginx_installer.engines.nginx.syntax import Source, as_saved, walk
 from nginx_installer.engines.nginx.user_text import included_path
 from nginx_installer.spec.causes import NotReady, Reason
 from nginx_installer.spec.model import Spec
+from nginx_installer.spec.modes import Mode
 
 # A file may be in any encoding, or binary. With this, its bytes come back as they were.
 KEEP_BYTES = "surrogateescape"
 _RESERVED = ("installer", "tls", "auth")
-
-
-class Mode(Enum):
-    GENERATED = "the generated configuration"
-    SERVERS = "your own *.conf files"
-    WHOLE_FILE = "your own nginx.conf"
-    IMAGE = "config.fromImage"
 
 
 @dataclass(frozen=True)
@@ -72,34 +65,8 @@ def has_servers(files: list[OwnFile]) -> bool:
 
 
 def mode_of(spec: Spec, files: list[OwnFile]) -> Mode:
-    """Stalls on a field that the mode would ignore. The CRD can't see a ConfigMap's keys."""
-    config = spec.config
-    if config.from_image:
+    if spec.config.from_image:
         return Mode.IMAGE
     if any(file.name == "nginx.conf" for file in files):
-        mode = Mode.WHOLE_FILE
-    elif has_servers(files):
-        mode = Mode.SERVERS
-    else:
-        return Mode.GENERATED
-    ignored: dict[str, object] = {
-        "routes": spec.routes,
-        "content.spa": spec.content.spa,
-        "tls.redirect": spec.tls and spec.tls.redirect,
-        "config.server": config.server,
-        "hosts": spec.hosts,
-        "responseHeaders": spec.response_headers,
-        "errorPages": spec.error_pages,
-        "maintenance": spec.maintenance,
-        "content.cleanUrls": spec.content.clean_urls,
-        "content.rules": spec.content.rules,
-    }
-    if mode is Mode.WHOLE_FILE:
-        ignored |= {"metrics": spec.metrics, "trustedProxies": spec.trusted_proxies is not None}
-        ignored["rollout.canary"] = spec.rollout.canary
-        ignored["content.types"] = spec.content.types
-        ignored["accessLog"] = spec.access_log.format != "Text"
-        ignored |= {"config.main": config.main, "config.http": config.http, "config.stream": config.stream}
-    if fields := [f"spec.{field}" for field, value in ignored.items() if value]:
-        raise NotReady(Reason.INVALID_SPEC, f"{', '.join(fields)} can't be used with {mode.value}")
-    return mode
+        return Mode.WHOLE_FILE
+    return Mode.SERVERS if has_servers(files) else Mode.GENERATED

@@ -4,7 +4,8 @@ import re
 from posixpath import dirname, normpath
 
 from nginx_installer.engines.nginx.syntax import Directive, Source, directive, walk
-from nginx_installer.spec.model import Pod, covers
+from nginx_installer.spec.model.pods import Pod
+from nginx_installer.spec.model.routes import covers
 
 _STREAMS = {"access_log": "/dev/stdout", "error_log": "stderr"}
 # Where a pod can write.

@@ -16,7 +16,7 @@ from nginx_installer.engines.nginx.syntax import Directive
 from nginx_installer.engines.nginx.tree import Location, Server, when
 from nginx_installer.engines.nginx.user_text import UserText
 from nginx_installer.spec.hosts import Setting, VirtualHost
-from nginx_installer.spec.model import Route
+from nginx_installer.spec.model.routes import Route
 
 _ADDRESS_RULES = ("allow", "deny")
 _REFUSALS = ("401", "403", "404", "444")

@@ -16,7 +16,8 @@ from nginx_installer.engines.nginx.syntax import walk
 from nginx_installer.engines.nginx.tree import Location, Server
 from nginx_installer.spec import host_names
 from nginx_installer.spec.causes import NotReady, Reason
-from nginx_installer.spec.model import Route, Spec, covers
+from nginx_installer.spec.model import Spec
+from nginx_installer.spec.model.routes import Route, covers
 
 # Browsers give up after this many.
 _MOST_REDIRECTS = 20

@@ -11,7 +11,8 @@ from nginx_installer.engines.nginx.tree import Location, Server
 from nginx_installer.engines.nginx.user_text import UserText
 from nginx_installer.spec.causes import NotReady, Reason
 from nginx_installer.spec.hosts import VirtualHost
-from nginx_installer.spec.model import Route, Spec
+from nginx_installer.spec.model import Spec
+from nginx_installer.spec.model.routes import Route
 
 # In a route's `config`, these add to the server's. Replacing them would expose or admit more.
 _EXTENDED_LISTS = frozenset(

@@ -8,7 +8,8 @@ from nginx_installer.engines.nginx.tree import Entry, Http, Node, Part, Server, 
 from nginx_installer.engines.nginx.user_text import UserText
 from nginx_installer.spec import host_names
 from nginx_installer.spec.causes import NotReady, Reason
-from nginx_installer.spec.model import Certificate, Spec
+from nginx_installer.spec.model import Spec
+from nginx_installer.spec.model.server import Certificate
 
 
 def add_listeners(http: Http, servers: list[Server], spec: Spec, users: UserText, printer: Printer) -> None:

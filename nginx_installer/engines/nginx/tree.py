@@ -13,7 +13,7 @@ from nginx_installer.engines.nginx.limits import spend
 from nginx_installer.engines.nginx.places import RUNTIME, WEB_ROOT
 from nginx_installer.engines.nginx.syntax import Directive, directive, walk, word
 from nginx_installer.spec.hosts import VirtualHost
-from nginx_installer.spec.model import Route
+from nginx_installer.spec.model.routes import Route
 
 # nginx reads at most 4,096 bytes in an argument, and we join up to three texts in one.
 _LONGEST_INLINE_TEXT = 1000

@@ -10,7 +10,7 @@ from nginx_installer.kube.kinds import Object
 from nginx_installer.kube.objects import dig
 from nginx_installer.spec import names
 from nginx_installer.spec.causes import NotReady, Reason
-from nginx_installer.spec.model import SOURCES
+from nginx_installer.spec.model.content import SOURCES
 from nginx_installer.spec.previews import PreviewSpec
 from nginx_installer.spec.site import Site, parse
 

@@ -4,7 +4,8 @@ import re
 
 from nginx_installer.kube.kinds import Object
 from nginx_installer.spec import host_names
-from nginx_installer.spec.model import Previews, Spec
+from nginx_installer.spec.model import Spec
+from nginx_installer.spec.model.network import Previews
 from nginx_installer.spec.names import DNS_LABEL, child_name
 
 _LONGEST_LABEL = 63

@@ -9,7 +9,8 @@ from nginx_installer.kube.kinds import Object
 from nginx_installer.spec import hosts
 from nginx_installer.spec.causes import NotReady, Reason
 from nginx_installer.spec.hosts import Setting, VirtualHost
-from nginx_installer.spec.model import Previews, Spec
+from nginx_installer.spec.model import Spec
+from nginx_installer.spec.model.network import Previews
 
 _NAME_OF_THE_HOST = re.compile(r"\$\{?(host|http_host|server_name)\b")
 

@@ -7,7 +7,8 @@ from itertools import product
 import msgspec
 
 from nginx_installer.spec import hosts
-from nginx_installer.spec.model import Route, Spec
+from nginx_installer.spec.model import Spec
+from nginx_installer.spec.model.routes import Route
 
 _PUBLIC = "public"
 # Starts the path of an exact route.

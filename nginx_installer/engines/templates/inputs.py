@@ -12,7 +12,8 @@ from nginx_installer.kube.objects import dig
 from nginx_installer.kube.references import Data, Reader, digests_of
 from nginx_installer.spec import hosts
 from nginx_installer.spec.causes import NotReady, Reason
-from nginx_installer.spec.model import ConfigMapFiles, Spec
+from nginx_installer.spec.model import Spec
+from nginx_installer.spec.model.content import ConfigMapFiles
 
 MAX_BYTES = 2**20
 # A revision holds 3 MiB at most, which `items` may select from more.

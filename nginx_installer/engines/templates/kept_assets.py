@@ -14,7 +14,7 @@ from nginx_installer.kube.kinds import Object
 from nginx_installer.kube.objects import dig, digest
 from nginx_installer.kube.references import Data
 from nginx_installer.spec import names
-from nginx_installer.spec.model import covers
+from nginx_installer.spec.model.routes import covers
 from nginx_installer.spec.site import Site
 
 SLOTS = PREVIOUS, INCOMING = "previous", "incoming"

@@ -13,7 +13,8 @@ from msgspec.structs import replace
 from nginx_installer.engines.nginx.places import REQUESTS_PORT
 from nginx_installer.engines.templates.revision import Revision
 from nginx_installer.kube.kinds import Object
-from nginx_installer.spec.model import ExtraPort, Spec
+from nginx_installer.spec.model import Spec
+from nginx_installer.spec.model.network import ExtraPort
 from nginx_installer.spec.site import Site
 
 _MAIN_PORTS = ("http", "https")

@@ -10,7 +10,6 @@ from nginx_installer.engines.nginx import configuration, limits, places
 from nginx_installer.engines.nginx.configuration import Configuration
 from nginx_installer.engines.nginx.features import request_counts
 from nginx_installer.engines.nginx.features.static_files import Preparation
-from nginx_installer.engines.nginx.own_files import Mode
 from nginx_installer.engines.templates import (
     containers,
     content,
@@ -44,6 +43,7 @@ from nginx_installer.kube.references import Data
 from nginx_installer.spec import hosts, names
 from nginx_installer.spec.causes import Caution, NotReady, Reason
 from nginx_installer.spec.model import Spec
+from nginx_installer.spec.modes import Mode
 from nginx_installer.spec.site import Site
 
 Warn = Callable[[str], None]

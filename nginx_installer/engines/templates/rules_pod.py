@@ -21,7 +21,8 @@ from nginx_installer.engines.templates.revision import Revision
 from nginx_installer.kube.kinds import Object
 from nginx_installer.kube.objects import digest
 from nginx_installer.kube.references import Data
-from nginx_installer.spec.model import Pod, Spec
+from nginx_installer.spec.model import Spec
+from nginx_installer.spec.model.pods import Pod
 from nginx_installer.spec.names import HASH_DIGITS
 from nginx_installer.spec.site import Site
 

@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from nginx_installer.engines.templates.revision import Revision
-from nginx_installer.spec.model import H2C, Spec
+from nginx_installer.spec.model import Spec
+from nginx_installer.spec.model.network import H2C
 from nginx_installer.spec.site import Site
 
 

@@ -19,7 +19,7 @@ from nginx_installer.kube.kinds import Object
 from nginx_installer.kube.objects import dig
 from nginx_installer.kube.references import Data
 from nginx_installer.spec import names
-from nginx_installer.spec.model import Check
+from nginx_installer.spec.model.rollout import Check
 from nginx_installer.spec.site import Site
 
 CONTAINER = "checks"

@@ -13,7 +13,7 @@ from nginx_installer.kube.kinds import CONFIG_MAP, SECRET, Kind, Object
 from nginx_installer.kube.objects import dig, digest
 from nginx_installer.kube.references import ALL_KEYS, Data
 from nginx_installer.spec import names
-from nginx_installer.spec.model import Pod
+from nginx_installer.spec.model.pods import Pod
 
 _ANNOTATION = f"{names.GROUP}/references"
 

@@ -11,7 +11,7 @@ import msgspec
 from nginx_installer.engines.backup.pods import DUMP_PREFIX
 from nginx_installer.reconcile.backup.runs import Run, State
 from nginx_installer.spec.causes import NotReady, Reason
-from nginx_installer.spec.model import Part
+from nginx_installer.spec.schema import Part
 
 # A command that is killed this often is likely the cause of it.
 _MOST_STARTS_UNASKED = 3
@@ -21,10 +21,15 @@ class DumpLoad(Part, frozen=True, omit_defaults=True):
     """An item of `status.dumps`."""
 
     name: str
+    """Its name."""
     job_uid: str = ""
+    """The Job that was last allowed to feed it."""
     feedings: int = 0
+    """How often its command may have begun."""
     fed: bool = False
+    """Whether its command has succeeded."""
     failure: str = ""
+    """Why that Job failed."""
 
 
 class Move(Enum):

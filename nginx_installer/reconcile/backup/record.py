@@ -11,7 +11,7 @@ from nginx_installer.reconcile.backup.runs import Run, State
 from nginx_installer.reconcile.steps import pause_after
 from nginx_installer.spec.backups import BackupSpec
 from nginx_installer.spec.causes import NotReady, Reason
-from nginx_installer.spec.model import Part
+from nginx_installer.spec.schema import Part
 
 
 class Report(Part, frozen=True):

@@ -5,7 +5,7 @@ from nginx_installer.kube.kinds import ROLE_BINDING, Object, Ref
 from nginx_installer.kube.objects import controller, installer_label
 from nginx_installer.reconcile.resource import Resource
 from nginx_installer.spec.causes import NotReady, Reason
-from nginx_installer.spec.model import Helm
+from nginx_installer.spec.model.helm import Helm
 from nginx_installer.spec.site import Site
 
 # It need not exist: RBAC and impersonation go by name.

@@ -10,7 +10,7 @@ from nginx_installer.reconcile.release import jobs
 from nginx_installer.reconcile.release.history import failed_tries, last_deployed
 from nginx_installer.reconcile.steps import Action, update_must_wait
 from nginx_installer.spec.causes import NotReady, Reason
-from nginx_installer.spec.model import Helm
+from nginx_installer.spec.model.helm import Helm
 from nginx_installer.spec.site import Site
 
 _DEPLOYING = "Helm is deploying the release"

@@ -14,7 +14,7 @@ from nginx_installer.reconcile.ownership import release_of
 from nginx_installer.reconcile.release import access
 from nginx_installer.reconcile.resource import Resource
 from nginx_installer.spec.causes import NotReady, Reason
-from nginx_installer.spec.model import Helm
+from nginx_installer.spec.model.helm import Helm
 from nginx_installer.spec.site import Site
 
 

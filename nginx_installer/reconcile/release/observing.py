@@ -20,7 +20,7 @@ from nginx_installer.reconcile.release.deciding import Facts, is_current
 from nginx_installer.reconcile.release.history import Release, failed_tries, last_deployed
 from nginx_installer.reconcile.resource import Resource
 from nginx_installer.spec.causes import NotReady, Reason
-from nginx_installer.spec.model import Helm
+from nginx_installer.spec.model.helm import Helm
 from nginx_installer.spec.site import Site
 
 _BYTES_OF_SMALL_WORK = 50_000

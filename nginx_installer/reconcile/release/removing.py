@@ -10,7 +10,7 @@ from nginx_installer.reconcile.release import access, jobs
 from nginx_installer.reconcile.release.history import Release, unsettled
 from nginx_installer.reconcile.resource import Resource
 from nginx_installer.spec.causes import NotReady, Reason
-from nginx_installer.spec.model import Helm
+from nginx_installer.spec.model.helm import Helm
 from nginx_installer.spec.site import Site
 
 

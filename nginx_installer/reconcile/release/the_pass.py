@@ -7,7 +7,7 @@ from nginx_installer.reconcile.release.observing import observe
 from nginx_installer.reconcile.release.reporting import report
 from nginx_installer.reconcile.resource import Resource
 from nginx_installer.reconcile.status import Outcome
-from nginx_installer.spec.model import Helm
+from nginx_installer.spec.model.helm import Helm
 from nginx_installer.spec.site import Site
 
 

@@ -12,7 +12,7 @@ from nginx_installer.reconcile.request_counts import Traffic
 from nginx_installer.reconcile.templated.store.history import Entry
 from nginx_installer.reconcile.templated.store.state import Input, State
 from nginx_installer.spec.causes import NotReady
-from nginx_installer.spec.model import Canary
+from nginx_installer.spec.model.rollout import Canary
 
 
 @dataclass(frozen=True)

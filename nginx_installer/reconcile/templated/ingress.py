@@ -13,7 +13,7 @@ from nginx_installer.reconcile import degradations, ingress_hosts
 from nginx_installer.reconcile.degradations import Finding
 from nginx_installer.reconcile.resource import Resource
 from nginx_installer.spec.causes import NotReady, Reason
-from nginx_installer.spec.model import Ingress, IngressTls
+from nginx_installer.spec.model.network import Ingress, IngressTls
 
 # What the metric has as the expiry of a certificate that is not there.
 _NO_CERTIFICATE = datetime.fromtimestamp(0, UTC)

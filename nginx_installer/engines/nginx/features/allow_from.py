@@ -4,7 +4,7 @@ from nginx_installer.engines.nginx.features import client_address, guard_lookup
 from nginx_installer.engines.nginx.syntax import directive
 from nginx_installer.engines.nginx.tree import Node, Server, when
 from nginx_installer.spec.hosts import Setting
-from nginx_installer.spec.model import Route
+from nginx_installer.spec.model.routes import Route
 
 
 def require(server: Server) -> None:

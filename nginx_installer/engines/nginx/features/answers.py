@@ -3,7 +3,8 @@
 from nginx_installer.engines.nginx.features import urls
 from nginx_installer.engines.nginx.syntax import directive
 from nginx_installer.engines.nginx.tree import Location
-from nginx_installer.spec.model import Redirect, Route
+from nginx_installer.spec.model.actions import Redirect
+from nginx_installer.spec.model.routes import Route
 from nginx_installer.spec.urls import encoded
 
 # These have done their work before a request reaches the named location that answers it.

@@ -10,7 +10,7 @@ from nginx_installer.engines.nginx.syntax import directive
 from nginx_installer.engines.nginx.tree import Block, Condition, Http, Location, Server
 from nginx_installer.engines.nginx.user_text import UserText
 from nginx_installer.spec.causes import NotReady, Reason
-from nginx_installer.spec.model import Content
+from nginx_installer.spec.model.content import Content
 
 _FOR_A_YEAR = "max-age=31536000, immutable"
 # Which caches may keep the answer: `public` or `private`. Empty where the answer is not a file.

@@ -6,7 +6,7 @@ from nginx_installer.engines.nginx.features import access_log, client, client_ad
 from nginx_installer.engines.nginx.syntax import directive
 from nginx_installer.engines.nginx.tree import Entry, Server
 from nginx_installer.spec import host_names
-from nginx_installer.spec.model import ForwardAuth
+from nginx_installer.spec.model.routes import ForwardAuth
 from nginx_installer.spec.site import Site
 
 # With these, the auth service could answer 206, 304 or 412, or wait for a body.

@@ -22,7 +22,8 @@ from nginx_installer.engines.nginx.printer import Printer
 from nginx_installer.engines.nginx.syntax import directive
 from nginx_installer.engines.nginx.tree import Block, Http, Location, block
 from nginx_installer.spec.causes import NotReady, Reason
-from nginx_installer.spec.model import Proxy, Spec
+from nginx_installer.spec.model import Spec
+from nginx_installer.spec.model.actions import Proxy
 from nginx_installer.spec.site import Site
 from nginx_installer.spec.urls import encoded
 

@@ -14,8 +14,11 @@ import msgspec
 from nginx_installer.engines.nginx.features import client, fields, identity
 from nginx_installer.engines.nginx.syntax import Directive, directive
 from nginx_installer.engines.nginx.tree import Location
+from nginx_installer.kube.quantities import size_in_bytes
 from nginx_installer.spec.hosts import Setting, VirtualHost
-from nginx_installer.spec.model import Proxy, Spec, seconds, size_in_bytes
+from nginx_installer.spec.model import Spec
+from nginx_installer.spec.model.actions import Proxy
+from nginx_installer.spec.model.common import seconds
 
 _FIELD = "proxy.cache"
 # Logins, keys, and what the usual sign-on proxies and load balancers in front of a site add.

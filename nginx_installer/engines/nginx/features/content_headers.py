@@ -15,7 +15,7 @@ from nginx_installer.engines.nginx.features import (
 from nginx_installer.engines.nginx.syntax import walk
 from nginx_installer.engines.nginx.tree import Http, Location, Server, is_error_return
 from nginx_installer.engines.rules.header_blocks import HeaderBlock
-from nginx_installer.spec.model import Content
+from nginx_installer.spec.model.content import Content
 
 _CORS = "access-control-"
 _KEEPS_SHARED_CACHES_OUT = r"~*^(?!.*(?:public|s-maxage))(?:.*,)?\s*(?:private|no-cache|no-store)\s*(?:,|\z)"

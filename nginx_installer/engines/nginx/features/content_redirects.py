@@ -29,7 +29,7 @@ from nginx_installer.engines.nginx.tree import Block, Http, Location, Server, gi
 from nginx_installer.engines.rules.redirects import REDIRECTS, Redirect
 from nginx_installer.engines.rules.sources import Placeholder
 from nginx_installer.spec.hosts import INDEX_FILES
-from nginx_installer.spec.model import Route
+from nginx_installer.spec.model.routes import Route
 
 # Why the request went to the stop. Empty until it has, so that it goes only once.
 _REASON = "reason_for_rules"

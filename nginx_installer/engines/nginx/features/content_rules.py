@@ -5,7 +5,7 @@ from nginx_installer.engines.nginx.tree import Server, is_error_return
 from nginx_installer.engines.nginx.user_text import UserText
 from nginx_installer.engines.rules import Rules
 from nginx_installer.spec.causes import NotReady, Reason
-from nginx_installer.spec.model import Content
+from nginx_installer.spec.model.content import Content
 
 
 def add(servers: list[Server], content: Content, rules: Rules, users: UserText) -> None:

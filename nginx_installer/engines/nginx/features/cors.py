@@ -9,7 +9,7 @@ from nginx_installer.engines.nginx.syntax import directive
 from nginx_installer.engines.nginx.tree import Location, Server, when
 from nginx_installer.spec.causes import NotReady, Reason
 from nginx_installer.spec.hosts import Setting
-from nginx_installer.spec.model import Cors
+from nginx_installer.spec.model.routes import Cors
 
 _ORIGIN, _CREDENTIALS = "Access-Control-Allow-Origin", "Access-Control-Allow-Credentials"
 # Browsers leave these out of an origin.

@@ -15,7 +15,9 @@ from nginx_installer.engines.nginx.syntax import directive
 from nginx_installer.engines.nginx.tree import Block, Location, Server, when
 from nginx_installer.spec.causes import NotReady, Reason
 from nginx_installer.spec.hosts import LOCKS, Setting, VirtualHost
-from nginx_installer.spec.model import ErrorPage, Route, Spec
+from nginx_installer.spec.model import Spec
+from nginx_installer.spec.model.routes import Route
+from nginx_installer.spec.model.server import ErrorPage
 
 # Pages for these are meant for those who don't get in, so the guards of `/` don't hold for them.
 _REFUSALS = (401, 403, 429)

@@ -11,7 +11,8 @@ from nginx_installer.engines.nginx.features.static_files import Preparation
 from nginx_installer.engines.nginx.places import KEPT, WEB_ROOT
 from nginx_installer.engines.nginx.tree import Http, Location, Server
 from nginx_installer.engines.nginx.user_text import UserText
-from nginx_installer.spec.model import Spec, covers
+from nginx_installer.spec.model import Spec
+from nginx_installer.spec.model.routes import covers
 
 # 0 or 1, as the end of the link's name. in-place-switch.sh writes the steps that set it.
 _ACTIVE_LINK = "active_link"

@@ -25,7 +25,8 @@ from nginx_installer.engines.nginx.syntax import directive
 from nginx_installer.engines.nginx.tree import Location, Node, Server, when
 from nginx_installer.spec.causes import NotReady, Reason
 from nginx_installer.spec.hosts import Setting, VirtualHost
-from nginx_installer.spec.model import ForwardAuth, Proxy, Route
+from nginx_installer.spec.model.actions import Proxy
+from nginx_installer.spec.model.routes import ForwardAuth, Route
 from nginx_installer.spec.site import Site
 from nginx_installer.spec.urls import encoded
 

@@ -14,7 +14,7 @@ from nginx_installer.engines.nginx.features import captures, other_paths
 from nginx_installer.engines.nginx.syntax import Directive, directive
 from nginx_installer.engines.nginx.tree import Condition, Location, Node, Server
 from nginx_installer.spec.hosts import GUARDS, Setting, VirtualHost
-from nginx_installer.spec.model import Route
+from nginx_installer.spec.model.routes import Route
 
 # Takes a variable, or a fixed text, with what the table says of one way.
 Steps = Callable[[str], list[Node]]

@@ -5,7 +5,7 @@ import re
 from nginx_installer.engines.nginx.features import captures, request_headers
 from nginx_installer.engines.nginx.syntax import Directive, directive, word
 from nginx_installer.engines.nginx.tree import Http, Location, block
-from nginx_installer.spec.model import Route
+from nginx_installer.spec.model.routes import Route
 
 _CACHE_HEADER = re.compile(
     r"expires|(surrogate|edge)-control|x-accel-expires|([-\w]{1,30}-)?cache-control", re.ASCII

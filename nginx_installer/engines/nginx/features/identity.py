@@ -5,7 +5,8 @@ from nginx_installer.engines.nginx.syntax import Directive, directive
 from nginx_installer.engines.nginx.tree import Http, Server
 from nginx_installer.spec.causes import NotReady, Reason
 from nginx_installer.spec.hosts import Setting
-from nginx_installer.spec.model import ForwardAuth, Route, Spec
+from nginx_installer.spec.model import Spec
+from nginx_installer.spec.model.routes import ForwardAuth, Route
 
 # Backends check these themselves, and need the client's on paths where no auth service replaces them.
 CREDENTIALS = ("authorization", "cookie")

@@ -14,7 +14,7 @@ from nginx_installer.engines.nginx.features.static_files import Preparation
 from nginx_installer.engines.nginx.places import INCOMING_ROOT, KEPT, PREVIOUS_ROOT, WEB_ROOT
 from nginx_installer.engines.nginx.syntax import Directive, directive
 from nginx_installer.engines.nginx.tree import Http, Location, Node, Part, Server, when
-from nginx_installer.spec.model import Content
+from nginx_installer.spec.model.content import Content
 
 # The path to look for in the other roots, or empty.
 _PATH = "$ngi_kept_path"

@@ -4,7 +4,8 @@ from nginx_installer.engines.nginx import patterns
 from nginx_installer.engines.nginx.features import acme, client_address
 from nginx_installer.engines.nginx.syntax import directive
 from nginx_installer.engines.nginx.tree import Entry, Server, block, when
-from nginx_installer.spec.model import Pod, Spec
+from nginx_installer.spec.model import Spec
+from nginx_installer.spec.model.pods import Pod
 
 # Stored revisions are told by it, so it never changes.
 STOP = "/#maintenance"

@@ -12,7 +12,7 @@ from nginx_installer.engines.nginx.places import ROOT, RUNTIME
 from nginx_installer.engines.nginx.syntax import Directive, directive, parse
 from nginx_installer.engines.nginx.tree import Block, Http, Location
 from nginx_installer.engines.nginx.user_text import UserText, included_path
-from nginx_installer.spec.model import Content
+from nginx_installer.spec.model.content import Content
 
 FILE = "mime.types"
 # Apple's devices ask for this file, which has no extension and has to be JSON.

@@ -17,7 +17,7 @@ from nginx_installer.engines.nginx.syntax import Directive, directive, walk
 from nginx_installer.engines.nginx.tree import Block, Location, Server, when
 from nginx_installer.spec.causes import NotReady, Reason
 from nginx_installer.spec.hosts import Setting
-from nginx_installer.spec.model import Route
+from nginx_installer.spec.model.routes import Route
 
 _REALM = "Restricted"
 # The password file that has been chosen so far, or empty.

@@ -15,7 +15,11 @@ from nginx_installer.engines.nginx.features import (
 from nginx_installer.engines.nginx.features.backends import Backend
 from nginx_installer.engines.nginx.syntax import directive, walk, word
 from nginx_installer.engines.nginx.tree import Location, when
-from nginx_installer.spec.model import Proxy, Route, Spec, seconds, size_in_bytes
+from nginx_installer.kube.quantities import size_in_bytes
+from nginx_installer.spec.model import Spec
+from nginx_installer.spec.model.actions import Proxy
+from nginx_installer.spec.model.common import seconds
+from nginx_installer.spec.model.routes import Route
 
 _DOT_SEGMENT = r"^[^?]*(?:/|%2f)(?:\.|%2e){1,2}(?:/|%2f|\?|#|$)"
 # nginx checks these against each other, so we set ours only if the user has set none.

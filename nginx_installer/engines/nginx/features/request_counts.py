@@ -10,7 +10,8 @@ from nginx_installer.engines.nginx.syntax import directive
 from nginx_installer.engines.nginx.tree import Block, Entry, Http, Server
 from nginx_installer.spec import hosts
 from nginx_installer.spec.hosts import VirtualHost
-from nginx_installer.spec.model import Route, Spec
+from nginx_installer.spec.model import Spec
+from nginx_installer.spec.model.routes import Route
 
 _FORMAT = "ngi_requests"
 # An argument holds 4,096 bytes, and the path that passes this limit up to 640.

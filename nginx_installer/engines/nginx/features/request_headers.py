@@ -7,7 +7,8 @@ from nginx_installer.engines.nginx.features.backends import Backend
 from nginx_installer.engines.nginx.syntax import Directive, directive
 from nginx_installer.engines.nginx.tree import Block, Location, Node, Server
 from nginx_installer.spec.causes import NotReady, Reason
-from nginx_installer.spec.model import Proxy, Spec
+from nginx_installer.spec.model import Spec
+from nginx_installer.spec.model.actions import Proxy
 
 # With a wrong one, the backend would read the rest of a body as another request.
 _FRAME_THE_BODY = ("content-length", "transfer-encoding")

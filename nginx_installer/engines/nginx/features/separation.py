@@ -9,7 +9,7 @@ from nginx_installer.engines.nginx.syntax import directive
 from nginx_installer.engines.nginx.tree import Server, when
 from nginx_installer.spec.causes import NotReady, Reason
 from nginx_installer.spec.hosts import LOCKS, VirtualHost
-from nginx_installer.spec.model import covers
+from nginx_installer.spec.model.routes import covers
 
 
 def belongs_to_another(host: VirtualHost, hosts: list[VirtualHost], file: str) -> bool:

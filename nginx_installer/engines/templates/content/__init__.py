@@ -15,7 +15,9 @@ from nginx_installer.engines.templates.content.source import PodParts, Source, c
 from nginx_installer.engines.templates.in_place import obstacles
 from nginx_installer.engines.templates.inputs import Inputs
 from nginx_installer.kube.kinds import Object
-from nginx_installer.spec.model import Pod, Spec, covers
+from nginx_installer.spec.model import Spec
+from nginx_installer.spec.model.pods import Pod
+from nginx_installer.spec.model.routes import covers
 from nginx_installer.spec.site import Site
 
 # The last one is for a spec that names no other.

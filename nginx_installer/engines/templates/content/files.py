@@ -22,8 +22,9 @@ from nginx_installer.engines.templates.placeholders import CONTENT, store_by_num
 from nginx_installer.kube.kinds import Object
 from nginx_installer.kube.objects import digest
 from nginx_installer.kube.references import Data
-from nginx_installer.spec import model
-from nginx_installer.spec.model import Spec, covers
+from nginx_installer.spec.model import Spec
+from nginx_installer.spec.model.content import Content
+from nginx_installer.spec.model.routes import covers
 from nginx_installer.spec.names import HASH_DIGITS
 from nginx_installer.spec.site import Site
 
@@ -72,7 +73,7 @@ def id_of_files(files: Data) -> str:
     return digest(hashes)[:HASH_DIGITS]
 
 
-def _read(content: model.Content, inputs: Inputs) -> Data:
+def _read(content: Content, inputs: Inputs) -> Data:
     if content.config_map:
         field = "spec.content.configMap"
         files = inputs.files(content.config_map, field)

@@ -27,8 +27,8 @@ from nginx_installer.engines.templates.placeholders import CONFIG_VOLUME, LIVE, 
 from nginx_installer.kube.kinds import SECRET, Object
 from nginx_installer.kube.objects import digest
 from nginx_installer.kube.references import Data
-from nginx_installer.spec import model
 from nginx_installer.spec.model import Spec
+from nginx_installer.spec.model.content import Git as GitSpec
 from nginx_installer.spec.names import HASH_DIGITS
 from nginx_installer.spec.site import Site
 
@@ -123,7 +123,7 @@ class Git(Source, frozen=True):
         return isinstance(other, Git) and (self.url, self.path) == (other.url, other.path)
 
 
-def _fetch_delivered_commits(parts: PodParts, site: Site, git: model.Git) -> None:
+def _fetch_delivered_commits(parts: PodParts, site: Site, git: GitSpec) -> None:
     wanted = {"secretName": LIVE, "items": [{"key": COMMITS_KEY, "path": "wanted"}]}
     parts.volumes.append({"name": COMMITS_VOLUME, "secret": wanted})
     parts.containers = [_container(site, git, _IN_PLACE_SCRIPT, job, {}) for job in ("clone", "follow")]
@@ -133,7 +133,7 @@ def _fetch_delivered_commits(parts: PodParts, site: Site, git: model.Git) -> Non
     parts.preparation, parts.mounts = Preparation.IN_PLACE, [ABOVE_WEB_ROOT]
 
 
-def _container(site: Site, git: model.Git, script: str, job: str, more_settings: dict[str, str]) -> Object:
+def _container(site: Site, git: GitSpec, script: str, job: str, more_settings: dict[str, str]) -> Object:
     settings = {"SYNC_URL": git.url, "SYNC_PATH": git.path, **more_settings}
     variables = [{"name": name, "value": containers.verbatim(value)} for name, value in settings.items()]
     mounts: list[Object] = [

@@ -18,7 +18,7 @@ from nginx_installer.reconcile.resource import Resource
 from nginx_installer.reconcile.templated import wording
 from nginx_installer.reconcile.templated.facts import TrialPodState
 from nginx_installer.spec.causes import NotReady, Reason, refusal
-from nginx_installer.spec.model import Check
+from nginx_installer.spec.model.rollout import Check
 from nginx_installer.spec.site import Site
 
 

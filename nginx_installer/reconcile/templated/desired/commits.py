@@ -13,7 +13,7 @@ from nginx_installer.reconcile.following import Follower
 from nginx_installer.reconcile.resource import Resource
 from nginx_installer.reconcile.templated.store.state import Commit
 from nginx_installer.spec.causes import NotReady, Reason
-from nginx_installer.spec.model import Git
+from nginx_installer.spec.model.content import Git
 from nginx_installer.spec.names import HASH_DIGITS
 from nginx_installer.spec.site import Site
 

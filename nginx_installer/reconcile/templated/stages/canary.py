@@ -20,8 +20,9 @@ from nginx_installer.reconcile.templated.store.state import (
     CanaryVerdict,
     PendingRevision,
 )
-from nginx_installer.spec import model
 from nginx_installer.spec.causes import NotReady, Reason, shortened
+from nginx_installer.spec.model.common import seconds
+from nginx_installer.spec.model.rollout import Canary as CanarySettings
 
 _BETWEEN_LOOKS = timedelta(seconds=2)
 # Longer than Kubernetes takes to notice a lost node, after which another pod becomes the canary.
@@ -33,7 +34,7 @@ _MAX_MESSAGE = 1000
 
 @dataclass(frozen=True)
 class Canary:
-    settings: model.Canary
+    settings: CanarySettings
     required: Required | None = None
 
     def assess(self, rollout: Rollout) -> Verdict:
@@ -87,7 +88,7 @@ class Canary:
         if rollout.pending.failure:
             return replace(rollout.pending, failure=None)
 
-        end = pod.since + timedelta(seconds=model.seconds(self.settings.duration))
+        end = pod.since + timedelta(seconds=seconds(self.settings.duration))
         if until >= end.timestamp():
             return _concluded(rollout, *self._at_the_end(ours, theirs, until))
         if rollout.now >= end + _PATIENCE_FOR_COUNTS:

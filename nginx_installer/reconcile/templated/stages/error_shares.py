@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from nginx_installer.reconcile.request_counts import Counts, Traffic, total
 from nginx_installer.reconcile.templated.stages.likelihood import Share, likelihood_ratio
-from nginx_installer.spec.model import covers
+from nginx_installer.spec.model.routes import covers
 
 _CHANCE_OF_A_FALSE_ALARM = 0.005
 # A backend fails for each pod at a slightly different moment, and the nodes' clocks differ.

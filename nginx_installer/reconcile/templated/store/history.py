@@ -31,19 +31,32 @@ class Entry(msgspec.Struct, frozen=True, rename="camel", omit_defaults=True):
     """A field is only ever added, with a default, and to the CRD too."""
 
     revision: str
+    """Its hash."""
     state: Standing
+    """`Serving`, `Superseded`, `Trying`, `Waiting` or `Failed`."""
     time: datetime
+    """When it first appeared."""
     served_from: datetime | None = None
+    """When it last began to serve."""
     served_until: datetime | None = None
+    """When another revision took over."""
     changed: tuple[str, ...] = ()
+    """What differs from the revision that served before it."""
     commit: str = ""
+    """Its commit, with `pinCommits`."""
     message: str = ""
+    """Why it failed, or why it did not go out in place."""
     # Orders revisions that first appeared in the same second.
     number: int = 0
+    """Counts up in the order in which the revisions first appeared."""
     maintenance: bool = False
+    """Whether it has `maintenance`."""
     content: str = ""
+    """A hash of its content that is alike for one build in any site."""
     note: str = ""
+    """The annotation `kubernetes.io/change-cause`, as it was when the revision went out."""
     canary: CanaryVerdict | None = None
+    """What its canary has shown."""
 
 
 class Trimmed(NamedTuple):
