@@ -52,8 +52,7 @@ def files() -> Iterator[tuple[Path, str]]:
     yield CRDS[PREVIEW.name], origin + dump_all([of_previews], sort_keys=False)
     expanded = dump_all([site_crd, *backup_crds, of_previews], sort_keys=False)
     yield CHART / "files" / "crd.yaml", f"# Generated from crd/ by `make generate`.\n{expanded}"
-    yield ROOT / "docs" / "reference.md", reference.page(site_crd, of_previews)
-    yield ROOT / "docs" / "backup-reference.md", reference.backup_page(backup_crds)
+    yield ROOT / "docs" / "reference.md", reference.page(site_crd, of_previews, backup_crds)
 
     yield CHART / "templates" / "_child_rules.tpl", _child_rules()
 

@@ -1,4 +1,4 @@
-"""The reference page for the resource, from the CRD's schema."""
+"""The reference page for the resources, from the CRDs' schemas."""
 
 import json
 from collections.abc import Iterator
@@ -7,7 +7,7 @@ from typing import Any
 Schema = dict[str, Any]
 
 HEADER = """\
-# The NginxInstaller resource
+# Fields of the resources
 
 <!-- Generated from crd/ by `make generate`. -->
 
@@ -25,41 +25,26 @@ spec:
 
 This runs two pods that serve one page. Each field that it leaves out has the default given below.
 
-The resource is namespaced, has the short name `ngi`, and has the status and scale subresources.
+All four resources are namespaced, and belong to `nginxinstaller.dev/v1`.
 `kubectl explain ngi.spec` shows the same text as this page.
-"""
-BACKUP_HEADER = """\
-# The NginxBackup and NginxRestore resources
 
-<!-- Generated from crd/ by `make generate`. -->
-
-```yaml
-apiVersion: nginxinstaller.dev/v1
-kind: NginxBackup
-metadata:
-  name: shop
-spec:
-  site: shop
-  repository:
-    s3: {bucket: backups}
-    secretName: backup-login
-```
-
-This saves the site `shop` once, and again when you ask.
-Each field that it leaves out has the default given below.
-[Backups](backups.md) and [Restores](restores.md) show how to use the two resources.
-
-NginxBackup and NginxRestore are `nginxinstaller.dev/v1` and namespaced, with the short names `ngb` and `ngr`.
+| Kind | Short name | Is |
+|---|---|---|
+| [NginxInstaller](#spec) | `ngi` | [A site](sites.md). It has the status and scale subresources. |
+| [NginxPreview](#nginxpreview-spec) | `ngp` | [A site's spec with other content](publishing.md#previews) |
+| [NginxBackup](#nginxbackup-spec) | `ngb` | [Snapshots of a site](backups.md) |
+| [NginxRestore](#nginxrestore-spec) | `ngr` | [A site made from a snapshot](backups.md#restoring) |
 """
 
 
-def page(crd: Schema, preview_crd: Schema) -> str:
+def page(crd: Schema, preview_crd: Schema, backup_crds: list[Schema]) -> str:
     top = crd["spec"]["versions"][0]["schema"]["openAPIV3Schema"]["properties"]
     fields = top["spec"]["properties"]
     simple = {name: schema for name, schema in fields.items() if "properties" not in _element(schema)}
     sections = [_section("spec", {**top["spec"], "properties": simple})]
     sections += [_section(f"spec.{name}", schema) for name, schema in fields.items() if name not in simple]
-    return "\n".join([HEADER, *sections, _section("status", top["status"]), _of_previews(preview_crd)])
+    sections += [_section("status", top["status"]), _of_previews(preview_crd), *_of_backups(backup_crds)]
+    return "\n".join([HEADER, *sections])
 
 
 def _of_previews(crd: Schema) -> str:
@@ -70,14 +55,13 @@ def _of_previews(crd: Schema) -> str:
     return _section("NginxPreview: spec", spec | {"properties": spec["properties"] | {"content": in_short}})
 
 
-def backup_page(crds: list[Schema]) -> str:
-    sections = [
+def _of_backups(crds: list[Schema]) -> list[str]:
+    return [
         _section(f"{crd['spec']['names']['kind']}: {part}", top[part])
         for crd in crds
         for top in [crd["spec"]["versions"][0]["schema"]["openAPIV3Schema"]["properties"]]
         for part in ("spec", "status")
     ]
-    return "\n".join([BACKUP_HEADER, *sections])
 
 
 def _element(schema: Schema) -> Schema:

@@ -230,7 +230,7 @@ def test_status_watch_prints_a_few_lines_and_one_report(ns, operator, command):
 
 @pytest.mark.parametrize("label", ["", "pr-1"])
 def test_the_documented_workflow_publishes_with_the_documented_role(ns, operator, tmp_path, label):
-    blocks = [yaml.safe_load(block) for _, block in yaml_blocks((ROOT / "docs/netlify.md").read_text())]
+    blocks = [yaml.safe_load(block) for _, block in yaml_blocks((ROOT / "docs/gitops.md").read_text())]
     ns.apply(next(each for each in blocks if each.get("kind") == "Role"))
     ns.kubectl("create", "rolebinding", "ci", "--role=publisher", f"--serviceaccount={ns.name}:default")
     until(
