@@ -1,4 +1,4 @@
-"""The manual's YAML is valid, and its links lead somewhere."""
+"""The manual's YAML is valid, its links lead somewhere, and it describes today's product."""
 
 import json
 import re
@@ -23,6 +23,15 @@ VALUES = Draft7Validator(json.loads((CHART / "values.schema.json").read_text()))
 
 FENCE = re.compile(r"^ *(?P<fence>`{3,})(?P<language>[^`\n]*)\n(?P<body>.*?)^ *(?P=fence) *$", re.M | re.S)
 LINK = re.compile(r"\]\(([^)\s]+)[^)]*\)|^\[[^\]]+\]: +(\S+)", re.M)
+# A commit's short or full hash. A revision's id has ten characters, and a snapshot's eight.
+COMMIT = r"\b(?=\d*[a-f])(?=[a-f]*\d)(?:[0-9a-f]{7}|[0-9a-f]{40})\b|\bcommits? `?[0-9a-f]{7,}\b"
+OLD_OPERATOR = r"\b(?:old|older|earlier|previous|former) (?:operator|release|version)s?\b"
+MISSED_GOAL = r"\bnot met\b|\bmissed (?:goal|target)|\bmisse[sd] (?:its|the|our) (?:goal|target)"
+OLD_RUN = r"\b(?:earlier|previous) (?:run|measurement|benchmark)s?\b"
+THE_PAST = re.compile("|".join([COMMIT, OLD_OPERATOR, MISSED_GOAL, OLD_RUN, r"\b(?:issue |PR )#?\d+"]), re.I)
+# The changelog is where the past belongs.
+MAY_NAME_THE_PAST = {"CHANGELOG.md"}
+NOT_YET_REWRITTEN = {"architecture.md", "performance.md", "reference.md"}
 
 
 def yaml_blocks(text):
@@ -121,6 +130,30 @@ def test_links_resolve(page):
 def test_a_page_opens_with_an_example(page):
     opening = page.read_text().partition("\n## ")[0]
     assert FENCE.search(opening)
+
+
+@pytest.mark.parametrize(
+    "page",
+    [page for page in PAGES if page.name not in MAY_NAME_THE_PAST | NOT_YET_REWRITTEN],
+    ids=lambda page: page.name,
+)
+def test_a_page_names_no_commit_older_operator_missed_goal_or_earlier_run(page):
+    assert THE_PAST.findall(" ".join(page.read_text().split())) == []
+
+
+@pytest.mark.parametrize(
+    "words",
+    ["since `278d243`", "commit 12345678", "an older operator", "15 s, **not met**", "an earlier run gave 2"],
+)
+def test_a_word_of_the_past_is_noticed(words):
+    assert THE_PAST.search(words)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_no_two_headings_of_a_page_are_alike(page):
+    """A git host and mkdocs number the second one's anchor differently."""
+    headings = re.findall(r"^#{1,6} +(.+?) *$", FENCE.sub("", page.read_text()), re.M)
+    assert [heading for heading, count in Counter(headings).items() if count > 1] == []
 
 
 def test_the_readme_opens_with_a_recipe_that_a_cluster_test_serves():
