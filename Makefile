@@ -15,7 +15,7 @@ VERSION := $(shell sed -n 's/^__version__ = "\(.*\)"/\1/p' nginx_installer/__ini
 # A colon before the last slash is a registry's port, not a tag.
 TAGGED_IMAGE = $(IMAGE)$(if $(findstring :,$(notdir $(IMAGE))),,:$(VERSION))
 
-.PHONY: test test-nodes test-e2e-exclusive test-api-exclusive test-without-cluster test-oldest check lint generate demo bench deploy
+.PHONY: test test-nodes test-e2e-exclusive test-api-exclusive test-without-cluster test-oldest check lint generate docs demo bench deploy
 
 test: lint
 	nice -n 19 $(BIN)/python -m tests.harness prepare & \
@@ -56,6 +56,10 @@ lint: .venv/installed
 
 generate: .venv/installed
 	$(BIN)/python -m tools.generate
+
+# The manual as a site with search, in build/manual.
+docs: .venv/installed
+	$(BIN)/python -m mkdocs build
 
 demo: .venv/installed
 	@$(BIN)/python -m tests.harness.demo $(if $(filter-out 0,$(KEEP)),--keep)
