@@ -6,6 +6,7 @@ import pytest
 import requests
 
 from nginx_installer.spec.names import PUBLISHED_FOR_LABEL
+from tests import manual
 from tests.archives import download_server, tar_gz
 from tests.browser import chromium, load_balancer, tab_without_cache
 from tests.folders import folder_with, large_site
@@ -81,30 +82,18 @@ def test_a_large_folder_goes_out_as_an_image_and_is_rolled_back_with_its_rules(
 
 
 @pytest.mark.slow
-def test_real_builds_of_mkdocs_and_vite_work_in_chromium(ns, ngi, tmp_path, to_the_registry):
-    pages = {
-        "docs/index.md": "# Manual\n[Brewing](brewing.md)",
-        "docs/brewing.md": "# Brewing\nSteep the oolong.",
-    }
-    project = folder_with(
-        tmp_path / "manual",
-        pages | {"mkdocs.yml": "site_name: Manual\ntheme: {name: mkdocs, highlightjs: false}"},
-    )
-    run(sys.executable, "-m", "mkdocs", "build", cwd=project)
-    folder_with(project / "site", {"_redirects": "/tea/* /brewing/ 302"})
+def test_our_manual_and_a_vite_build_work_in_chromium(ns, ngi, tmp_path, to_the_registry):
+    project = tmp_path / "manual"
+    folder_with(manual.build(project / "site"), {"_redirects": "/help/* /troubleshooting/ 302"})
     assert "Did you mean" in ngi("publish", project, "shop").stderr
     assert ngi("publish", project / "site", "shop", *to_the_registry).exit_code == 0
     assert "image" in ns.get(KIND, "shop")["spec"]["content"]
     with chromium() as browser, load_balancer(ns.cluster.node_ip, expose_it(ns)) as url:
-        tab, failures = tab_without_cache(browser), []
-        tab.on("response", lambda each: each.status >= 400 and failures.append(each.url))
-        tab.goto(f"{url}/tea/green")
-        assert (tab.url, tab.inner_text("h1")) == (f"{url}/brewing/", "Brewing")
-        tab.click("[data-bs-target='#mkdocs_search_modal']")
-        tab.wait_for_function("typeof min_search_length !== 'undefined'")
-        tab.type("#mkdocs-search-query", "oolong")
-        tab.wait_for_selector("#mkdocs-search-results article")
-        assert not failures
+        tab = tab_without_cache(browser)
+        with manual.no_failed_request(tab):
+            tab.goto(f"{url}/help/me")
+            assert (tab.url, manual.title_in(tab)) == (f"{url}/troubleshooting/", "Troubleshooting")
+            manual.look_things_up(tab, url)
         assert tab.goto(f"{url}/nothing").status == 404 and "Page not found" in tab.inner_text("body")
 
         built = tools.shop_app("v1")
