@@ -47,11 +47,8 @@ def files() -> Iterator[tuple[Path, str]]:
     for kind, crd in definitions.items():
         yield CRDS[kind.name], origin + dump_all([crd], sort_keys=False)
     yield CHART / "files" / "crd.yaml", origin + dump_all(definitions.values(), sort_keys=False)
-    yield ROOT / "docs" / "reference.md", reference.page(definitions[INSTALLER], definitions[PREVIEW])
-    yield (
-        ROOT / "docs" / "backup-reference.md",
-        reference.backup_page([definitions[BACKUP], definitions[RESTORE]]),
-    )
+    backups = [definitions[BACKUP], definitions[RESTORE]]
+    yield ROOT / "docs" / "reference.md", reference.page(definitions[INSTALLER], definitions[PREVIEW], backups)
 
     yield CHART / "templates" / "_child_rules.tpl", _child_rules()
 
