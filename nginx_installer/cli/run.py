@@ -10,6 +10,7 @@ import click
 from nginx_installer.cli.common import Function, cluster_options
 from nginx_installer.engines.git import addresses
 from nginx_installer.runtime.options import Address, Options
+from nginx_installer.waits import Waits
 
 
 def _address(context: click.Context, parameter: click.Parameter, text: str | None) -> Address | None:
@@ -98,12 +99,13 @@ def _option(flag: str, *names: str, **settings: Any) -> Callable[[Function], Fun
     help="How many sites may roll at a time because this release renders them differently. 0 rolls none.",
 )
 @cluster_options
-def command(**flags: Any) -> None:
+@click.make_pass_decorator(Waits, ensure=True)
+def command(waits: Waits, /, **flags: Any) -> None:
     """Run the operator against the current kubeconfig, or in a pod."""
     from nginx_installer.runtime import process
 
     try:
-        process.run(Options(**flags))
+        process.run(Options(**flags, waits=waits))
     except process.StartupError as error:
         raise click.ClickException(str(error)) from None
 

@@ -2,6 +2,7 @@
 
 import contextlib
 from collections.abc import AsyncIterator, Mapping, Sized
+from datetime import timedelta
 from typing import Any
 from urllib.parse import urlencode
 
@@ -12,10 +13,9 @@ from nginx_installer.kube.connection import Connection, LoginNotRenewed
 from nginx_installer.kube.kinds import CONTROLLER_REVISION, LEASE, SELF_REVIEW, Kind, Object, Ref, api_root
 from nginx_installer.kube.objects import flow_yaml
 from nginx_installer.spec.names import FIELD_MANAGER
+from nginx_installer.waits import Waits
 
 _TIMEOUT = aiohttp.ClientTimeout(total=30, sock_connect=5)
-# A live watch gets a bookmark every minute, unless the server has nothing newer to tell of.
-_WATCH_TIMEOUT = aiohttp.ClientTimeout(sock_connect=5, sock_read=75)
 _METADATA = "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1"
 _METADATA_LIST = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1"
 # The API server has to ask the pod's node, which may be gone.
@@ -71,12 +71,15 @@ async def _error(response: aiohttp.ClientResponse) -> ApiError:
 
 
 class Api:
-    def __init__(self, connection: Connection, user: str = "") -> None:
+    def __init__(
+        self, connection: Connection, user: str = "", silent_watch: timedelta = Waits.silent_watch
+    ) -> None:
         self.connection = connection
+        self._silent_watch = silent_watch
         self._impersonation = {"Impersonate-User": user} if user else {}
 
     def acting_as(self, user: str) -> "Api":
-        return Api(self.connection, user)
+        return Api(self.connection, user, self._silent_watch)
 
     async def credentials(self) -> dict[str, str]:
         """Returns the headers that say who asks."""
@@ -144,7 +147,8 @@ class Api:
         query = {"watch": "true", "allowWatchBookmarks": "true", "timeoutSeconds": 300}
         query |= {"resourceVersion": version, "labelSelector": labels}
         headers = {"Accept": _METADATA} if metadata_only else {}
-        async with self._open("GET", kind.path(namespace), query, headers, None, _WATCH_TIMEOUT) as response:
+        limits = aiohttp.ClientTimeout(sock_connect=5, sock_read=self._silent_watch.total_seconds())
+        async with self._open("GET", kind.path(namespace), query, headers, None, limits) as response:
             while line := await response.content.readline(max_line_length=_MAX_EVENT_BYTES):
                 event = msgspec.json.decode(line)
                 if event["type"] == "ERROR":

@@ -16,6 +16,7 @@ from nginx_installer.reconcile.following import Lookups
 from nginx_installer.reconcile.ingress_hosts import IngressHosts
 from nginx_installer.reconcile.site_followers import SiteFollowers
 from nginx_installer.reconcile.turns import Turns
+from nginx_installer.waits import Waits
 
 
 class Environment:
@@ -44,6 +45,7 @@ class Environment:
         self.user_ids_assigned = False
         # The label selector by which this operator picks its resources.
         self.selector = ""
+        self.waits = Waits()
         # `diff` has only one pass, and writes nothing.
         self.is_dry_run = False
         self._user: str | None = None

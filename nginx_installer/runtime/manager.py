@@ -74,6 +74,7 @@ class Manager:
             options.allowed_git_hosts,
         )
         self._env.selector = options.selector
+        self._env.waits = options.waits
         self._cache.indexers.append(self._index_ingress)
         self._controllers = {
             INSTALLER: Controller(INSTALLER, self._reconciler(sites.WORK), self.progress),

@@ -1,7 +1,9 @@
 """How the operator was asked to run."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
+
+from nginx_installer.waits import Waits
 
 
 class Address(NamedTuple):
@@ -23,3 +25,5 @@ class Options:
     lease_name: str | None = None
     kubeconfig: str | None = None
     context: str | None = None
+    # No flag sets these.
+    waits: Waits = field(default_factory=Waits)

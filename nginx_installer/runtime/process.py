@@ -93,7 +93,7 @@ class _Process:
         options = self._options
         self._connection = await Connection.open(options.kubeconfig, options.context)
         self._closers.push_async_callback(self._connection.close)
-        api = Api(self._connection)
+        api = Api(self._connection, silent_watch=options.waits.silent_watch)
         self._manager = manager = Manager(api, options)
         if options.listen:
             server = await health.serve(options.listen, self._healthy, self._ready)
@@ -146,6 +146,7 @@ class _Process:
         settings.networking.request_timeout = 60
         settings.networking.error_backoffs = itertools.repeat(1)
         settings.watching.server_timeout = 300
+        settings.watching.inactivity_timeout = self._options.waits.silent_site_watch.total_seconds()
         settings.watching.chunk_size = 200
         if self._options.selector:
             settings.watching.label_selectors[_RESOURCES] = self._options.selector

@@ -1,9 +1,11 @@
 """Faults between the operator and the API server. The cluster ends as an undisturbed run leaves it."""
 
 import random
+from datetime import timedelta
 
 import pytest
 
+from nginx_installer.waits import Waits
 from tests.fault_proxy import EMPTY, HANG
 from tests.harness.wait import until
 from tests.sites import KIND, LABEL, children, config_map, install, ready, replaced, site
@@ -42,9 +44,9 @@ def test_what_happens_during_a_gap_is_caught_up(ns, stopped_operator, proxy):
     world.check()
 
 
-@pytest.mark.slow
 def test_watches_that_go_silent_for_good_are_replaced(ns, stopped_operator, proxy):
-    stopped_operator.start(env=proxy.env)
+    waits = Waits(silent_watch=timedelta(seconds=6), silent_site_watch=timedelta(seconds=5))
+    stopped_operator.start(env=proxy.env, forked=True, waits=waits)
     world = World(ns, ["plain-a", "plain-b", "chart-a"])
     world.settle()
     proxy.end_watches(HANG)

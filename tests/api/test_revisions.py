@@ -2,9 +2,11 @@
 
 import base64
 import os
+from datetime import timedelta
 
 import pytest
 
+from nginx_installer.waits import Waits
 from tests.api.kubelet import (
     begin,
     crash,
@@ -47,14 +49,14 @@ def allow_no_more(ns, kind):
     until(lambda: ns.get("ResourceQuota", "tight")["status"].get("used") == full)
 
 
-@pytest.mark.slow
-def test_a_revision_that_hangs_after_a_scale_up_is_given_up(ns, operator):
+def test_a_revision_that_hangs_after_a_scale_up_is_given_up(ns, stopped_operator):
+    stopped_operator.start(forked=True, waits=Waits(short_of_pods=timedelta(seconds=3)))
     good = roll_out(ns, content=page("good"))
     let_pods_wait_in_silence(ns)
     roll_out(ns, content=page("good"), replicas=0)
     assert roll_out(ns, content=page("hangs"), replicas=0) == good
     ns.patch(KIND, "shop", {"spec": {"replicas": 1}})
-    not_ready(ns, "RolloutStuck", "the site lacked pods for 45 seconds")
+    not_ready(ns, "RolloutStuck", "the site lacked pods for 3 seconds")
     assert deployed(ns) == good
 
 

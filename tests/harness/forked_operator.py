@@ -13,6 +13,8 @@ import threading
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from nginx_installer.waits import Waits
+
 from . import OPERATOR, network
 
 _SLOW_IMPORT = "nginx_installer.runtime.process"
@@ -23,9 +25,13 @@ _CONTEXT.set_forkserver_preload([__name__, "nginx_installer.cli", _SLOW_IMPORT])
 class ForkedOperator:
     """`nginx-installer run`, with the part of `subprocess.Popen` that tests use."""
 
-    def __init__(self, log: Path, flags: Sequence[str], env: Mapping[str, str], cwd: Path) -> None:
+    def __init__(
+        self, log: Path, flags: Sequence[str], env: Mapping[str, str], cwd: Path, waits: Waits | None
+    ) -> None:
         our_network = Path(f"/proc/{os.getpid()}/task/{threading.get_native_id()}/ns/net")
-        self._process = _CONTEXT.Process(target=_run, args=(log, flags, env, cwd, our_network), daemon=True)
+        self._process = _CONTEXT.Process(
+            target=_run, args=(log, flags, env, cwd, waits, our_network), daemon=True
+        )
         self._process.start()
         assert self._process.pid
         self.pid = self._process.pid
@@ -46,7 +52,14 @@ class ForkedOperator:
         self._process.kill()
 
 
-def _run(log: Path, flags: Sequence[str], env: Mapping[str, str], cwd: Path, tests_network: Path) -> None:
+def _run(
+    log: Path,
+    flags: Sequence[str],
+    env: Mapping[str, str],
+    cwd: Path,
+    waits: Waits | None,
+    tests_network: Path,
+) -> None:
     from nginx_installer.cli import main
 
     with log.open("ab") as output:
@@ -61,4 +74,4 @@ def _run(log: Path, flags: Sequence[str], env: Mapping[str, str], cwd: Path, tes
     # The fork server stays in the first test's network. Moving needs root, so it is done only if needed.
     is_there = tests_network.samefile("/proc/thread-self/ns/net")
     with network.inside(None if is_there else tests_network):
-        main(["run", *flags], prog_name="nginx-installer")
+        main(["run", *flags], prog_name="nginx-installer", obj=waits)

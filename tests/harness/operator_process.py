@@ -7,6 +7,8 @@ from pathlib import Path
 
 import requests
 
+from nginx_installer.waits import Waits
+
 from . import OPERATOR, ROOT
 from .forked_operator import ForkedOperator
 from .namespace import Namespace
@@ -44,11 +46,13 @@ class OperatorProcess:
         cwd: Path = ROOT,
         wait: bool = True,
         forked: bool = False,
+        waits: Waits | None = None,
     ) -> None:
         """Start it and, unless told not to wait, return when it is ready.
 
         With `forked` it starts sooner, and `command` can't be changed. All forks share their imports
         and their hash seed, so don't fork a restart, or to test how the operator starts.
+        Only a fork takes `waits`.
         """
         assert not self.process or self.process.poll() is not None, "the operator is already running"
         settings = {
@@ -63,8 +67,9 @@ class OperatorProcess:
         self.url = f"http://{settings['NGINX_INSTALLER_LISTEN']}"
         if forked:
             assert command == COMMAND, "only our own command can be forked"
-            self.process = ForkedOperator(self._log, extra_args, settings, cwd)
+            self.process = ForkedOperator(self._log, extra_args, settings, cwd, waits)
         else:
+            assert waits is None, "only a fork can be given other waits"
             self.process = spawn(self._log, *command, *extra_args, env=settings, cwd=cwd)
         if wait:
             until(self._is_ready)

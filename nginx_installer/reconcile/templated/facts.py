@@ -13,6 +13,7 @@ from nginx_installer.reconcile.templated.store.history import Entry
 from nginx_installer.reconcile.templated.store.state import Input, State
 from nginx_installer.spec.causes import NotReady
 from nginx_installer.spec.model import Canary
+from nginx_installer.waits import Waits
 
 
 @dataclass(frozen=True)
@@ -116,6 +117,7 @@ class Facts:
     is_suspended: bool = False
     has_turn: bool = True  # among the sites that an update of the operator rolls
     policy: Policy = Policy()
+    waits: Waits = field(default_factory=Waits)
     recreates_pods: bool = False
     trial_pods: Mapping[str, TrialPodState] = field(default_factory=dict)  # by their spec's id
     canaries: Mapping[str, CanaryState] = field(default_factory=dict)  # likewise

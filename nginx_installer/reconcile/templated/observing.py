@@ -117,6 +117,7 @@ async def observe(resource: Resource, site: Site, restart_for: str = "") -> Obse
         keeps_every_pod=site.spec.strategy.keeps_every_pod,
         is_suspended=site.spec.suspend,
         policy=candidates.policy_of(site.spec),
+        waits=resource.env.waits,
         recreates_pods=site.spec.strategy.type == "Recreate",
         trial_pods=on_trial,
         canaries=canaries,

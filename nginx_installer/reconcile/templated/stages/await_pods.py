@@ -1,13 +1,9 @@
 """Waits until the Deployment can take another revision with no harm to the pods that serve."""
 
-from datetime import timedelta
-
 from nginx_installer.reconcile.templated.stages.stage import Passed, Rollout, Verdict, Waiting
 from nginx_installer.spec.causes import NotReady, Reason
 
 EARLIER_REVISION_FIRST = "The revision before it gets its pods first"
-# For how long without progress a revision whose pages are out may hold up the next one.
-_PATIENCE = timedelta(seconds=45)
 
 
 class AwaitPods:
@@ -39,5 +35,5 @@ def _must_superseded_finish(rollout: Rollout) -> bool:
     live, superseded, clock = rollout.facts.deployment, rollout.facts.superseded, rollout.state.clock
     if not (live and superseded and live.revision == superseded.id and live.previous and live.wanted):
         return False
-    is_moving = clock is None or rollout.now < clock.progress_time + _PATIENCE
+    is_moving = clock is None or rollout.now < clock.progress_time + rollout.facts.waits.superseded_revision
     return is_moving and not (live.cause and live.cause.stalled)

@@ -9,8 +9,6 @@ from nginx_installer.spec.causes import NotReady, Reason
 
 _FATAL = {Reason.IMAGE_PULL_FAILED, Reason.CONTAINER_FAILED, Reason.REFUSED, Reason.CHECK_FAILED}
 _TIME_TO_START = timedelta(minutes=10)
-# How long a site may lack pods because of a revision that shows no error.
-_SHORT_PATIENCE = timedelta(seconds=45)
 # Why a pod is missing, which a change that needs no new pod is not to blame for.
 _NO_POD = {Reason.WAITING_FOR_NODE, Reason.UNSCHEDULABLE, Reason.QUOTA_EXCEEDED, Reason.REFUSED}
 
@@ -38,9 +36,8 @@ def while_deploying(
         # The good revision's pods may fit where these don't. If not, they bring an autoscaler's node too.
         if cause.stalled or cause.reason is Reason.WAITING_FOR_NODE:
             return Failed(cause)
-        deadlines[clock.short_since + _SHORT_PATIENCE] = (
-            f"the site lacked pods for {_SHORT_PATIENCE.seconds} seconds"
-        )
+        wait = facts.waits.short_of_pods
+        deadlines[clock.short_since + wait] = f"the site lacked pods for {wait.total_seconds():g} seconds"
     if rollout.now >= (first := min(deadlines)):
         return Failed(_given_up(cause, deadlines[first]))
     return waiting._replace(cause=cause if cause.stalled else waiting.cause, wake_at=(first,))
