@@ -1,7 +1,12 @@
 """Changes that go wrong without a crash, as a visitor sees them."""
 
+from contextlib import suppress
+from datetime import UTC, datetime
+
 import requests
 
+from nginx_installer.waits import Waits
+from tests.harness.api import ApiError
 from tests.harness.wait import until
 from tests.load import no_request_lost
 from tests.sites import (
@@ -21,12 +26,32 @@ from tests.sites import (
 )
 
 
+def is_given_up_with_its_clock_put_back(ns):
+    """The operator's pod is shared and can't be given other waits, but it keeps its clock in the status."""
+    shop = ns.get(KIND, "shop")
+    if conditions(shop)["Ready"]["reason"] == "RolloutStuck":
+        return True
+    earlier = {"shortSince": (datetime.now(UTC) - Waits().short_of_pods).isoformat()}
+    # With the version, this can't land on a later clock.
+    patch = {
+        "metadata": {"resourceVersion": shop["metadata"]["resourceVersion"]},
+        "status": {"rollout": {"clock": earlier}},
+    }
+    with suppress(ApiError):
+        ns.patch(KIND, "shop", patch, subresource="status")
+        # A new status wakes no pass.
+        ns.patch(KIND, "shop", {"metadata": {"annotations": {"put-back-to": earlier["shortSince"]}}})
+    return False
+
+
 def test_a_revision_that_hangs_while_parked(ns):
     expose(ns, content=page("good"))
     hanging = {"name": "wait", "image": "nginx:stable-alpine", "command": ["sleep", "3600"]}
     expose(ns, content=page("good"), replicas=0)
     expose(ns, content=page("bad"), replicas=0, pod={"initContainers": [hanging]})
     ns.kubectl("scale", "ngi/shop", "--replicas=1")
+    not_ready(ns, "Progressing", "waits for init container wait")
+    until(lambda: is_given_up_with_its_clock_put_back(ns))
     not_ready(ns, "RolloutStuck", "waits for init container wait")
     serves(ns, "good")
 
