@@ -1,6 +1,7 @@
 """A private CA and the certificates that it signs."""
 
 import ipaddress
+import socket
 import ssl
 from datetime import UTC, datetime, timedelta
 
@@ -49,6 +50,15 @@ class Authority:
         context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
         context.load_cert_chain(folder / "tls.crt", folder / "tls.key")
         return context
+
+    def handshake(self, address, host, version=ssl.TLSVersion.TLSv1_3):
+        """The certificate's name, and the protocol. It fails unless we signed that for this host."""
+        context = ssl.create_default_context(cadata=self.pem)
+        context.minimum_version = context.maximum_version = version
+        context.set_alpn_protocols(["h2", "http/1.1"])
+        plain = socket.create_connection(address, timeout=10)
+        with context.wrap_socket(plain, server_hostname=host) as connection:
+            return connection.getpeercert()["subject"][0][0][1], connection.selected_alpn_protocol()
 
     def _sign(self, name, key, *extensions, starts_in=AN_HOUR_AGO):
         start = datetime.now(UTC) + starts_in

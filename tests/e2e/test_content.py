@@ -3,7 +3,7 @@
 import base64
 
 from tests.harness.wait import until
-from tests.sites import KIND, conditions, config_map, expose, get, pods, raw_get, ready, run_in_pod, uid
+from tests.sites import KIND, conditions, config_map, expose, get, pods, ready, run_in_pod, uid
 
 TEMPLATE_LIKE = "<p>{{ name }} costs $5 {% raw %}</p>\r\n"
 
@@ -29,14 +29,6 @@ def test_inline_files_from_a_good_nginx(ns):
         response = get(ns, f"/{path}")
         assert response.status_code == 404 if text == "private" else response.content == text.encode(), path
     assert get(ns, "/..data/index.html").status_code == 404
-    assert get(ns, "/docs/été 2026.txt").headers["Content-Type"] == "text/plain; charset=utf-8"
-    script = get(ns, "/app.mjs").headers
-    assert ("javascript" in script["Content-Type"], script["Content-Encoding"], script["Server"]) == (
-        True,
-        "gzip",
-        "nginx",
-    )
-    assert raw_get(ns, "/docs?a=b", Host="shop.example:8443").headers["Location"] == "/docs/?a=b"
     assert run_in_pod(ns, "cat /proc/[0-9]*/cmdline").count("worker process") == 3
     until(lambda: "GET /app.mjs" in ns.kubectl("logs", "deployment/shop").stdout)
 

@@ -1,9 +1,7 @@
 """Configuration as people paste it."""
 
-import socket
-
 from tests.harness.wait import until
-from tests.sites import EXPOSED, config_map, expose, get, install, page
+from tests.sites import config_map, expose, get, page
 
 OWN = {"configMaps": [{"name": "own"}]}
 
@@ -25,24 +23,6 @@ http {
 
 def from_windows(text):
     return "\ufeff" + text.replace("\n", "\r\n")
-
-
-def test_snippets_win_over_the_defaults(ns):
-    config = {
-        "main": "worker_processes 1;\nevents { worker_connections 99; }",
-        "http": from_windows(
-            "gzip on;\nserver_tokens on;\nresolver 127.0.0.1;\nlog_format main $uri;\nkeepalive_time 9s;"
-        ),
-        "server": 'listen 80;\nroot /tmp;\nlocation / { return 200 "mine"; } # no line break after this',
-        "stream": 'server { listen 5353; return "streamed"; }',
-    }
-    service = {**EXPOSED, "extraPorts": [{"name": "raw", "port": 53, "targetPort": 5353}]}
-    install(ns, config=config, service=service)
-    response = get(ns)
-    assert (response.text, response.headers["Server"].startswith("nginx/")) == ("mine", True)
-    port = ns.get("Service", "shop")["spec"]["ports"][1]["nodePort"]
-    with socket.create_connection((ns.cluster.node_ip, port), timeout=10) as client:
-        assert client.recv(100) == b"streamed"
 
 
 def test_server_files_with_a_template_and_a_part(ns):

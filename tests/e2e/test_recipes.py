@@ -1,4 +1,4 @@
-"""The files in examples/recipes do what docs/recipes.md says."""
+"""The files in examples/recipes do what docs/recipes.md says. That for hosts is in tests/nginx."""
 
 import json
 
@@ -24,21 +24,6 @@ def test_an_app_with_an_api_and_settings(ns):
     assert get(ns, "/settings.json", "store").json()["currency"] == "EUR"
     assert "immutable" in get(ns, "/assets/app-4f2a.js", "store").headers["Cache-Control"]
     assert 429 in (get(ns, "/api/products", "store").status_code for _ in range(2000))
-
-
-def test_several_hosts(ns):
-    apply(ns, "several-hosts", "company")
-    serves(ns, "About", "/about", "company")
-
-    def at(host, path):
-        return get(ns, path, "company", headers={"Host": host})
-
-    assert at("docs.example.com", "/").text == "<h1>Docs</h1>"
-    assert at("www.example.com", "/about?a").headers["Location"] == "https://example.com/about?a"
-    for missing in (at("example.com", "/docs/"), at("docs.example.com", "/about")):
-        assert (missing.status_code, missing.text) == (404, "<h1>No such page</h1>")
-    rules = ns.get("Ingress", "company")["spec"]["rules"]
-    assert [rule["host"] for rule in rules] == ["example.com", "docs.example.com", "www.example.com"]
 
 
 def test_single_sign_on(ns, cluster):

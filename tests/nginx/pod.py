@@ -58,9 +58,14 @@ def busybox_programs(folder):
 
 
 class Pod:
-    def __init__(self, root, spec, objects=(), web_root=None, program=None, env=None, rule_files=None):
-        """`web_root` has the files of an image or a claim, and `objects` are what the spec refers to."""
-        self.root, self.port, self.log = root, free_port(), root / "log"
+    def __init__(
+        self, root, spec, objects=(), web_root=None, program=None, env=None, rule_files=None, port=None
+    ):
+        """`web_root` has the files of an image or a claim, and `objects` are what the spec refers to.
+
+        `port` is for a spec whose own text names the site's port.
+        """
+        self.root, self.port, self.log = root, port or free_port(), root / "log"
         self.counter_log = root / "counter-log"
         self.web_root = self.path(WEB_ROOT)
         self._program, self._env, self._health_port = program or tools.nginx(), env or {}, free_port()
@@ -230,3 +235,12 @@ class Pod:
 
     def statuses(self, targets, **headers):
         return {target: self.get(target, **headers).status for target in targets}
+
+
+class TrustingPod(Pod):
+    """Makes `bundle` the only CA bundle that the pod's image may have."""
+
+    def _moved(self, data):
+        for usual in (b"/etc/ssl/certs/ca-certificates.crt", b"/etc/pki/tls/certs/ca-bundle.crt"):
+            data = data.replace(usual, b"")
+        return super()._moved(data).replace(b"/etc/ssl/cert.pem", bytes(self.root / "bundle"))

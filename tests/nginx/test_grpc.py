@@ -12,7 +12,7 @@ from nginx_installer.spec.causes import NotReady
 from tests.certificates import Authority
 from tests.harness.wait import until
 from tests.nginx.changing_pod import ChangingPod
-from tests.nginx.pod import Pod, Refused
+from tests.nginx.pod import Refused, TrustingPod
 from tests.nginx.settings import AUTHORITY, EVERY, HOST, OLD, PLAIN, rendered
 from tests.servers import BASIC
 from tests.sites import page
@@ -169,15 +169,6 @@ def test_a_backend_with_tls_and_an_authority_of_the_users(start, tmp_path, setti
         pod = setting.start(start, [cart(f"https://api.example:{port}")], config=config, pod=ALIASES)
         with channel_to(pod, setting) as channel:
             try_every_kind_of_call(channel)
-
-
-class TrustingPod(Pod):
-    """Makes `bundle` the only CA bundle that the pod's image may have."""
-
-    def _moved(self, data):
-        for usual in (b"/etc/ssl/certs/ca-certificates.crt", b"/etc/pki/tls/certs/ca-bundle.crt"):
-            data = data.replace(usual, b"")
-        return super()._moved(data).replace(b"/etc/ssl/cert.pem", bytes(self.root / "bundle"))
 
 
 class TrustingChangingPod(TrustingPod, ChangingPod):

@@ -13,7 +13,7 @@ from tests.certificates import Authority
 from tests.harness import tools
 from tests.nginx.test_assets import fill
 from tests.servers import BASIC
-from tests.sites import config_map, secret
+from tests.sites import config_map, example, secret
 
 FILES = {
     "index.html": "top",
@@ -262,3 +262,13 @@ def test_an_exact_route_closes_or_opens_its_own_page_alone(start):
     docs = DOCS | {"routes": [OPEN | {"exact": True}]}
     pod = start(content={"files": FILES}, routes=[{"path": "/", **PASSWORD}], hosts=[docs])
     assert [seen(pod, "docs.test", each) for each in ("/", "/index.html", "/guide/")] == ["docs", "docs", 404]
+
+
+def test_the_recipe_for_several_hosts(start):
+    (company,) = example("recipes/several-hosts.yaml")
+    pod = start(**company["spec"])
+    assert "About" in pod.get("/about").text
+    assert pod.get("/", Host="docs.example.com").text == "<h1>Docs</h1>"
+    assert pod.get("/about?a", Host="www.example.com").getheader("Location") == "https://example.com/about?a"
+    for missing in (pod.get("/docs/", Host="example.com"), pod.get("/about", Host="docs.example.com")):
+        assert (missing.status, missing.text) == (404, "<h1>No such page</h1>")

@@ -236,3 +236,13 @@ def test_a_route_holds_for_both_spellings(start, form):
     )
     for asked in ("NFC", "NFD"):
         check(pod, {quote(normalize(asked, f"/{name}")): outcome for name, outcome in expected.items()})
+
+
+def test_inline_files_have_their_types_and_a_folder_redirects_without_the_host(start):
+    files = {"docs/été 2026.txt": "안녕하세요 🙂", "docs/index.html": "docs", "app.mjs": "export {};" * 100}
+    pod = start(content={"files": {"index.html": "home", **files}}, routes=[{"path": "/docs"}])
+    assert pod.get("/docs/%C3%A9t%C3%A9%202026.txt").getheader("Content-Type") == "text/plain; charset=utf-8"
+    script = pod.get("/app.mjs", Accept_Encoding="gzip").headers
+    assert "javascript" in script["Content-Type"]
+    assert (script["Content-Encoding"], script["Server"]) == ("gzip", "nginx")
+    assert pod.get("/docs?a=b", Host="shop.example:8443").headers["Location"] == "/docs/?a=b"
