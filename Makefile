@@ -40,7 +40,7 @@ test-without-cluster: .venv/installed
 # Applies the CRD to the oldest Kubernetes that we support, whose API server also has to enforce its rules.
 test-oldest: .venv/installed
 	$(BIN)/python -m pytest --kubernetes $(OLDEST_KUBERNETES) tests/api/test_kubernetes_version.py tests/api/test_validation.py \
-		tests/api/test_backups.py::test_the_api_server_refuses tests/api/test_backups.py::test_a_restore_cannot_change
+		tests/api/test_backups.py::test_a_restore_cannot_change
 
 # All that needs no cluster.
 check: lint

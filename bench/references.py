@@ -1,17 +1,22 @@
 """What the operator is compared with, measured in the same run."""
 
 import asyncio
+import json
 import statistics
 import time
 
 import aiohttp
+import yaml
 
 from bench.client import Births, Client, in_parallel
 from bench.report import tell
 from bench.subject import control_plane_seconds
+from tests.commands import cli
 from tests.harness.namespace import Namespace
+from tests.sites import site
 
 HEALS = 30
+_RENDERED_NAME = "rendered-site"
 
 
 async def median_heal(client: Client, plural: str, births: Births, prefix: str = "site") -> float:
@@ -23,28 +28,25 @@ async def median_heal(client: Client, plural: str, births: Births, prefix: str =
 
 
 async def bare_client(session: aiohttp.ClientSession, ns: Namespace, count: int) -> tuple[float, float]:
-    """Seconds for the six writes that each install needs, and Kubernetes' own heal in milliseconds."""
+    """Seconds for the six writes that each install needs, and Kubernetes' own heal in milliseconds.
+
+    The objects are those that the operator would make.
+    """
     client = Client(session, ns.name)
 
+    # In a thread, as the command runs an event loop of its own.
+    rendered = (await asyncio.to_thread(cli, "render", "-", given=[site(_RENDERED_NAME, replicas=0)])).stdout
+    by_kind = json.dumps({obj["kind"]: obj for obj in yaml.safe_load_all(rendered)})
+
     async def install(name: str) -> None:
-        marks = {"site": name}
-        template = {"metadata": {"labels": marks}, "spec": {"containers": [{"name": "a", "image": "a"}]}}
-        bodies = {
-            "ConfigMap": {"apiVersion": "v1", "data": {"nginx.conf": " " * 1000}},
-            "Deployment": {
-                "apiVersion": "apps/v1",
-                "spec": {"replicas": 0, "selector": {"matchLabels": marks}, "template": template},
-            },
-            "Service": {"apiVersion": "v1", "spec": {"selector": marks, "ports": [{"port": 80}]}},
-        }
+        objects = json.loads(by_kind.replace(_RENDERED_NAME, name))
         # A ConfigMap stands in for the resource, with a patch each for its finalizer and its status.
         stand_in = f"{name}.resource"
         await client.create("configmaps", {"metadata": {"name": stand_in}})
-        await client.patch("merge", "configmaps", stand_in, {"metadata": {"labels": marks}})
-        for kind, body in bodies.items():
-            await client.patch(
-                "apply", f"{kind.lower()}s", name, {**body, "kind": kind, "metadata": {"name": name}}
-            )
+        await client.patch("merge", "configmaps", stand_in, {"metadata": {"labels": {"site": name}}})
+        for kind in ("ConfigMap", "Deployment", "Service"):
+            body = objects[kind] | {"metadata": {"name": name}}
+            await client.patch("apply", f"{kind.lower()}s", name, body)
         await client.patch("merge", "configmaps", stand_in, {"data": {"status": "done"}})
 
     async with client.births("replicasets") as births:

@@ -48,7 +48,10 @@ def files() -> Iterator[tuple[Path, str]]:
         yield CRDS[kind.name], origin + dump_all([crd], sort_keys=False)
     yield CHART / "files" / "crd.yaml", origin + dump_all(definitions.values(), sort_keys=False)
     backups = [definitions[BACKUP], definitions[RESTORE]]
-    yield ROOT / "docs" / "reference.md", reference.page(definitions[INSTALLER], definitions[PREVIEW], backups)
+    yield (
+        ROOT / "docs" / "reference.md",
+        reference.page(definitions[INSTALLER], definitions[PREVIEW], backups),
+    )
 
     yield CHART / "templates" / "_child_rules.tpl", _child_rules()
 

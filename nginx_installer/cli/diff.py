@@ -46,7 +46,8 @@ def show(file: BinaryIO, namespace: str | None, kubeconfig: str | None, context:
 
     async def differs() -> bool:
         async with connect(kubeconfig, context) as api:
-            given = input_file.read(file, namespace, api.connection.namespace)
+            # The API server checks the rules, some of which depend on the resource that exists.
+            given = input_file.read(file, namespace, api.connection.namespace, with_rules=False)
             _tell_what_is_left_out(given)
             env = Environment(api, Cache(lambda *change: None), wake=lambda key: None)
             env.references.stand_ins = given.referable

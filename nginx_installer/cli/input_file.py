@@ -9,7 +9,7 @@ from typing import Any, BinaryIO
 import msgspec
 import yaml
 
-from nginx_installer.cli import input_text, rules, schema
+from nginx_installer.cli import input_text, schema
 from nginx_installer.cli.common import Mistake
 from nginx_installer.cli.schema import Place
 from nginx_installer.kube.documents import BadDocument, Loader, load_all
@@ -37,7 +37,7 @@ class InputFile:
     others: list[Object] = field(default_factory=list)
 
 
-def read(file: BinaryIO, namespace: str | None, default_namespace: str = "default") -> InputFile:
+def read(file: BinaryIO, namespace: str | None, default_namespace: str, with_rules: bool = True) -> InputFile:
     name = getattr(file, "name", "<stdin>")
     text = input_text.as_yaml(file, name)
     try:
@@ -49,7 +49,7 @@ def read(file: BinaryIO, namespace: str | None, default_namespace: str = "defaul
         (place, inner, problem)
         for index, document in enumerate(documents)
         for place, obj in _unlisted((index,), document)
-        for inner, problem in _take(found, obj, namespace, default_namespace)
+        for inner, problem in _take(found, obj, namespace, default_namespace, with_rules)
     )
     if problems := list(itertools.islice(each_problem, _MAX_PROBLEMS)):
         nodes = [node for node in yaml.compose_all(text, Loader) if not node.tag.endswith(":null")]
@@ -71,7 +71,9 @@ def _unlisted(place: Place, document: Any) -> Iterator[tuple[Place, Any]]:
         yield place, document
 
 
-def _take(found: InputFile, obj: Any, namespace: str | None, default: str) -> Iterator[tuple[Place, str]]:
+def _take(
+    found: InputFile, obj: Any, namespace: str | None, default: str, with_rules: bool
+) -> Iterator[tuple[Place, str]]:
     """Adds the object to what was found, or yields what is wrong with it."""
     kind = dig(obj, "kind")
     if not isinstance(kind, str):
@@ -109,8 +111,7 @@ def _take(found: InputFile, obj: Any, namespace: str | None, default: str) -> It
             yield (key,), f"must be {right}"
     yield from (((key,), "unknown field") for key in obj if key not in _TOP_LEVEL)
     spec = schema.with_defaults(obj.get("spec"), kind)
-    misfits = list(itertools.islice(schema.errors(spec, kind), _MAX_PROBLEMS))
-    yield from misfits if misfits or kind != INSTALLER.name else rules.errors(spec)
+    yield from schema.errors(spec, kind, with_rules)
     (found.resources if kind == INSTALLER.name else found.others).append(obj)
 
 

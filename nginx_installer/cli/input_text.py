@@ -1,17 +1,16 @@
-"""Turns a file, however it was saved, into YAML with the same line numbers."""
+"""Turns a file of YAML or JSON into YAML with the same line numbers."""
 
 import json
 import re
 from typing import BinaryIO
 
 from nginx_installer.cli.common import Mistake
-from nginx_installer.kube.objects import escape_for_yaml
+from nginx_installer.kube.objects import flow_yaml
+from nginx_installer.text import decoded
 
 _MAX_BYTES = 8 * 2**20
-_LOOKS_LIKE_JSON = re.compile(r'\s*[{\[][\s{]*"')
-_GAP = re.compile(r"\s*")
-# JSON writes an emoji as two escapes, which YAML does not read.
-_ESCAPE = re.compile(r"\\\\|\\u[dD][89abAB][0-9a-fA-F]{2}\\u[dD][c-fC-F][0-9a-fA-F]{2}")
+_JSON_STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"')
+_NOT_SPACE = re.compile(r"\S")
 
 
 def as_yaml(file: BinaryIO, name: str) -> str:
@@ -19,26 +18,26 @@ def as_yaml(file: BinaryIO, name: str) -> str:
     if len(data) > _MAX_BYTES:
         raise Mistake(f"{name} is larger than {_MAX_BYTES >> 20} MiB")
     try:
-        text = data.decode(json.detect_encoding(data))
+        text = decoded(data)
     except UnicodeDecodeError:
         raise Mistake(f"{name} is neither UTF-8 nor UTF-16") from None
-    # Files that were joined keep a byte order mark each.
-    text = text.replace("\n\ufeff", "\n")
-    if not _LOOKS_LIKE_JSON.match(text):
+    try:
+        return _from_json(text)
+    except (ValueError, RecursionError):
         return text
-    text = _ESCAPE.sub(lambda match: match[0] if match[0] == "\\\\" else json.loads(f'"{match[0]}"'), text)
-    return escape_for_yaml(_one_document_each(text))
 
 
-def _one_document_each(text: str) -> str:
-    """kubectl and jq print several JSON values with nothing between them."""
+def _from_json(text: str) -> str:
+    """Raises ValueError unless the text is JSON.
+
+    docs/cli.md promises JSON as kubectl and jq print it, and PyYAML alone would refuse some of that: several
+    values in a row, and an emoji that is written as two escapes.
+    """
     documents: list[str] = []
-    decoder, end = json.JSONDecoder(), 0
-    while (gap := _GAP.match(text, end)) and (start := gap.end()) < len(text):
-        try:
-            _, end = decoder.raw_decode(text, start)
-        except (ValueError, RecursionError):
-            return text
-        line_breaks = max(gap[0].count("\n"), 1 if documents else 0)
-        documents.append("\n" * line_breaks + "--- " + text[start:end])
+    end = 0
+    while found := _NOT_SPACE.search(text, end):
+        line_breaks = max(text.count("\n", end, found.start()), 1 if documents else 0)
+        _, end = json.JSONDecoder().raw_decode(text, found.start())
+        value = _JSON_STRING.sub(lambda string: flow_yaml(json.loads(string[0])), text[found.start() : end])
+        documents.append("\n" * line_breaks + "--- " + value)
     return "".join(documents)

@@ -1,7 +1,6 @@
 """Chooses the revision for `nginx-installer rollback`, and finds what it would open before it is pinned."""
 
 from nginx_installer.cli.common import Mistake, warn
-from nginx_installer.engines.templates import old_revisions
 from nginx_installer.engines.templates.credentials.names import in_revision
 from nginx_installer.engines.templates.credentials.secret import Credentials, secret_name
 from nginx_installer.engines.templates.revision import Revision
@@ -13,9 +12,10 @@ from nginx_installer.kube.references import data_of
 from nginx_installer.reconcile.credentials import selecting
 from nginx_installer.reconcile.environment import Environment
 from nginx_installer.reconcile.memory import Memory
+from nginx_installer.reconcile.migrations import old_revisions, old_status
 from nginx_installer.reconcile.resource import Resource
 from nginx_installer.reconcile.templated.desired import pin
-from nginx_installer.reconcile.templated.store import history, last_good, revision_store, state
+from nginx_installer.reconcile.templated.store import history, last_good, revision_store
 from nginx_installer.spec.causes import NotReady
 from nginx_installer.spec.site import Site, parse
 
@@ -45,7 +45,7 @@ async def would_open(api: Api, body: Object, revision: str) -> tuple[str, ...]:
         site = parse(body)
         archived = await pin.from_the_archive(resource, revision)
         good = await last_good.fetch(resource, site, serving)
-        stored = state.read(body, resource.now)
+        stored = old_status.read_state(body, resource.now)
         opened = old_revisions.opened(archived.packed)
         in_use = good and old_revisions.opened(good.packed)
         compared = await pin.compare(resource, site, stored, opened, in_use)

@@ -1,41 +1,51 @@
-"""Does to a resource what the API server's OpenAPI schema would: defaults, then validation."""
+"""Does to a new resource's spec what the API server would: defaults, the schema, and then the CEL rules."""
 
 import functools
-from collections.abc import Iterator
-from typing import Any
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from datetime import datetime
+from typing import Annotated, Any
+
+import msgspec
+from jsonschema import Draft4Validator, ValidationError, validators
 
 from nginx_installer.bundled import CRDS
+from nginx_installer.cli import cel
 from nginx_installer.kube.documents import load_all
 from nginx_installer.kube.kinds import INSTALLER, Object
 
 Place = tuple[str | int, ...]
+Errors = Iterator[ValidationError]
 
-# Go's regular expressions in Python's spelling.
-_CLASSES = {"[:cntrl:]": r"\x00-\x1f\x7f", "[:graph:]": "!-~"}
-_NO_LINE_BREAK = r"(?!\n)"
 _MAX_MESSAGE = 300
+_BITS = {"int32": 32, "int64": 64}
+_USUAL = Draft4Validator.VALIDATORS
+
+
+def with_defaults(spec: Any, kind: str = INSTALLER.name) -> Any:
+    return _filled({} if spec is None else spec, _schema(kind))
+
+
+def errors(spec: Any, kind: str = INSTALLER.name, with_rules: bool = True) -> Iterator[tuple[Place, str]]:
+    """`spec` has its defaults. The rules rely on the schema, so they run only if that holds."""
+    for validator in [_SchemaValidator, *([_RuleValidator] if with_rules else [])]:
+        has_failed = False
+        for error in validator(_schema(kind)).iter_errors(spec):
+            has_failed = True
+            is_short = len(error.message) < _MAX_MESSAGE
+            yield (
+                ("spec", *error.absolute_path),
+                error.message if is_short else f"breaks the rule {error.validator}",
+            )
+        if has_failed:
+            return
 
 
 @functools.cache
 def _schema(kind: str) -> Object:
     (crd,) = load_all(CRDS[kind].read_text())
-    return _strict(crd["spec"]["versions"][0]["schema"]["openAPIV3Schema"]["properties"]["spec"])
-
-
-def _strict(schema: Object) -> Object:
-    strict = dict(schema)
-    if "properties" in schema:
-        strict["properties"] = {name: _strict(field) for name, field in schema["properties"].items()}
-        strict["additionalProperties"] = bool(schema.get("x-kubernetes-preserve-unknown-fields"))
-    for inner in schema.keys() & {"items", "additionalProperties"}:
-        strict[inner] = _strict(schema[inner])
-    if schema.get("x-kubernetes-int-or-string"):
-        strict["type"] = ["integer", "string"]
-    if pattern := schema.get("pattern"):
-        for go, python in _CLASSES.items():
-            pattern = pattern.replace(go, python)
-        strict["pattern"] = pattern + _NO_LINE_BREAK if pattern.endswith("$") else pattern
-    return strict
+    spec: Object = crd["spec"]["versions"][0]["schema"]["openAPIV3Schema"]["properties"]["spec"]
+    return spec
 
 
 def _filled(value: Any, schema: Object) -> Any:
@@ -48,27 +58,62 @@ def _filled(value: Any, schema: Object) -> Any:
     return {name: _filled(inner, fields.get(name, {})) for name, inner in (defaults | given).items()}
 
 
-def with_defaults(spec: Any, kind: str = INSTALLER.name) -> Any:
-    return _filled({} if spec is None else spec, _schema(kind))
+# Each function below checks one keyword, and has the signature that jsonschema calls it with.
 
 
-def errors(spec: Any, kind: str = INSTALLER.name) -> Iterator[tuple[Place, str]]:
-    # Imported here, so that the operator does not pay for it.
-    from jsonschema import Draft4Validator
-
-    for error in Draft4Validator(_schema(kind)).iter_errors(spec):
-        place = ("spec", *error.absolute_path)
-        if error.validator == "additionalProperties":
-            known: Any = error.schema
-            unknown: Any = error.instance
-            yield from (
-                ((*place, name), "unknown field") for name in unknown if name not in known["properties"]
-            )
-        elif len(error.message) < _MAX_MESSAGE:
-            yield place, _as_in_the_crd(error.message) if error.validator == "pattern" else error.message
-        else:
-            yield place, f"breaks the rule {error.validator}"
+def _properties(validator: Any, known: Object, value: Any, schema: Object) -> Errors:
+    yield from _USUAL["properties"](validator, known, value, schema)
+    if isinstance(value, dict) and not schema.get("x-kubernetes-preserve-unknown-fields"):
+        yield from (ValidationError("unknown field", path=[name]) for name in value if name not in known)
 
 
-def _as_in_the_crd(message: str) -> str:
-    return message.replace(repr(_NO_LINE_BREAK)[1:-1], "").replace("\\\\", "\\")
+def _pattern(validator: Any, pattern: str, value: Any, schema: Object) -> Errors:
+    if isinstance(value, str) and not cel.matches(pattern, value):
+        yield ValidationError(f"{value!r} does not match '{pattern}'")
+
+
+def _format(validator: Any, name: str, value: Any, schema: Object) -> Errors:
+    if name in _BITS and isinstance(value, int) and value.bit_length() >= _BITS[name]:
+        yield ValidationError(f"does not fit in {_BITS[name]} bits")
+    if name == "date-time" and isinstance(value, str):
+        try:
+            msgspec.convert(value, Annotated[datetime, msgspec.Meta(tz=True)])
+        except msgspec.ValidationError:
+            yield ValidationError("must be a time such as 2030-01-31T12:00:00Z")
+
+
+def _int_or_string(validator: Any, is_set: bool, value: Any, schema: Object) -> Errors:
+    yield from _USUAL["type"](validator, ["integer", "string"], value, schema)
+
+
+def _list_type(validator: Any, list_type: str, items: list[Any], schema: Object) -> Errors:
+    (key,) = schema.get("x-kubernetes-list-map-keys", [None])
+    for identity, count in Counter(item[key] if key else item for item in items).items():
+        if count > 1:
+            yield ValidationError(f"has a duplicate {key or 'value'}: {identity!r}")
+
+
+def _rules(validator: Any, rules: list[Object], value: Any, schema: Object) -> Errors:
+    for rule in rules:
+        if not cel.holds(rule, value):
+            yield ValidationError(rule["message"], path=rule.get("fieldPath", "").split(".")[1:])
+
+
+def _validator(usual: Iterable[str], own: dict[str, Any]) -> Any:
+    keywords = {keyword: _USUAL[keyword] for keyword in usual} | own
+    return validators.create({}, keywords, type_checker=Draft4Validator.TYPE_CHECKER)
+
+
+_SchemaValidator = _validator(
+    _USUAL,
+    {
+        "properties": _properties,
+        "pattern": _pattern,
+        "format": _format,
+        "x-kubernetes-int-or-string": _int_or_string,
+    },
+)
+_RuleValidator = _validator(
+    ["properties", "additionalProperties", "items"],
+    {"x-kubernetes-list-type": _list_type, "x-kubernetes-validations": _rules},
+)

@@ -5,6 +5,8 @@ from typing import Any, NamedTuple
 
 from nginx_installer.kube.kinds import CLAIM, CONFIG_MAP, SECRET, Kind, Object
 from nginx_installer.kube.objects import dig
+from nginx_installer.spec import schema
+from nginx_installer.spec.model import Spec
 
 # Dotted paths to a name. Where a step is a list, the rest of the path applies to each item.
 _IN_A_CONTAINER = {
@@ -13,43 +15,37 @@ _IN_A_CONTAINER = {
     "envFrom.configMapRef.name": CONFIG_MAP,
     "envFrom.secretRef.name": SECRET,
 }
+_IN_A_VOLUME = {
+    "configMap.name": CONFIG_MAP,
+    "secret.secretName": SECRET,
+    "projected.sources.configMap.name": CONFIG_MAP,
+    "projected.sources.secret.name": SECRET,
+}
 _IN_A_POD = {
     **{
         f"{containers}.{path}": kind
         for containers in ("containers", "initContainers", "sidecars")
         for path, kind in _IN_A_CONTAINER.items()
     },
-    "imagePullSecrets.name": SECRET,
-    "volumes.configMap.name": CONFIG_MAP,
-    "volumes.secret.secretName": SECRET,
-    "volumes.projected.sources.configMap.name": CONFIG_MAP,
-    "volumes.projected.sources.secret.name": SECRET,
+    **{f"volumes.{path}": kind for path, kind in _IN_A_VOLUME.items()},
     "volumes.csi.nodePublishSecretRef.name": SECRET,
     "volumes.persistentVolumeClaim.claimName": CLAIM,
+    "imagePullSecrets.name": SECRET,
+}
+_KINDS = {kind.name: kind for kind in (CLAIM, CONFIG_MAP, SECRET)}
+_IN_OUR_FIELDS = {
+    path: mark for path, _, marks in schema.walk(Spec) for mark in marks if isinstance(mark, schema.RefersTo)
 }
 IN_A_SITE = {
     **{f"pod.{path}": kind for path, kind in (_IN_A_CONTAINER | _IN_A_POD).items()},
-    "imagePullSecrets.name": SECRET,
-    "content.configMap.name": CONFIG_MAP,
-    "content.persistentVolumeClaim.claimName": CLAIM,
-    "content.git.secretName": SECRET,
-    "content.archive.secretName": SECRET,
-    "routes.basicAuth.secretName": SECRET,
-    "hosts.routes.basicAuth.secretName": SECRET,
-    "tls.certificates.secretName": SECRET,
-    "config.configMaps.name": CONFIG_MAP,
-    "ingress.tls.secretName": SECRET,
-    "previews.tlsSecretName": SECRET,
-    "previews.basicAuth.secretName": SECRET,
-    "helm.secretName": SECRET,
+    **{path: _KINDS[mark.kind] for path, mark in _IN_OUR_FIELDS.items()},
 }
-# A site runs without these.
-_NEVER_NEEDED = (
+# Pods run without these: the first two in a release's manifest, and the others in a site.
+_NEVER_NEEDED = {
     "imagePullSecrets.name",
-    "tls.secretName",
-    "previews.tlsSecretName",
-    "previews.basicAuth.secretName",
-)
+    "spec.tls.secretName",
+    *(path for path, mark in _IN_OUR_FIELDS.items() if not mark.is_needed),
+}
 
 
 class Mention(NamedTuple):
@@ -76,6 +72,15 @@ def in_pod(pod_spec: Object) -> Iterator[Mention]:
     return _along(pod_spec, _IN_A_POD)
 
 
+def in_container(container: Object) -> Iterator[Mention]:
+    return _along(container, _IN_A_CONTAINER)
+
+
+def in_volume(volume: Object) -> Iterator[Mention]:
+    """Yields the objects whose keys become its files."""
+    return _along(volume, _IN_A_VOLUME)
+
+
 def in_manifest(obj: Object) -> Iterator[Mention]:
     """Yields what one object of a release names."""
     if obj["kind"] == "Ingress":
@@ -99,13 +104,13 @@ def _along(top: Object, kinds_by_path: dict[str, Kind]) -> Iterator[Mention]:
     for path, kind in kinds_by_path.items():
         *steps, field = path.split(".")
         for holder in _holders(top, steps):
-            if holder.get(field):
-                is_needed = not (holder.get("optional") or path.endswith(_NEVER_NEEDED))
+            if holder.get(field) and isinstance(holder[field], str):
+                is_needed = not (holder.get("optional") or path in _NEVER_NEEDED)
                 yield Mention(kind, holder, field, is_needed)
 
 
 def _holders(value: Any, steps: list[str]) -> Iterator[Object]:
-    if isinstance(value, list):
+    if isinstance(value, list | tuple):
         for item in value:
             yield from _holders(item, steps)
     elif isinstance(value, dict) and steps:

@@ -22,10 +22,7 @@ _UNSAFE_IN_YAML = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
 
 def flow_yaml(value: object) -> str:
     """One line that is both JSON and YAML, and reads back as the same value in either."""
-    return escape_for_yaml(msgspec.json.encode(value).decode())
-
-
-def escape_for_yaml(json_text: str) -> str:
+    json_text = msgspec.json.encode(value).decode()
     return _UNSAFE_IN_YAML.sub(lambda match: f"\\u{ord(match[0]):04x}", json_text)
 
 

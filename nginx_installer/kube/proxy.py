@@ -1,4 +1,8 @@
-"""Which proxy leads to the API server, by Go's rules, so that we go the way that kubectl and Helm go."""
+"""Which proxy leads to a server, by Go's rules, so that we go the way that kubectl and Helm go.
+
+docs/install.md promises that `NO_PROXY` works as in Go. urllib and aiohttp know no networks there, which is
+how a cluster's Services are named. requests knows only those of IPv4.
+"""
 
 import ipaddress
 import os

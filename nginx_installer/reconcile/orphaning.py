@@ -34,7 +34,7 @@ async def orphan_children(resource: Resource) -> None:
     cache = resource.env.cache
     for ref in cache.labelled(resource.ref.namespace, resource.child_name):
         await _orphan(resource, ref, cache.get(ref))
-    for part in await revision_store.parts(resource):
+    for part in await revision_store.listed(resource):
         await _orphan(resource, Ref.for_object(CONTROLLER_REVISION, part), part)
     of_publish = f"{PUBLISHED_FOR_LABEL}={resource.child_name}"
     async for each in resource.api.each(CONFIG_MAP, resource.ref.namespace, of_publish, metadata_only=True):

@@ -6,13 +6,14 @@ from nginx_installer import metrics
 from nginx_installer.kube.objects import condition, dig
 from nginx_installer.reconcile import orphaning, previews
 from nginx_installer.reconcile.children import Children
+from nginx_installer.reconcile.migrations import controller_revisions
 from nginx_installer.reconcile.reconciler import Work
 from nginx_installer.reconcile.release import removing
 from nginx_installer.reconcile.release import the_pass as release
 from nginx_installer.reconcile.resource import Resource
 from nginx_installer.reconcile.status import Outcome
 from nginx_installer.reconcile.templated import the_pass as templated
-from nginx_installer.reconcile.templated.store import old_archive, revision_store
+from nginx_installer.reconcile.templated.store import revision_store
 from nginx_installer.spec.causes import NotReady, Reason
 from nginx_installer.spec.names import FINALIZER
 from nginx_installer.spec.site import parse
@@ -33,7 +34,7 @@ async def _finalize(resource: Resource) -> Outcome | None:
     if FINALIZER not in resource.finalizers:
         return None
     stays = not previews.is_of_a_preview(resource.body) and await orphaning.is_crd_being_deleted(resource.api)
-    await old_archive.orphan(resource, is_asked_for=stays or "orphan" in resource.finalizers)
+    await controller_revisions.orphan(resource, is_asked_for=stays or "orphan" in resource.finalizers)
     # Only the children tell an orphaning delete from another, once their references are stripped.
     if "orphan" in resource.finalizers:
         raise NotReady(Reason.DELETING, "Waiting for Kubernetes to orphan the children")

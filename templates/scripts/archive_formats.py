@@ -138,6 +138,7 @@ def _of_zip(file: IO[bytes]) -> Iterator[Entry]:
 
 
 def _name_in_zip(member: zipfile.ZipInfo) -> str:
+    """docs/sites.md promises names in UTF-8 and in the DOS code page, and zipfile reads only one."""
     name = member.orig_filename
     if not member.flag_bits & _ZIP_UTF_8:
         # Many tools write UTF-8 without saying so, which zipfile has read as the DOS code page.

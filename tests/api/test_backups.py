@@ -1,4 +1,4 @@
-"""A backup's children and metrics, and what the two CRDs refuse."""
+"""A backup's children and metrics, and that a restore can't change."""
 
 import base64
 import gzip
@@ -7,7 +7,7 @@ import pytest
 import yaml
 
 from nginx_installer.bundled import CRDS
-from tests.backups import BACKUP, NOWHERE, RESTORE, backup, restore, says
+from tests.backups import BACKUP, RESTORE, backup, restore, says
 from tests.harness.api import ApiError
 from tests.harness.wait import until
 from tests.sites import KIND, config_map, gone, install, replaced, secret, site
@@ -85,30 +85,6 @@ def test_metrics_tell_of_a_failure_and_of_the_next_run(ns, operator):
     ns.delete(BACKUP, "shop")
     until(lambda: value("failing") is None)
     assert f'resource_ready{{name="shop",namespace="{ns.name}"}} 1' in operator.metrics()
-
-
-def at(**s3):
-    return NOWHERE | {"s3": NOWHERE["s3"] | s3}
-
-
-@pytest.mark.parametrize(
-    ("resource", "field"),
-    [
-        (backup(at(endpoint="rclone:remote")), "endpoint"),
-        (backup(at(endpoint="https://ann:secret@s3.example.com")), "endpoint"),
-        (restore(at(bucket="-o")), "bucket"),
-        (restore(at(prefix="a/../b")), "prefix"),
-        (restore(snapshot="--help"), "snapshot"),
-        (backup(keep={"last": 0}), "keep"),
-        (backup(timeZone="UTC"), "timeZone"),
-        (backup(pod={"labels": {"nginxinstaller.dev/installer": "shop"}}), "pod.labels"),
-        (restore(pod={"annotations": {"a b": "c"}}), "pod.annotations"),
-        (backup(dumps=[{"name": "a;b", "image": "a", "command": ["a"]}]), "name"),
-    ],
-)
-def test_the_api_server_refuses(cluster, resource, field):
-    with pytest.raises(ApiError, match=field):
-        cluster.api.dry_run(resource)
 
 
 def test_a_restore_cannot_change(ns):

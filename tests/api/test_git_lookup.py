@@ -94,6 +94,7 @@ def test_ssh_is_loaded_on_demand_and_starts_no_program(tmp_path):
         from nginx_installer.clients.git import addresses, lookup
         assert "asyncssh" not in sys.modules
         pwd.getpwuid = {}.__getitem__  # as for a pod's user id
+        import asyncssh  # which asks ldconfig for optional C libraries
         sys.addaudithook(lambda event, what: event == "subprocess.Popen" and print(what))
         login = {key: value.encode() for key, value in json.loads(sys.argv[2]).items()}
         print(asyncio.run(lookup.commit_of(lookup.Question(addresses.parse(sys.argv[1]), "main", login))))

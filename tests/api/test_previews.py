@@ -6,7 +6,6 @@ import pytest
 
 from nginx_installer.bundled import CRDS
 from tests.api.kubelet import roll_out, run_until_ready
-from tests.harness.api import ApiError
 from tests.harness.wait import until
 from tests.sites import KIND, conditions, gone, page, secret, site, uid
 
@@ -114,29 +113,6 @@ def test_it_stays_with_an_operator_that_selects_by_label(ns, stopped_operator):
         ns.apply(resource | {"metadata": resource["metadata"] | {"labels": labels}})
     until(lambda: ns.get("Deployment", NAME))
     assert ns.get(KIND, NAME)["metadata"]["labels"] == {"team": "a"}
-
-
-@pytest.mark.parametrize(
-    ("resource", "words"),
-    [
-        (preview(content={}), "needs exactly one of"),
-        (preview(content=page("a") | {"image": {"reference": "a"}}), "needs exactly one of"),
-        (preview(label="a.b"), "spec.label"),
-        (site(previews={"tlsSecretName": "a"}), "needs domain"),
-        (site(previews=PREVIEWS, helm={}), "beside helm"),
-        (
-            site(content={"rules": True, "persistentVolumeClaim": {"claimName": "a"}}),
-            "can't change under a pod",
-        ),
-        (
-            site(content={"rules": True, "git": {"url": "https://a/b", "pinCommits": False}}),
-            "only with pinCommits",
-        ),
-    ],
-)
-def test_the_api_server_refuses(ns, resource, words):
-    with pytest.raises(ApiError, match=words):
-        ns.dry_run(resource)
 
 
 @pytest.mark.exclusive

@@ -1,146 +1,31 @@
-"""Bad input is refused at apply, with the field's name."""
+"""Bad input is refused at apply with the field's name, and `render` blames the same field."""
+
+import re
 
 import pytest
 
+from nginx_installer.cli import schema
+from tests.commands import cli
 from tests.harness.api import ApiError
-from tests.sites import LABEL, site
-
-OCI = {"chart": "oci://example.com/charts/app"}
-NODE_PORT = {"type": "NodePort"}
+from tests.refusals import ACCEPTED, OCI, REFUSED
+from tests.sites import site
 
 
-def extra_ports(*ports):
-    return {"service": {"extraPorts": list(ports)}}
+@pytest.mark.parametrize(("resource", "message"), REFUSED, ids=[message for _, message in REFUSED])
+def test_refused(cluster, resource, message):
+    with pytest.raises(ApiError, match=message) as refusal:
+        cluster.api.dry_run(resource)
+    done = cli("render", "-", given=[resource])
+    blamed = re.findall(r":\d+: (spec\S*): ", done.stderr)
+    assert done.exit_code == 2 and blamed, done.output
+    assert [field for field in blamed if field not in str(refusal.value)] == []
 
 
-def route(**fields):
-    return {"routes": [{"path": "/", **fields}]}
-
-
-REFUSED = [
-    (route(allowFrom=["192.0.2.0/33"]), r"allowFrom\[0\].*an address or a network"),
-    (route(allowFrom=[]), r"routes\[0\].allowFrom"),
-    (route(forwardAuth={"url": "http://a:b@c/"}), "forwardAuth.url.*no login"),
-    (route(forwardAuth={"url": "http://a", "copyHeaders": ["a b"]}), "copyHeaders"),
-    (route(rateLimit={"perSecond": 0}), "rateLimit.perSecond"),
-    (route(cors={"origins": ["https://a.example/"]}), "cors.origins"),
-    (route(cors={"origins": ["*"], "credentials": True}), "cors.credentials.*any site"),
-    (route(spa=True, respond={}), "spa.*can't be used with proxy"),
-    (route(spa=True, exact=True), "spa.*can't be used with exact"),
-    (route(forwardAuth={"url": "http://a", "hosts": ["a.example:80"]}), "forwardAuth.hosts"),
-    ({"service": {"appProtocol": "h2c please"}}, "service.appProtocol"),
-    (route(proxy={"service": "a", "grpc": True, "cache": {"ttl": "1s"}}), "cache.*grpc or streaming"),
-    (route(proxy={"service": "a", "timeout": "soon"}), "proxy.timeout"),
-    (route(proxy={"service": "a", "maxBodySize": "1 MB"}), "proxy.maxBodySize"),
-    (route(proxy={"service": "a", "requestHeaders": {"A": "b\nC: d"}}), "requestHeaders"),
-    ({"hosts": [{"names": ["a.example:80"]}]}, r"spec.hosts\[0\].names"),
-    ({"hosts": [{"names": ["a.example"], "folder": "../a"}]}, r"spec.hosts\[0\].folder"),
-    ({"hosts": [{"names": ["a.example"], **route(allowFrom=["a"])}]}, r"hosts\[0\].routes\[0\].allowFrom"),
-    ({"hosts": [{"names": ["a.example"]}], "helm": {}}, "only replicas and suspend"),
-    ({"errorPages": [{"codes": [200], "path": "/a"}]}, r"errorPages\[0\].codes"),
-    ({"trustedProxies": ["all"]}, "trustedProxies.*an address or a network"),
-    ({"accessLog": {"format": "XML"}}, "accessLog.format"),
-    ({"replicas": -1}, "spec.replicas"),
-    ({"replicas": "two"}, "spec.replicas"),
-    ({"replcas": 2}, "spec.replcas"),
-    ({"image": ""}, "spec.image.*must be an image reference"),
-    ({"image": "nginx stable"}, "spec.image.*must be an image reference"),
-    ({"imagePullPolicy": "Sometimes"}, "spec.imagePullPolicy"),
-    ({"imagePullSecrets": [{"name": "Not_A_Name"}]}, r"spec.imagePullSecrets\[0\].name"),
-    ({"resources": {"limits": {"memory": "1 GB"}}}, "spec.resources.limits.memory"),
-    (
-        {"resources": {"requests": {"cpu": 2}, "limits": {"cpu": "500m"}}},
-        "spec.resources.*greater than its limit",
-    ),
-    ({"strategy": {"type": "Recreate", "rollingUpdate": {}}}, "spec.strategy.rollingUpdate.*RollingUpdate"),
-    ({"strategy": {"rollingUpdate": {"maxSurge": "0%"}}}, "can't both be 0"),
-    ({"strategy": {"rollingUpdate": {"maxSurge": "many"}}}, "spec.strategy.rollingUpdate.maxSurge"),
-    ({"rollout": {"drainSeconds": -1}}, "spec.rollout.drainSeconds.*greater than or equal to 0"),
-    ({"rollout": {"drainSeconds": 3601}}, "spec.rollout.drainSeconds.*less than or equal to 3600"),
-    (
-        {"rollout": {"drainSeconds": 30}, "pod": {"terminationGracePeriodSeconds": 30}},
-        "spec.pod.terminationGracePeriodSeconds.*more than rollout.drainSeconds",
-    ),
-    ({"rollout": {"checks": [{"path": "/a b"}]}}, r"spec.rollout.checks\[0\].path.*%XX"),
-    ({"rollout": {"checks": [{"path": "/\r\nA: b"}]}}, r"spec.rollout.checks\[0\].path"),
-    ({"rollout": {"checks": [{"path": "/", "host": "a\nb"}]}}, r"spec.rollout.checks\[0\].host"),
-    ({"rollout": {"checks": [{"path": "/", "status": 99}]}}, r"spec.rollout.checks\[0\].status"),
-    ({"rollout": {"checks": [{"path": "/"}]}, "config": {"port": 0}}, "checks need a port"),
-    ({"content": {"assets": ["/assets/*"]}}, "with no '\\*'"),
-    ({"metrics": {"requests": False, "connections": False}}, "spec.metrics.*needs requests or connections"),
-    ({"metrics": {"connections": False, "image": "a"}}, "spec.metrics.*are the exporter's"),
-    ({"metrics": {}, "config": {"port": 9114}}, "port 9114 is taken"),
-    ({"rollout": {"canary": {}}, "config": {"fromImage": True}}, "rollout.canary.*config.fromImage"),
-    ({"rollout": {"canary": {"duration": "61m"}}}, "spec.rollout.canary.duration.*between 1s and 1h"),
-    ({"rollout": {"canary": {"minRequests": 0}}}, "spec.rollout.canary.minRequests"),
-    ({"rollout": {"approve": "84d45c47f9"}}, "spec.rollout.approve.*needs promotion Manual"),
-    ({"rollout": {"pin": "latest"}}, "spec.rollout.pin.*10 characters"),
-    ({"rollout": {"historyLimit": 21}}, "spec.rollout.historyLimit"),
-    ({"content": {"assets": ["/"]}}, r"spec.content.assets\[0\].*a folder such as"),
-    ({"content": {"assets": ["/a"]}, "config": {"fromImage": True}}, "can't be used with config.fromImage"),
-    ({"helm": {}, "rollout": {"drainSeconds": 30}}, "only replicas and suspend"),
-    ({"service": {"type": "ExternalName"}}, "spec.service.type"),
-    ({"service": {"port": 70000}}, "spec.service.port"),
-    ({"service": {"nodePort": 30080}}, "spec.service.nodePort.*needs type NodePort"),
-    ({"service": {"externalTrafficPolicy": "Local"}}, "spec.service.externalTrafficPolicy.*needs type"),
-    ({"service": {**NODE_PORT, "loadBalancerClass": "a/b"}}, "spec.service.loadBalancerClass.*needs type"),
-    ({"service": {"type": "LoadBalancer", "loadBalancerSourceRanges": ["office"]}}, "must be a network"),
-    ({"service": {"labels": {"a b": "c"}}}, "spec.service.labels.*a key must be"),
-    ({"service": {"labels": {"a": "b c"}}}, "spec.service.labels.a"),
-    ({"service": {"labels": {LABEL: "other"}}}, "belong to the operator"),
-    (extra_ports({"name": "http", "port": 81}), "http and https are taken"),
-    (extra_ports({"name": "web", "port": 80}), "must differ from service.port"),
-    (extra_ports({"name": "a", "port": 53}, {"name": "b", "port": 53}), "may appear once"),
-    (extra_ports({"name": "a", "port": 53, "targetPort": "53"}), "targetPort"),
-    ({"content": {"files": {}, "git": {"url": "https://example.com/a"}}}, "only one of files"),
-    ({"content": {"files": {"../nginx.conf": ""}}}, "spec.content.files.*must be relative"),
-    ({"content": {"files": {"/etc/passwd": ""}}}, "a file's path must be relative"),
-    ({"content": {"configMap": {"name": "a", "items": [{"key": "a", "path": "a/../../b"}]}}}, "items.*path"),
-    ({"content": {"git": {"url": "--upload-pack=id"}}}, "spec.content.git.url"),
-    ({"content": {"git": {"url": "https://ann:secret@example.com/a"}}}, "any login in secretName"),
-    ({"content": {"git": {"url": "git@example.com:a", "ref": "--all"}}}, "spec.content.git.ref"),
-    ({"content": {"types": {".md": "text/plain"}}}, "after its last dot"),
-    ({"content": {"types": {"md": "text/plain;}"}}}, "spec.content.types.md"),
-    ({"content": {"types": {"md": "text/plain"}}, "config": {"fromImage": True}}, "content.types and"),
-    ({"routes": [{"path": "/", "listing": True, "respond": {}}]}, "listing.*can't be used with"),
-    ({"routes": [{"path": "api"}]}, "must start with '/'"),
-    ({"routes": [{"path": "/a\n"}]}, r"spec.routes\[0\].path"),
-    ({"routes": [{"path": "/", "respond": {}, "redirect": {"to": "/a"}}]}, "only one of proxy"),
-    ({"routes": [{"path": "/", "proxy": {}}]}, "either service or url"),
-    ({"routes": [{"path": "/", "proxy": {"url": "http://a;b"}}]}, "proxy.url"),
-    ({"routes": [{"path": "/", "respond": {"code": 302}}]}, "use redirect"),
-    ({"routes": [{"path": "/", "responseHeaders": {"A": "b\r\nC: d"}}]}, "responseHeaders.A"),
-    ({"routes": [{"path": "/", "responseHeaders": {"A b": "c"}}]}, "a header's name"),
-    ({"tls": {"certificates": [{"secretName": "a", "hosts": ["a; b"]}]}}, "hosts"),
-    ({"tls": {"certificates": [{"secretName": "a"}, {"secretName": "b"}]}}, "needs hosts"),
-    ({"service": {"httpsPort": 8443}}, "need tls or config.httpsPort"),
-    ({"config": {"port": 0}}, "config.port 0 needs"),
-    ({"config": {"fromImage": True, "http": "gzip on;"}}, "spec.config.fromImage"),
-    ({"config": {"fromImage": True}, "routes": [{"path": "/"}]}, "can't be used with config.fromImage"),
-    ({"autoscaling": {"minReplicas": 3, "maxReplicas": 2}}, "spec.autoscaling.minReplicas"),
-    ({"disruptionBudget": {"maxUnavailable": 1, "minAvailable": 1}}, "only one of maxUnavailable"),
-    ({"pod": {"labels": {LABEL: "other"}}}, "spec.pod.labels.*belong to the operator"),
-    ({"pod": {"sidecars": [{"image": "a"}]}}, r"spec.pod.sidecars\[0\].name"),
-    ({"httpRoute": {}}, "spec.httpRoute.parentRefs"),
-    ({"helm": {}, "image": "nginx"}, "put the rest in helm.values"),
-    ({"helm": OCI, "replicas": 2}, "spec.replicas.*helm.replicasPath"),
-    ({"helm": {"chart": "/etc/chart"}}, "no local path"),
-    ({"helm": {"chart": "--help", "repository": "https://example.com"}}, "spec.helm.chart"),
-    ({"helm": {"chart": "app"}}, "spec.helm.repository.*goes with"),
-    ({"helm": {"chart": "app", "repository": "file:///etc"}}, "must be an http or https address"),
-    ({"helm": {"chart": "app", "repository": "https://example.com/a/../b"}}, "dot segment"),
-    ({"helm": {**OCI, "version": "--debug"}}, "spec.helm.version"),
-    ({"helm": {"releaseName": "-x"}}, "spec.helm.releaseName"),
-    ({"helm": {"version": "1.0.0"}}, "need chart"),
-    ({"helm": {"plainHTTP": True}}, "needs an oci:// chart"),
-    ({"helm": {"timeout": "0s"}}, "between 1s and 24h"),
-]
-
-
-@pytest.mark.parametrize(("spec", "message"), REFUSED, ids=[message for _, message in REFUSED])
-def test_refused(cluster, spec, message):
-    with pytest.raises(ApiError, match=message):
-        cluster.api.dry_run(site(**spec))
+@pytest.mark.parametrize("resource", ACCEPTED)
+def test_accepted_and_with_the_same_defaults(cluster, resource):
+    stored, kind = cluster.api.dry_run(resource)["spec"], resource["kind"]
+    spec = schema.with_defaults(resource["spec"], kind)
+    assert (list(schema.errors(spec, kind)), spec) == ([], schema.with_defaults(stored, kind))
 
 
 def test_a_dry_run_accepts_a_valid_resource_and_stores_nothing(cluster):

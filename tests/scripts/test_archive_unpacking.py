@@ -78,8 +78,10 @@ def test_a_zip_from_windows(archive_pod, downloads):
     )
 
 
-def test_a_zip_that_does_not_say_that_its_names_are_utf_8(archive_pod, downloads):
-    packed = zipped({"cafXX.html": "a"}).replace(b"cafXX", "café".encode())
+@pytest.mark.parametrize("encoding", ["utf-8", "cp437"])
+def test_a_zip_that_does_not_say_how_its_names_are_encoded(archive_pod, downloads, encoding):
+    name = "café".encode(encoding)
+    packed = zipped({"X" * len(name) + ".html": "a"}).replace(b"X" * len(name) + b".", name + b".")
     assert archive_pod.fetch(downloads.offer(packed)) == {"café.html": "a"}
 
 

@@ -5,13 +5,14 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from msgspec.structs import replace
 
-from nginx_installer.engines.templates import guards, old_revisions, render
+from nginx_installer.engines.templates import guards, render
 from nginx_installer.engines.templates.credentials import names, renaming, updating, volumes
 from nginx_installer.engines.templates.credentials.names import Credential, Purpose
 from nginx_installer.engines.templates.credentials.secret import Credentials
 from nginx_installer.engines.templates.inputs import Inputs
 from nginx_installer.engines.templates.placeholders import SECRET_VOLUMES, TLS_VOLUME
 from nginx_installer.kube.kinds import SECRET
+from nginx_installer.reconcile.migrations import old_revisions
 from nginx_installer.spec.causes import NotReady
 from tests.certificates import Authority
 from tests.kubelet_volumes import files_in

@@ -7,6 +7,8 @@ from nginx_installer.engines.templates.inputs import Inputs
 from nginx_installer.kube.kinds import SECRET, SERVICE
 from nginx_installer.spec.causes import NotReady
 from nginx_installer.spec.site import parse
+from tests import sites
+from tests.commands import cli
 
 DOCS = {"names": ["docs.test"], "folder": "docs"}
 OFFICE = {"allowFrom": ["192.0.2.1"]}
@@ -112,9 +114,8 @@ def test_what_is_unlikely_to_be_meant_is_warned_of(spec, words):
     ],
 )
 def test_a_mistyped_address_is_refused_without_an_api_server_too(spec, field):
-    with pytest.raises(NotReady) as refusal:
-        site(**spec)
-    assert field in str(refusal.value)
+    done = cli("render", "-", given=[sites.site(**spec)])
+    assert done.exit_code == 2 and field in done.stderr
 
 
 def test_an_app_without_its_page_is_a_flaw():

@@ -6,17 +6,18 @@ import pytest
 import yaml
 from msgspec.structs import replace
 
-from nginx_installer.engines.templates import guards, old_revisions, render
+from nginx_installer.engines.templates import guards, render
 from nginx_installer.engines.templates.credentials import names, updating
 from nginx_installer.engines.templates.credentials.secret import Credentials
 from nginx_installer.engines.templates.in_place.bundle import version_of
 from nginx_installer.engines.templates.in_place.pod import stable_template_id
 from nginx_installer.engines.templates.inputs import Inputs
-from nginx_installer.engines.templates.old_revisions.guards import guards_of
 from nginx_installer.engines.templates.placeholders import PASSWORD_VOLUME
 from nginx_installer.engines.templates.revision import Revision
 from nginx_installer.engines.templates.workload import build_workload
 from nginx_installer.kube.kinds import SECRET
+from nginx_installer.reconcile.migrations import old_revisions
+from nginx_installer.reconcile.migrations.old_revisions.guards import guards_of
 from tests.harness import ROOT
 from tests.kubelet_volumes import files_in
 from tests.unit.test_rendering import site

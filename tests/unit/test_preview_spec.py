@@ -17,7 +17,7 @@ REVIEWERS = {"basicAuth": {"secretName": "reviewers"}}
 def of_preview(name="shop-pr-1", label="pr-1", **spec):
     site = {"metadata": {"name": "shop", "namespace": "sites"}, "spec": schema.with_defaults(spec)}
     made = spec_for(site, name, PreviewSpec("shop", SOURCE, label))
-    assert not list(schema.errors(made))
+    assert not list(schema.errors(schema.with_defaults(made)))
     return made
 
 

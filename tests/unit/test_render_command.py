@@ -140,7 +140,7 @@ def test_a_rule_that_rendering_relies_on_is_checked_in_the_words_of_the_crd(fiel
     done = cli("render", "-", given=[site(**spec)])
     _, found, words = done.stderr.partition(f": spec.{field}: ")
     assert (done.exit_code, bool(found)) == (2, True)
-    assert f"message: {words}" in (ROOT / "crd/nginxinstallers.yaml").read_text()
+    assert f"message: {words.splitlines()[0]}\n" in (ROOT / "crd/nginxinstallers.yaml").read_text()
 
 
 def test_a_site_may_have_only_streams():

@@ -5,13 +5,14 @@ import json
 import pytest
 import yaml
 
-from nginx_installer.engines.templates import differences, old_revisions, render
+from nginx_installer.engines.templates import differences, render
 from nginx_installer.engines.templates.content.expectations import Required, obstacle
 from nginx_installer.engines.templates.inputs import Inputs
 from nginx_installer.engines.templates.kept_assets import assets_of
 from nginx_installer.engines.templates.workload import build_workload
 from nginx_installer.kube.kinds import CONFIG_MAP
 from nginx_installer.kube.objects import digest
+from nginx_installer.reconcile.migrations import old_revisions
 from tests.harness import ROOT
 from tests.unit.test_rendering import site
 

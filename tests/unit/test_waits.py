@@ -23,7 +23,7 @@ STARTING = NotReady(Reason.PROGRESSING, "A pod is starting")
 def rollout_after(seconds, running, available, **facts):
     """That of the revision `new`, while the Deployment has made no progress with `running`."""
     live = DeploymentState(
-        running, 2, 1, available, has_other_pods=True, is_observed=True, cause=STARTING, previous="good"
+        running, 2, 1, available, has_other_pods=True, is_observed=True, cause=STARTING, asset_donor="good"
     )
     state = State(clock=Clock(running, START, short_since=START if live.is_short else None))
     facts = Facts(Candidate("new"), Candidate("good"), live, state, Input(2), **facts)

@@ -2356,6 +2356,7 @@ spec:
               message: service.httpsPort must differ from the Service's other TCP ports
             - rule: '!has(self.config) || self.config.port != 0 || has(self.tls) || has(self.config.httpsPort) || (has(self.config.stream) && has(self.service) && has(self.service.extraPorts))'
               message: config.port 0 needs tls, config.httpsPort, or config.stream with service.extraPorts
+              fieldPath: .config.port
             - rule: '!has(self.config) || self.config.port != 0 || (!has(self.httpRoute) && (!has(self.tls) || !self.tls.redirect) && (!has(self.service) || (!has(self.service.nodePort) && !has(self.service.appProtocol)
                 && self.service.port == 80)))'
               message: service.appProtocol, service.port, service.nodePort, httpRoute and tls.redirect need plain HTTP, which config.port 0 turns off

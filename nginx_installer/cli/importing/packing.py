@@ -8,6 +8,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
 from nginx_installer.kube.kinds import CONFIG_MAP, Kind, Object
+from nginx_installer.text import is_text
 
 # kubectl keeps a copy of the object in an annotation, and those hold 256 KiB. The rest is for the metadata.
 _MAX_BYTES = 250 * 2**10
@@ -57,12 +58,9 @@ def as_object(kind: Kind, packed: Pack, metadata: Object) -> Object:
 
 def _encoded(kind: Kind, data: bytes) -> tuple[str, str]:
     """Returns the field that can hold these bytes, and the value."""
-    if kind != CONFIG_MAP:
-        return "data", base64.b64encode(data).decode()
-    try:
+    if kind == CONFIG_MAP and is_text(data):
         return "data", data.decode()
-    except UnicodeDecodeError:
-        return "binaryData", base64.b64encode(data).decode()
+    return "binaryData" if kind == CONFIG_MAP else "data", base64.b64encode(data).decode()
 
 
 def _size_in_json(value: str) -> int:

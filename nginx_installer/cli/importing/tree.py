@@ -8,9 +8,10 @@ from pathlib import Path
 from posixpath import join
 
 from nginx_installer.cli.common import Mistake, printable
-from nginx_installer.engines.nginx.own_files import KEEP_BYTES, as_text
+from nginx_installer.engines.nginx.own_files import as_text
 from nginx_installer.engines.nginx.places import ROOT
 from nginx_installer.engines.nginx.syntax import Directive, Source
+from nginx_installer.text import KEEP_BYTES
 
 
 @dataclass(eq=False)

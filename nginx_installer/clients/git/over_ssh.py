@@ -2,26 +2,20 @@
 
 import asyncio
 import contextlib
-import ctypes.util
 import functools
 import logging
 import os
 from collections.abc import Sequence
 from typing import Any
 
+import asyncssh
+
 from nginx_installer.clients.git import failures, protocol
 from nginx_installer.clients.git.addresses import Address
 from nginx_installer.clients.git.failures import LOGIN, URL, unavailable
 from nginx_installer.kube.references import Data
 
-# On import, asyncssh looks for optional C libraries, which runs ldconfig and a compiler. We need none.
-_find_library, ctypes.util.find_library = ctypes.util.find_library, lambda name: None
-try:
-    import asyncssh
-finally:
-    ctypes.util.find_library = _find_library
-
-# It logs each connection, and what the server says.
+# asyncssh logs each connection, and what the server says.
 logging.getLogger("asyncssh").setLevel(logging.CRITICAL)
 # It insists on a name and a home for the local user, and a pod's user id may have neither.
 os.environ.setdefault("HOME", "/")

@@ -19,6 +19,7 @@ from nginx_installer.spec import names
 from nginx_installer.spec.backups import RestoreSpec
 from nginx_installer.spec.causes import NotReady, Reason
 from nginx_installer.spec.site import parse
+from nginx_installer.text import is_text
 
 # Holds the restore's UID, by which it knows its own work when it resumes.
 RESTORED_BY = f"{names.GROUP}/restored-by"
@@ -169,12 +170,11 @@ def _secret_fields(entry: Entry, data: Data) -> Object:
 def _config_map_fields(entry: Entry, data: Data) -> Object:
     fields: Object = {"data": {}, "binaryData": {}}
     for key, value in data.items():
-        text = value.decode(errors="replace")
         # A key that was added after the index was written is not in `binary_keys`.
-        if key in entry.binary_keys or text.encode() != value:
+        if key in entry.binary_keys or not is_text(value):
             fields["binaryData"][key] = _base64(value)
         else:
-            fields["data"][key] = text
+            fields["data"][key] = value.decode()
     return fields
 
 

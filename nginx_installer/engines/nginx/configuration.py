@@ -36,7 +36,7 @@ from nginx_installer.engines.nginx.features import (
     static_files,
 )
 from nginx_installer.engines.nginx.features.static_files import Preparation
-from nginx_installer.engines.nginx.own_files import KEEP_BYTES, OwnFile
+from nginx_installer.engines.nginx.own_files import OwnFile
 from nginx_installer.engines.nginx.places import CONF_D, FOLDER, MAIN_FILE, ROOT, RUNTIME, WEB_ROOT
 from nginx_installer.engines.nginx.printer import Printer
 from nginx_installer.engines.nginx.syntax import Source, directive
@@ -49,6 +49,7 @@ from nginx_installer.spec.model import Spec
 from nginx_installer.spec.model.network import H2C
 from nginx_installer.spec.modes import Mode
 from nginx_installer.spec.site import Site
+from nginx_installer.text import KEEP_BYTES
 
 _NEVER_MOUNTED_OVER = {"/bin", "/dev", "/etc", "/lib", "/run", "/usr", "/var", ROOT}
 

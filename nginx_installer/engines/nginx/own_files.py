@@ -10,9 +10,8 @@ from nginx_installer.engines.nginx.user_text import included_path
 from nginx_installer.spec.causes import NotReady, Reason
 from nginx_installer.spec.model import Spec
 from nginx_installer.spec.modes import Mode
+from nginx_installer.text import KEEP_BYTES, is_text
 
-# A file may be in any encoding, or binary. With this, its bytes come back as they were.
-KEEP_BYTES = "surrogateescape"
 _RESERVED = ("installer", "tls", "auth")
 
 
@@ -28,10 +27,9 @@ def _is_server_file(name: str) -> bool:
 
 
 def as_text(data: bytes) -> str:
-    try:
-        return as_saved(data.decode())
-    except UnicodeDecodeError:
-        return data.decode(errors=KEEP_BYTES)
+    """A file that is not text, such as a GeoIP database, has to reach nginx byte for byte."""
+    text = data.decode(errors=KEEP_BYTES)
+    return as_saved(text) if is_text(data) else text
 
 
 def place(files: Mapping[str, str], snippets: Iterable[Source]) -> list[OwnFile]:

@@ -1,10 +1,10 @@
 """Takes a file of rules apart into lines, however it was saved, and names the line of a mistake."""
 
-import json
 import re
 from collections.abc import Callable
 
 from nginx_installer.spec.causes import NotReady, Reason
+from nginx_installer.text import decoded
 
 MAX_BYTES = 512 * 1024
 MAX_RULES = 10_000
@@ -21,13 +21,12 @@ def read_each(name: str, data: bytes, read_line: Callable[[str], None]) -> None:
     if len(data) > MAX_BYTES:
         raise NotReady(Reason.INVALID_RULES, f"{name}: the file is larger than {MAX_BYTES >> 10} KiB")
     try:
-        text = data.decode(json.detect_encoding(data))
+        text = decoded(data)
     except UnicodeDecodeError:
         raise NotReady(Reason.INVALID_RULES, f"{name}: the file is neither UTF-8 nor UTF-16") from None
     mistakes: list[str] = []
     for number, as_saved in enumerate(re.split(r"\r\n?|\n", text), 1):
-        # Files that were joined keep a byte order mark each.
-        line = as_saved.removeprefix("\ufeff").strip()
+        line = as_saved.strip()
         if not line or line.startswith("#"):
             continue
         try:

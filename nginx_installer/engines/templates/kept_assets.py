@@ -47,7 +47,8 @@ class Assets:
 def assets_of(revision: Revision) -> Assets:
     has_files = revision.content is not None
     source = files_under(revision, revision.assets or ("/",)) if has_files else revision.source.identity
-    locks = revision.locked_paths().items()
+    assert revision.locks is not None
+    locks = revision.locks.items()
     return Assets(
         "" if source is None else digest(source)[: names.HASH_DIGITS],
         revision.assets,

@@ -107,7 +107,7 @@ def _revision(site: Site, inputs: Inputs, steps: int) -> tuple[Revision, list[Ca
         reporter.add(template, spec, is_in_place)
     if spec.counts_requests:
         request_counter.add(template, spec)
-    passwords = credential_names.passwords_by_route(spec)
+    passwords = [route.basic_auth.secret_name for route in spec.all_routes if route.basic_auth]
     described = Revision(
         "",
         template,
@@ -123,8 +123,7 @@ def _revision(site: Site, inputs: Inputs, steps: int) -> tuple[Revision, list[Ca
         login_secret=spec.content.login_secret,
         commit=inputs.commit,
         assets=hosts.asset_folders(spec),
-        password_routes=passwords,
-        password_secrets={name: name for name in passwords.values()},
+        password_secrets={name: name for name in passwords},
         certificate_sources={name: name for name in spec.certificate_secrets},
         guards=guards.of_spec(spec, config.own_guards),
         helper_resources=spec.pod.helper_resources,

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from nginx_installer.kube.kinds import Object
-from nginx_installer.kube.quantities import are_equal
+from nginx_installer.kube.quantities import as_number
 from nginx_installer.spec.model import Spec
 
 SMALL: Object = {"requests": {"cpu": "10m", "memory": "32Mi"}}
@@ -59,6 +59,6 @@ def _is_guaranteed(resources: Object) -> bool:
     requests, limits = resources.get("requests", {}), resources.get("limits", {})
     # A request that is left out equals the limit.
     return all(
-        name in limits and are_equal(requests.get(name, limits[name]), limits[name])
+        name in limits and as_number(requests.get(name, limits[name])) == as_number(limits[name])
         for name in ("cpu", "memory")
     )

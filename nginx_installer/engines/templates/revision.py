@@ -20,7 +20,6 @@ from nginx_installer.engines.templates.placeholders import (
     CONFIG,
     CONTENT,
     MARKER,
-    PASSWORD_VOLUME,
     SECRET_VOLUMES,
     SECRETS,
 )
@@ -30,12 +29,13 @@ from nginx_installer.kube.objects import dig, digest
 from nginx_installer.kube.references import Data
 from nginx_installer.spec import names
 from nginx_installer.spec.site import Site
+from nginx_installer.text import is_text
 
 ANNOTATION = f"{names.GROUP}/revision"
 _MAX_UNPACKED = 8 * 2**20
 _SUFFIXES = {CONFIG: "", CONTENT: ".content", SECRETS: "", MARKER: ".trial"}
 
-# The key that `Revision.secrets` gains when old_revisions/ replaces the credentials there.
+# The key that `Revision.secrets` gains when migrations/ replaces the credentials there.
 SALT = "salt"
 
 
@@ -57,7 +57,7 @@ class Revision(msgspec.Struct, frozen=True):
     template: Object
     config: Data
     content: Data | None
-    # Empty, but in a revision of an earlier release. old_revisions/ deals with those.
+    # Empty, but in a revision of an earlier release. migrations/ deals with those.
     secrets: Data = {}
     # The fields below describe the revision. Those that its pods depend on have a part in its id.
     flaw: str = ""  # Only in a revision of an earlier release, which has no `findings`.
@@ -65,7 +65,7 @@ class Revision(msgspec.Struct, frozen=True):
     login_secret: str = ""  # the Secret with the login for git or an archive
     commit: str = ""  # if it is pinned
     assets: tuple[str, ...] = ()  # from the top of the content
-    # The names of the password files, by host and route. None in a revision from before this field.
+    # The names of the password files, by host and route. Only an earlier release stored them.
     password_routes: dict[str, str] | None = msgspec.field(default=None, name="guards")
     # The Secret of each password file. The two names differ only in a revision of an earlier release.
     password_secrets: dict[str, str] = {}
@@ -81,7 +81,7 @@ class Revision(msgspec.Struct, frozen=True):
     # None in a revision from before this field.
     guards: Guards | None = msgspec.field(default=None, name="all_guards")
     helper_resources: Object | None = None
-    # None until old_revisions/ has opened a revision from before this field. `source` is for readers.
+    # None until migrations/ has opened a revision from before this field. `source` is for readers.
     stored_source: AnySource | None = msgspec.field(default=None, name="source")
     expected: tuple[Expectation, ...] = ()
     findings: Findings | None = None  # None if only a pod can look at the content
@@ -145,14 +145,6 @@ class Revision(msgspec.Struct, frozen=True):
         """Returns the content by path, if it is from a ConfigMap."""
         return self.source.files(self.content)
 
-    def locked_paths(self) -> dict[str, bool]:
-        """Returns `locks`, or for an older revision what its passwords tell of them."""
-        if self.locks is not None:
-            return self.locks
-        if self.password_routes is None:
-            return {"": True} if self.volume(PASSWORD_VOLUME) else {}
-        return dict.fromkeys(self.password_routes, True)
-
     @property
     def has_replaced_secrets(self) -> bool:
         """Whether it is an earlier release's, and `secrets` has since been given other credentials."""
@@ -211,16 +203,9 @@ def _base64(files: Data) -> dict[str, str]:
     return {key: base64.b64encode(data).decode() for key, data in files.items()}
 
 
-def _is_text(data: bytes) -> bool:
-    try:
-        return "\0" not in data.decode()
-    except UnicodeDecodeError:
-        return False
-
-
 def config_map_data(files: Data) -> Object:
     """Returns the fields of a ConfigMap that hold these files."""
-    text = {key: data.decode() for key, data in files.items() if _is_text(data)}
+    text = {key: data.decode() for key, data in files.items() if is_text(data)}
     binary = _base64({key: data for key, data in files.items() if key not in text})
     return {field: value for field, value in (("data", text), ("binaryData", binary)) if value}
 

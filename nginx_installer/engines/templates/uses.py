@@ -6,9 +6,11 @@ digest of a Secret would let anyone test guesses, so a Secret is one of the site
 """
 
 from collections.abc import Iterable, Iterator
+from itertools import chain
 
 import msgspec
 
+from nginx_installer.engines import mentions
 from nginx_installer.kube.kinds import CONFIG_MAP, SECRET, Kind, Object
 from nginx_installer.kube.objects import dig, digest
 from nginx_installer.kube.references import ALL_KEYS, Data
@@ -45,30 +47,16 @@ class Use(msgspec.Struct, frozen=True):
 
 
 def in_pod(pod: Pod) -> Iterator[Use]:
-    for container in ({"env": pod.env, "envFrom": pod.env_from}, *pod.init_containers, *pod.sidecars):
-        for variable in container.get("env", ()):
-            yield from _among(variable.get("valueFrom"), "configMapKeyRef", "secretKeyRef")
-        for source in container.get("envFrom", ()):
-            yield from _among(source, "configMapRef", "secretRef")
-    for volume in pod.volumes:
-        projected = dig(volume, "projected", "sources")
-        for source in [volume, *(projected if isinstance(projected, list) else ())]:
-            yield from _among(source, "configMap", "secret")
+    containers = ({"env": pod.env, "envFrom": pod.env_from}, *pod.init_containers, *pod.sidecars)
+    found = chain(*map(mentions.in_container, containers), *map(mentions.in_volume, pod.volumes))
+    for mention in found:
+        items = mention.holder.get("items")
+        selectors = items if isinstance(items, list) else [mention.holder]
+        keys = tuple(str(key) for each in selectors if (key := dig(each, "key")))
+        yield Use(mention.kind == SECRET, mention.name, keys or (ALL_KEYS,), not mention.is_needed)
 
 
 def stamp(template: Object, uses: Iterable[Use]) -> None:
     """Makes a pod template depend on the fingerprints."""
     if fingerprints := [use.fingerprint for use in uses if not use.is_secret]:
         template["metadata"]["annotations"][_ANNOTATION] = digest(fingerprints)[: names.HASH_DIGITS]
-
-
-def _among(holder: Object | None, config_map_field: str, secret_field: str) -> Iterator[Use]:
-    for field in (config_map_field, secret_field):
-        reference = dig(holder, field)
-        name = dig(reference, "name") or dig(reference, "secretName")
-        if not isinstance(name, str):
-            continue
-        items = reference.get("items")
-        selectors = items if isinstance(items, list) else [reference]
-        keys = tuple(str(key) for each in selectors if (key := dig(each, "key")))
-        yield Use(field == secret_field, name, keys or (ALL_KEYS,), bool(reference.get("optional")))

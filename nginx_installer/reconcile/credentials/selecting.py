@@ -5,7 +5,6 @@ from datetime import timedelta
 
 from msgspec.structs import replace
 
-from nginx_installer.engines.templates import old_revisions
 from nginx_installer.engines.templates.credentials import names
 from nginx_installer.engines.templates.credentials.names import Credential
 from nginx_installer.engines.templates.credentials.secret import Credentials
@@ -14,6 +13,7 @@ from nginx_installer.engines.templates.revision import Revision
 from nginx_installer.kube.kinds import Object
 from nginx_installer.reconcile import rollout
 from nginx_installer.reconcile.credentials import storing
+from nginx_installer.reconcile.migrations import old_revisions
 from nginx_installer.reconcile.resource import Resource
 from nginx_installer.reconcile.templated.store import history
 from nginx_installer.reconcile.templated.store.history import Standing

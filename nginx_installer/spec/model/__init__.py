@@ -114,6 +114,7 @@ class Spec(Part, frozen=True):
             "has(self.config.httpsPort) || (has(self.config.stream) && has(self.service) && "
             "has(self.service.extraPorts))",
             "config.port 0 needs tls, config.httpsPort, or config.stream with service.extraPorts",
+            field="config.port",
         ),
         Rule(
             "!has(self.config) || self.config.port != 0 || (!has(self.httpRoute) && (!has(self.tls) || "

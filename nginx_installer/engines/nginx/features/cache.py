@@ -14,7 +14,7 @@ import msgspec
 from nginx_installer.engines.nginx.features import client, fields, identity
 from nginx_installer.engines.nginx.syntax import Directive, directive
 from nginx_installer.engines.nginx.tree import Location
-from nginx_installer.kube.quantities import size_in_bytes
+from nginx_installer.kube.quantities import as_number
 from nginx_installer.spec.hosts import Setting, VirtualHost
 from nginx_installer.spec.model import Spec
 from nginx_installer.spec.model.actions import Proxy
@@ -75,7 +75,7 @@ _BYTES_FOR_A_MEGABYTE_OF_KEYS = 64 * 2**20
 
 def add(location: Location, proxy: Proxy, spec: Spec) -> None:
     assert proxy.cache
-    fields.add(location, _FIELD, "proxy_cache", _zone(location, size_in_bytes(proxy.cache.max_size)))
+    fields.add(location, _FIELD, "proxy_cache", _zone(location, int(as_number(proxy.cache.max_size))))
     _refuse_past_the_pods_limit(location, spec)
     if not location.set_here("proxy_cache_key"):
         location.add("proxy_cache_key", _key(location, proxy, spec))
@@ -121,8 +121,8 @@ def _refuse_past_the_pods_limit(location: Location, spec: Spec) -> None:
     if not re.fullmatch(r"\d+(\.\d+)?([KMGT]i|[kMGT])?", limit):
         return
     caches = [route.proxy.cache for route in spec.all_routes if route.proxy and route.proxy.cache]
-    total = sum(size_in_bytes(each.max_size) for each in caches)
-    if 0 < size_in_bytes(limit) < 2 * total:
+    total = sum(int(as_number(each.max_size)) for each in caches)
+    if 0 < int(as_number(limit)) < 2 * total:
         raise fields.refusal(
             location,
             f"{_FIELD}.maxSize",

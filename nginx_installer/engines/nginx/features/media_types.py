@@ -7,12 +7,12 @@ import functools
 from collections.abc import Iterable
 
 from nginx_installer.bundled import TEMPLATES
-from nginx_installer.engines.nginx.own_files import KEEP_BYTES
 from nginx_installer.engines.nginx.places import ROOT, RUNTIME
 from nginx_installer.engines.nginx.syntax import Directive, directive, parse
 from nginx_installer.engines.nginx.tree import Block, Http, Location
 from nginx_installer.engines.nginx.user_text import UserText, included_path
 from nginx_installer.spec.model.content import Content
+from nginx_installer.text import KEEP_BYTES
 
 FILE = "mime.types"
 # Apple's devices ask for this file, which has no extension and has to be JSON.

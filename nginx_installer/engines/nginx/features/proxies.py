@@ -15,7 +15,7 @@ from nginx_installer.engines.nginx.features import (
 from nginx_installer.engines.nginx.features.backends import Backend
 from nginx_installer.engines.nginx.syntax import directive, walk, word
 from nginx_installer.engines.nginx.tree import Location, when
-from nginx_installer.kube.quantities import size_in_bytes
+from nginx_installer.kube.quantities import as_number
 from nginx_installer.spec.model import Spec
 from nginx_installer.spec.model.actions import Proxy
 from nginx_installer.spec.model.common import seconds
@@ -92,7 +92,7 @@ def _add_limits(location: Location, proxy: Proxy) -> None:
         for name in waits:
             fields.add(location, "proxy.timeout", name, f"{ceil(seconds(proxy.timeout) * 1000)}ms")
     if proxy.max_body_size is not None:
-        size = str(size_in_bytes(proxy.max_body_size))
+        size = str(int(as_number(proxy.max_body_size)))
         fields.add(location, "proxy.maxBodySize", "client_max_body_size", size)
     elif proxy.grpc and not location.set_here("client_max_body_size"):
         # All of a stream's messages count as one body.

@@ -73,13 +73,3 @@ def login_of(revision: Revision) -> Credential | None:
     return (
         Credential(Purpose(login.purpose), revision.login_secret) if login and revision.login_secret else None
     )
-
-
-def passwords_by_route(spec: Spec) -> dict[str, str]:
-    """Returns the password Secrets' names, by their host's first name and their route's prefix."""
-    return {
-        "".join(host.names[:1]) + route.prefix: route.basic_auth.secret_name
-        for host in hosts.virtual_hosts(spec)
-        for route in host.routes
-        if route.basic_auth
-    }

@@ -3,6 +3,9 @@
 Each file is stored under a hash of its bytes, and so is each list of files with their paths. The head Secret
 has the manifest, which names the lists. What the head has no room for goes into one of two sets of further
 parts, which take turns. So a single write changes the revision, and a pod never finds a mixture of two.
+
+Unlike a stored revision, which `store/parts.py` cuts anywhere, a bundle is split between files. A pod's
+shell then needs nothing but `cp` to unpack it.
 """
 
 import hashlib

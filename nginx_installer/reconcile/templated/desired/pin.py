@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from nginx_installer.engines.templates import guards, old_revisions
+from nginx_installer.engines.templates import guards
 from nginx_installer.engines.templates.credentials import renaming
 from nginx_installer.engines.templates.credentials.names import Credential
-from nginx_installer.engines.templates.old_revisions.guards import guards_of
 from nginx_installer.engines.templates.placeholders import LOGIN_VOLUME
 from nginx_installer.engines.templates.revision import Revision
 from nginx_installer.reconcile.memory import Saved
+from nginx_installer.reconcile.migrations import old_revisions
+from nginx_installer.reconcile.migrations.old_revisions.guards import guards_of
 from nginx_installer.reconcile.resource import Resource
 from nginx_installer.reconcile.templated.desired import from_spec
 from nginx_installer.reconcile.templated.store import history, revision_store

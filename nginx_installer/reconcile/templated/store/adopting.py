@@ -23,7 +23,7 @@ async def left_behind(resource: Resource, site: Site) -> tuple[dict[str, int], t
     unproven = {lineup.revision, lineup.incoming} - {last_good.stored_id(resource, site)}
     sizes, entries = {}, list[Entry]()
     first_parts = [
-        part for part in await revision_store.parts(resource) if part["metadata"]["name"].endswith(".0")
+        part for part in await revision_store.listed(resource) if part["metadata"]["name"].endswith(".0")
     ]
     for part in sorted(first_parts, key=revision_store.time_of):
         saved = await revision_store.read(resource, revision_store.revision_in(resource, part))

@@ -65,11 +65,7 @@ class Trimmed(NamedTuple):
 
 
 def read(resource: Object) -> tuple[Entry, ...]:
-    try:
-        return msgspec.convert(dig(resource, "status", "history", default=[]), tuple[Entry, ...])
-    except msgspec.ValidationError:
-        # A later operator's, after a downgrade.
-        return ()
+    return msgspec.convert(dig(resource, "status", "history", default=[]), tuple[Entry, ...])
 
 
 def as_status(entries: Sequence[Entry]) -> Object:

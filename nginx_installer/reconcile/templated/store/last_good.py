@@ -6,9 +6,6 @@ one's parts exist.
 """
 
 import logging
-import zlib
-
-import msgspec
 
 from nginx_installer.engines.nginx.features import access_log
 from nginx_installer.engines.templates import placeholders
@@ -22,6 +19,7 @@ from nginx_installer.reconcile import rollout
 from nginx_installer.reconcile.children import Children
 from nginx_installer.reconcile.memory import Saved
 from nginx_installer.reconcile.resource import Resource
+from nginx_installer.reconcile.templated.store import parts
 from nginx_installer.spec.site import Site
 
 log = logging.getLogger(__name__)
@@ -57,12 +55,12 @@ async def read(resource: Resource, site: Site, desired: Saved | None) -> Saved |
 
 def objects(site: Site, saved: Saved) -> list[Object]:
     """Returns the Secrets in the order in which they must be written."""
-    parts = []
-    for number, start in enumerate(range(0, len(saved.packed), _PART_BYTES)):
-        data = {"revision": saved.packed[start : start + _PART_BYTES]}
-        parts.append(revisions.secret(site, _part(site, saved.id, number).name, data, immutable=False))
-    parts[0]["metadata"]["annotations"] = {ANNOTATION: saved.id}
-    return parts[::-1]
+    secrets = [
+        revisions.secret(site, _part(site, saved.id, number).name, {"revision": part}, immutable=False)
+        for number, part in parts.split(saved.packed, _PART_BYTES)
+    ]
+    secrets[-1]["metadata"]["annotations"] = {ANNOTATION: saved.id}
+    return secrets
 
 
 async def from_the_cluster(resource: Resource, site: Site, deployment: Object) -> Saved | None:
@@ -111,18 +109,11 @@ def _part(site: Site, revision: str = "", number: int = 0) -> Ref:
 
 
 async def fetch(resource: Resource, site: Site, stored: str) -> Saved | None:
-    packed = b""
-    for ref in parts_of(site, stored):
-        part = await resource.api.get(ref)
-        more = data_of(part).get("revision", b"") if part else b""
-        packed += more
-        if len(more) < _PART_BYTES:
-            break
-    try:
-        # zlib has a checksum.
-        if Revision.unpack(packed).id == stored:
-            return Saved(stored, packed)
-    except (zlib.error, msgspec.DecodeError):
-        pass
-    log.warning("The stored revision %s is damaged, so there is none to fall back on", stored)
-    return None
+    async def read_part(number: int) -> bytes:
+        secret = await resource.api.get(_part(site, stored, number)) if number < _MAX_PARTS else None
+        return data_of(secret).get("revision", b"") if secret else b""
+
+    saved = await parts.join(stored, _PART_BYTES, read_part)
+    if saved is None:
+        log.warning("The stored revision %s is damaged, so there is none to fall back on", stored)
+    return saved

@@ -6,21 +6,17 @@ of the operator's memory.
 """
 
 import base64
-import contextlib
-import zlib
 from collections.abc import Collection, Mapping
 from datetime import UTC, datetime
 
-import msgspec
-
-from nginx_installer.engines.templates import old_revisions
-from nginx_installer.engines.templates.revision import Revision
 from nginx_installer.kube.api import ApiError, any_version_of
 from nginx_installer.kube.kinds import CONTROLLER_REVISION, Object, Ref
 from nginx_installer.kube.objects import controller, dig, is_controlled_by
 from nginx_installer.reconcile.memory import Saved
+from nginx_installer.reconcile.migrations import old_revisions
 from nginx_installer.reconcile.ownership import ByReference
 from nginx_installer.reconcile.resource import Resource
+from nginx_installer.reconcile.templated.store import parts
 from nginx_installer.spec import names
 
 # In base64, this leaves room under what etcd takes in one write.
@@ -31,19 +27,16 @@ TIME = f"{names.GROUP}/archived-at"
 
 async def read(resource: Resource, revision: str) -> Saved | None:
     """Returns a revision, or None if it is not there whole."""
-    if revision in resource.memory.archived:
-        return resource.memory.archived[revision]
-    packed = b""
-    with contextlib.suppress(zlib.error, msgspec.DecodeError, ValueError):
-        while len(packed) % _PART_BYTES == 0:
-            part = await resource.api.get(_part(resource, revision, len(packed) // _PART_BYTES))
-            if not (part and _is_ours(resource, part) and dig(part, "data", "packed")):
-                break
-            packed += base64.b64decode(part["data"]["packed"])
-        # zlib has a checksum.
-        if Revision.unpack(packed).id == revision:
-            resource.memory.archived[revision] = Saved(revision, packed)
-    return resource.memory.archived.get(revision)
+
+    async def read_part(number: int) -> bytes:
+        part = await resource.api.get(_part(resource, revision, number))
+        is_there = part and _is_ours(resource, part)
+        return base64.b64decode(dig(part, "data", "packed", default="")) if is_there else b""
+
+    known = resource.memory.archived
+    if revision not in known and (saved := await parts.join(revision, _PART_BYTES, read_part)):
+        known[revision] = saved
+    return known.get(revision)
 
 
 def forget_all_but(resource: Resource, needed: Collection[str]) -> None:
@@ -71,11 +64,11 @@ async def keep_only(resource: Resource, wanted: Collection[str], at_hand: Mappin
 
 async def delete_controlled(resource: Resource) -> None:
     """Deletes the archive, unless it has been orphaned."""
-    for part in filter(controller, await parts(resource)):
+    for part in filter(controller, await listed(resource)):
         await resource.api.delete(Ref.for_object(CONTROLLER_REVISION, part), part)
 
 
-async def parts(resource: Resource) -> list[Object]:
+async def listed(resource: Resource) -> list[Object]:
     """Returns the metadata of the archive's ControllerRevisions."""
     selector = f"{names.HISTORY_OF_LABEL}={resource.child_name}"
     listing = resource.api.each(CONTROLLER_REVISION, resource.ref.namespace, selector, metadata_only=True)
@@ -100,7 +93,7 @@ async def create(resource: Resource, part: Object) -> Object:
 async def _delete_all_but(resource: Resource, wanted: Collection[str]) -> set[str]:
     """Returns the names of the parts that stay."""
     staying = set()
-    for part in await parts(resource):
+    for part in await listed(resource):
         ref = Ref.for_object(CONTROLLER_REVISION, part)
         if revision_in(resource, part) not in wanted:
             await resource.api.delete(ref, any_version_of(part))
@@ -113,17 +106,16 @@ async def _delete_all_but(resource: Resource, wanted: Collection[str]) -> set[st
 
 
 async def _store(resource: Resource, saved: Saved, present: set[str]) -> set[str]:
-    """The first part is written last, so a revision that has it is whole."""
     packed = await resource.env.executors.small(old_revisions.without_credentials, saved.packed)
     labels = {
         "app.kubernetes.io/managed-by": names.FIELD_MANAGER,
         names.HISTORY_OF_LABEL: resource.child_name,
     }
     written, stamp = set(), {TIME: datetime.now(UTC).isoformat()}
-    for number, start in reversed(list(enumerate(range(0, len(packed), _PART_BYTES)))):
+    for number, piece in parts.split(packed, _PART_BYTES):
         ref = _part(resource, saved.id, number)
         metadata = {"name": ref.name, "namespace": ref.namespace, "labels": labels, "annotations": stamp}
-        data = {"packed": base64.b64encode(packed[start : start + _PART_BYTES]).decode()}
+        data = {"packed": base64.b64encode(piece).decode()}
         if ref.name not in present:
             part = {"metadata": metadata, "revision": number, "data": data}
             await create(resource, ByReference(resource).mark(part))

@@ -8,7 +8,6 @@ from msgspec.structs import replace
 
 from nginx_installer.engines.templates.content.expectations import Findings
 from nginx_installer.kube.kinds import Object
-from nginx_installer.kube.objects import condition, dig
 from nginx_installer.spec.causes import NotReady, Reason
 
 
@@ -166,44 +165,5 @@ class State(_Stored, frozen=True):
         )
 
 
-def read(resource: Object, now: datetime) -> State:
-    stored = dig(resource, "status", "rollout")
-    if stored is None:
-        return _from_conditions(resource, now)
-    try:
-        return msgspec.convert(_migrated(stored), State)
-    except msgspec.ValidationError:
-        # A later operator's, after a downgrade. Forgetting it repeats a trial at worst.
-        return State()
-
-
 def as_status(state: State) -> Object:
     return {"rollout": msgspec.json.decode(msgspec.json.encode(state))}
-
-
-def with_digests(stored: State, today: Input, has_new_content: bool) -> State:
-    """Migrates a status from before digests were stored. Of what its spec refers to, only content tells."""
-    if stored.input is None or stored.input.references or (has_new_content and not stored.pending):
-        return stored
-    return replace(stored, input=replace(today, generation=stored.input.generation, spec=""))
-
-
-def _migrated(stored: Object) -> Object:
-    """Earlier releases kept a first revision apart, and made a revision of new credentials."""
-    pending = [each for each in stored.get("trials", []) if each["origin"] != "Renewal"]
-    first = [stored["first"] | {"origin": Origin.FIRST}] if "first" in stored else []
-    return stored | {"trials": pending + first}
-
-
-def _from_conditions(resource: Object, now: datetime) -> State:
-    """Migrates a status from before `status.rollout`."""
-    revisions = dig(resource, "status", "revision", default={})
-    if "desired" not in revisions:
-        return State()
-    given = Input(resource["status"].get("observedGeneration", 0))
-    if revisions["desired"] == revisions.get("serving"):
-        return State(given)
-    stalled, failure = condition(resource, "Stalled"), None
-    if stalled.get("reason") in list(Reason):
-        failure = Failure(Reason(stalled["reason"]), stalled["message"], now, count=1)
-    return State(given, pending=(PendingRevision(revisions["desired"], Origin.CHANGE, failure),))

@@ -15,7 +15,6 @@ from nginx_installer.engines.templates.content.expectations import TOP_LEVEL, Fi
 from nginx_installer.engines.templates.credentials import volumes
 from nginx_installer.engines.templates.credentials.names import Credential, Purpose, login_of
 from nginx_installer.engines.templates.credentials.secret import SUFFIX, Credentials, Entry
-from nginx_installer.engines.templates.old_revisions import in_place, sources
 from nginx_installer.engines.templates.placeholders import (
     LOGIN_VOLUME,
     PASSWORD_VOLUME,
@@ -26,6 +25,7 @@ from nginx_installer.engines.templates.placeholders import (
 from nginx_installer.engines.templates.revision import SALT, Revision
 from nginx_installer.kube.objects import dig
 from nginx_installer.kube.references import Data
+from nginx_installer.reconcile.migrations.old_revisions import in_place, sources
 
 
 def opened(packed: bytes) -> Revision:
@@ -33,6 +33,8 @@ def opened(packed: bytes) -> Revision:
     revision = Revision.unpack(packed)
     if revision.guards is None:
         revision = _with_names_of_credentials(revision)
+    if revision.locks is None:
+        revision = replace(revision, locks={"": True} if revision.volume(PASSWORD_VOLUME) else {})
     if revision.stored_source is None:
         revision = replace(revision, stored_source=sources.source_in(revision))
         indexes = (TOP_LEVEL,) if "index.html" in revision.content_files() else ()

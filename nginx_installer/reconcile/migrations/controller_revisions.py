@@ -16,7 +16,7 @@ async def orphan(resource: Resource, is_asked_for: bool) -> None:
     """Without `is_asked_for`, it only finishes what an earlier pass began."""
     if not dig(resource.body, "status", "rollout", "archived"):
         return
-    names = [part["metadata"]["name"] for part in await revision_store.parts(resource)]
+    names = [part["metadata"]["name"] for part in await revision_store.listed(resource)]
     for name in {each.removesuffix(_SPARE) for each in names if is_asked_for or each.endswith(_SPARE)}:
         await _replace(resource, Ref(CONTROLLER_REVISION, resource.ref.namespace, name))
 

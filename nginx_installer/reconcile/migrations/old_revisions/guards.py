@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator
 
 from nginx_installer.engines.nginx import raw_guards
-from nginx_installer.engines.nginx.own_files import KEEP_BYTES
 from nginx_installer.engines.nginx.syntax import Directive, parse, walk
 from nginx_installer.engines.templates.guards import Guards, Locks
 from nginx_installer.engines.templates.revision import Revision
+from nginx_installer.text import KEEP_BYTES
 
 # The maps that lead from a path to the route whose lock holds there.
 _MAPS = {"allowFrom": "$ngi_is_refused_by_uri", "forwardAuth": "$ngi_gate_by_uri"}

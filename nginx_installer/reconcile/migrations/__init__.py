@@ -1,0 +1,6 @@
+"""Brings what earlier releases stored into today's form. No other code knows how those wrote it.
+
+- `old_revisions/` opens stored revisions.
+- `old_status.py` reads `status.rollout`, or makes it up from conditions.
+- `controller_revisions.py` replaces those that no patch can orphan.
+"""
