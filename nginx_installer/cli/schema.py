@@ -18,7 +18,6 @@ Place = tuple[str | int, ...]
 Errors = Iterator[ValidationError]
 
 _MAX_MESSAGE = 300
-_BITS = {"int32": 32, "int64": 64}
 _USUAL = Draft4Validator.VALIDATORS
 
 
@@ -73,8 +72,9 @@ def _pattern(validator: Any, pattern: str, value: Any, schema: Object) -> Errors
 
 
 def _format(validator: Any, name: str, value: Any, schema: Object) -> Errors:
-    if name in _BITS and isinstance(value, int) and value.bit_length() >= _BITS[name]:
-        yield ValidationError(f"does not fit in {_BITS[name]} bits")
+    # The API server takes any integer of 64 bits for an `int32` too.
+    if isinstance(value, int) and value.bit_length() >= 64:
+        yield ValidationError("is too large")
     if name == "date-time" and isinstance(value, str):
         try:
             msgspec.convert(value, Annotated[datetime, msgspec.Meta(tz=True)])

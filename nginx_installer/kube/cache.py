@@ -54,6 +54,9 @@ class Cache:
         self._entries: dict[Ref, _Entry] = {}
         self._by_label: dict[tuple[str, str], set[Ref]] = {}
 
+    def __contains__(self, ref: Ref) -> bool:
+        return ref in self._entries and self._entries[ref].body is not None
+
     def get(self, ref: Ref) -> Object | None:
         entry = self._entries.get(ref)
         return _unpack(entry.body) if entry and entry.body else None

@@ -1,5 +1,6 @@
 """A resource during one pass: its finalizer, its status and its Events."""
 
+import asyncio
 import logging
 import time
 from datetime import UTC, datetime
@@ -48,6 +49,7 @@ class Resource:
         self.wake_at: datetime | None = None
         self._read: dict[tuple[Ref, frozenset[str] | None], Data | None] = {}
         self._seen_alive = False
+        self._early_read: asyncio.Task[Object | None] | None = None
         self._events: list[tuple[str, str, bool]] = []
 
     @property
@@ -87,10 +89,21 @@ class Resource:
         """A cascading delete can reach us through a child first. Undoing that would be wrong."""
         if self._seen_alive and not again:
             return
-        live = await self.api.get(self.ref)
+        early_read, self._early_read = self._early_read, None
+        live = await (early_read if early_read and not again else self.api.get(self.ref))
         if live is None or live["metadata"]["uid"] != self.uid or is_deleting(live):
             raise Gone
         self._seen_alive = True
+
+    async def read_ahead(self) -> None:
+        """If a child is gone, starts the read of `confirm_alive`, to run while the pass computes."""
+        if all(ref in self.env.cache for ref in self.memory.applied):
+            return
+        self._early_read = asyncio.create_task(self.api.get(self.ref))
+        # If the pass needs no answer after all, asyncio would log an error that nobody has looked at.
+        self._early_read.add_done_callback(lambda read: read.cancelled() or read.exception())
+        # The task sends its request only once it gets a turn.
+        await asyncio.sleep(0)
 
     async def add_finalizer(self) -> None:
         if FINALIZER not in self.finalizers:

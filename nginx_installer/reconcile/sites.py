@@ -24,6 +24,7 @@ log = logging.getLogger(__name__)
 async def _converge(resource: Resource) -> Outcome:
     await resource.add_finalizer()
     if dig(resource.body, "spec", "helm") is None:
+        await resource.read_ahead()
         return await templated.run(resource)
     site = parse(resource.body, resource.env.user_ids_assigned)
     assert site.spec.helm

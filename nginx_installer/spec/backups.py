@@ -2,6 +2,8 @@
 
 from typing import Annotated, Any, TypeVar
 
+import msgspec
+
 from nginx_installer.spec.model.common import (
     NOT_OUR_KEYS,
     Annotations,
@@ -122,7 +124,7 @@ class BackupSpec(ResticSpec, frozen=True, kw_only=True):
     """Starts no run but those that you ask for."""
     verify: bool = True
     """Restores each snapshot to the node's disk and compares it before it counts."""
-    keep: Annotated[Keep, Schema(default={})] = Keep()
+    keep: Annotated[Keep, Schema(default=msgspec.to_builtins(Keep()))] = Keep()
     """Which of this backup's snapshots stay. One stays if any rule keeps it."""
 
     validations = (Rule("has(self.schedule) || !has(self.timeZone)", "needs a schedule", field="timeZone"),)

@@ -3186,7 +3186,11 @@ spec:
                 x-kubernetes-validations:
                 - rule: self.last + self.daily + self.weekly + self.monthly > 0
                   message: must keep at least one snapshot
-                default: {}
+                default:
+                  last: 7
+                  daily: 0
+                  weekly: 0
+                  monthly: 0
             x-kubernetes-validations:
             - rule: has(self.schedule) || !has(self.timeZone)
               message: needs a schedule

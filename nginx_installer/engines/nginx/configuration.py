@@ -27,6 +27,7 @@ from nginx_installer.engines.nginx.features import (
     error_pages,
     file_cache,
     folders,
+    foreign_links,
     forward_auth,
     grpc,
     media_types,
@@ -158,6 +159,7 @@ def _generate(
     _read_http(http, users, mode)
     defaults.add_to_main(main)
     defaults.add_to_http(http, users, spec)
+    foreign_links.refuse(http, spec, preparation)
     if spec.service.app_protocol == H2C:
         grpc.speak_plain_http2(http, spec)
 

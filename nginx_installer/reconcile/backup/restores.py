@@ -112,7 +112,10 @@ class _Restore:
         # From here on, `latest` means this one.
         await self._note(snapshot=saved.id, site=rebuilt.site["metadata"]["name"], notes=rebuilt.notes)
         missing = await creating.missing_among(
-            self._editor, [rebuilt.site, *rebuilt.objects], self._owner.uid
+            self._editor,
+            [rebuilt.site, *rebuilt.objects],
+            self._owner.uid,
+            loads_dumps=bool(self._spec.dumps),
         )
         for obj in missing:
             # The site is only checked here. It is created once its data is in place.
