@@ -4,12 +4,15 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
+from nginx_installer.spec import modes
+from nginx_installer.spec.modes import Mode
+
 Schema = dict[str, Any]
 
 HEADER = """\
 # Fields of the resources
 
-<!-- Generated from crd/ by `make generate`. -->
+<!-- Generated from nginx_installer/spec by `make generate`. -->
 
 ```yaml
 apiVersion: nginxinstaller.dev/v1
@@ -43,8 +46,31 @@ def page(crd: Schema, preview_crd: Schema, backup_crds: list[Schema]) -> str:
     simple = {name: schema for name, schema in fields.items() if "properties" not in _element(schema)}
     sections = [_section("spec", {**top["spec"], "properties": simple})]
     sections += [_section(f"spec.{name}", schema) for name, schema in fields.items() if name not in simple]
-    sections += [_section("status", top["status"]), _of_previews(preview_crd), *_of_backups(backup_crds)]
+    sections += [
+        _modes(),
+        _section("status", top["status"]),
+        _of_previews(preview_crd),
+        *_of_backups(backup_crds),
+    ]
     return "\n".join([HEADER, *sections])
+
+
+def _modes() -> str:
+    columns = [Mode.SERVERS, Mode.WHOLE_FILE, Mode.IMAGE]
+    kept = " and ".join(f"`{name}`" for name in modes.KEPT_WITH_HELM)
+    lines = [
+        "## Fields by mode",
+        "",
+        "All fields work with the generated configuration, and those that are not listed here work in every",
+        f"[mode](configuration.md). Beside `helm`, only {kept} may be set.",
+        "",
+        "| Field | Your servers | Your whole file | The image's |",
+        "|---|---|---|---|",
+    ]
+    for path in modes.fields_lost_in(Mode.IMAGE):
+        cells = ["refused" if path in modes.fields_lost_in(mode) else "works" for mode in columns]
+        lines.append(f"| `{path}` | {' | '.join(cells)} |")
+    return "\n".join(lines) + "\n"
 
 
 def _of_previews(crd: Schema) -> str:
@@ -96,6 +122,8 @@ def _rows(prefix: str, schema: Schema) -> Iterator[str]:
 def _rules(prefix: str, schema: Schema) -> Iterator[str]:
     for part in [schema, *([schema["items"]] if "items" in schema else [])]:
         for rule in part.get("x-kubernetes-validations", ()):
+            if rule["message"].endswith(f"used with {Mode.IMAGE.value}"):
+                continue  # The table of modes has it.
             path = (prefix.rstrip(".") + rule.get("fieldPath", "")).lstrip(".")
             yield f"- `{path}`: {rule['message']}" if path else f"- {rule['message']}"
     for _, path, field in _children(prefix, schema):

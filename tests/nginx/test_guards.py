@@ -1,5 +1,7 @@
 """Passwords and the dotfile rule hold on every path to a file."""
 
+import os
+
 import pytest
 
 from tests.nginx.conftest import STAFF
@@ -180,3 +182,17 @@ def test_a_template_may_fill_in_a_location_or_whole_directives(start, opening):
         "/"
     )
     assert (response.text, response.headers["X-Extra"]) == ("home", "yes")
+
+
+def test_a_link_on_a_claim_does_not_lead_to_the_passwords(start):
+    pod = start(web_root=FILES, content={"persistentVolumeClaim": {"claimName": "files"}}, routes=ROUTES)
+    passwords = pod.path("/etc/nginx/auth/staff")
+    links = {"stolen.txt": passwords, "auth": passwords.parent, "latest.html": "index.html"}
+    for name, target in links.items():
+        (pod.web_root / name).symlink_to(target)
+    if os.getuid():
+        pytest.skip("only root can give the links another owner than the Secret's")
+    for path in [*(pod.web_root / name for name in links), pod.web_root / "index.html"]:
+        os.lchown(path, 1000, 1000)
+    expected = {"/stolen.txt": 403, "/auth/staff": 403, "/latest.html": 200}
+    assert pod.statuses(expected) == expected

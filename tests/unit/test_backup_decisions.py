@@ -6,11 +6,13 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from nginx_installer.engines.backup import saving, schedule
-from nginx_installer.reconcile.backup import dump_loading, record
+from nginx_installer.engines.backup.rebuilding import RESTORED_BY
+from nginx_installer.reconcile.backup import creating, dump_loading, record
 from nginx_installer.reconcile.backup.dump_loading import DumpLoad, Move
 from nginx_installer.reconcile.backup.runs import Run, State
 from nginx_installer.spec.backups import BackupSpec, parse_spec
 from tests.backups import backup
+from tests.sites import site
 
 NOON = datetime(2026, 3, 28, 12, tzinfo=UTC)
 
@@ -135,3 +137,14 @@ BEGUN = DumpLoad("db", "a", 1)
 )
 def test_every_start_of_a_dumps_command_is_counted(before, run, is_due_again, expected):
     assert dump_loading.decide(before, run, is_due_again) == expected
+
+
+@pytest.mark.parametrize(
+    ("restored_by", "loads_dumps", "is_refused"),
+    [("earlier", True, True), ("earlier", False, False), ("this", True, False), (None, True, False)],
+)
+def test_a_restore_that_is_created_again_loads_no_dump_over_its_site(restored_by, loads_dumps, is_refused):
+    saved = site() | {"metadata": {"name": "shop", "namespace": "sites"}}
+    live = saved | {"metadata": saved["metadata"] | {"annotations": {RESTORED_BY: restored_by}}}
+    problem = creating.clash(saved, live, "this", has_claims=False, loads_dumps=loads_dumps)
+    assert ("earlier restore" in problem, bool(problem)) == (is_refused, is_refused)

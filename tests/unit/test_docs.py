@@ -31,7 +31,6 @@ OLD_RUN = r"\b(?:earlier|previous) (?:run|measurement|benchmark)s?\b"
 THE_PAST = re.compile("|".join([COMMIT, OLD_OPERATOR, MISSED_GOAL, OLD_RUN, r"\b(?:issue |PR )#?\d+"]), re.I)
 # The changelog is where the past belongs.
 MAY_NAME_THE_PAST = {"CHANGELOG.md"}
-NOT_YET_REWRITTEN = {"architecture.md", "performance.md", "reference.md"}
 
 
 def yaml_blocks(text):
@@ -134,7 +133,7 @@ def test_a_page_opens_with_an_example(page):
 
 @pytest.mark.parametrize(
     "page",
-    [page for page in PAGES if page.name not in MAY_NAME_THE_PAST | NOT_YET_REWRITTEN],
+    [page for page in PAGES if page.name not in MAY_NAME_THE_PAST],
     ids=lambda page: page.name,
 )
 def test_a_page_names_no_commit_older_operator_missed_goal_or_earlier_run(page):

@@ -1,4 +1,4 @@
-"""The typed model and the CRD describe the same fields, with the same defaults."""
+"""The generated CRD has the typed model's fields and defaults."""
 
 import msgspec
 import msgspec.inspect as types
@@ -8,7 +8,9 @@ import yaml
 from nginx_installer.bundled import CRD
 from nginx_installer.spec.causes import NotReady
 from nginx_installer.spec.model import Spec
+from nginx_installer.spec.schema import Part
 from nginx_installer.spec.site import parse
+from tools.crds.openapi import schema_for
 
 SCHEMA = yaml.safe_load(CRD.read_text())["spec"]["versions"][0]["schema"]["openAPIV3Schema"]["properties"]
 
@@ -43,3 +45,18 @@ def test_a_spec_that_slips_past_the_crd_is_reported_with_its_path():
     resource = {"metadata": {"namespace": "a", "name": "b"}, "spec": {"service": {"port": "eighty"}}}
     with pytest.raises(NotReady, match=r"spec\.service\.port"):
         parse(resource)
+
+
+def test_the_model_refuses_a_value_that_the_enum_lacks():
+    resource = {"metadata": {"namespace": "a", "name": "b"}, "spec": {"service": {"type": "ExternalName"}}}
+    with pytest.raises(NotReady, match=r"'ExternalName'.*spec\.service\.type"):
+        parse(resource)
+
+
+def test_a_field_with_no_description_stops_the_generator():
+    with pytest.raises(ValueError, match=r"Undescribed\.size needs a docstring"):
+        schema_for(Undescribed)
+
+
+class Undescribed(Part, frozen=True):
+    size: int = 1

@@ -1,4 +1,4 @@
-"""Brings what earlier releases stored into today's form. No other code knows how those wrote it.
+"""Brings what earlier releases stored into today's form.
 
 - `old_revisions/` opens stored revisions.
 - `old_status.py` reads `status.rollout`, or makes it up from conditions.

@@ -6,6 +6,7 @@ from posixpath import dirname, normpath
 from nginx_installer.engines.nginx.places import ROOT, WEB_ROOT
 from nginx_installer.kube.kinds import Object
 from nginx_installer.spec.model import Spec
+from nginx_installer.spec.model.routes import covers
 
 _DELIVERED_VOLUMES = {"nginx-config", "nginx-conf-d", "nginx-tls", "nginx-auth", "git-login"}
 _DELIVERED_NAMES = {"nginx.conf", "conf.d", "installer", "tls", "auth"}
@@ -46,4 +47,4 @@ def _paths_in_nginx(spec: Spec) -> list[str]:
 
 
 def _overlap(one: str, other: str) -> bool:
-    return f"{one}/".startswith(f"{other}/") or f"{other}/".startswith(f"{one}/")
+    return covers(one, other) or covers(other, one)
