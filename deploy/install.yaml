@@ -2561,10 +2561,6 @@ spec:
                 type: array
                 items:
                   type: object
-                  required:
-                  - revision
-                  - state
-                  - time
                   properties:
                     revision:
                       description: Its hash.
@@ -2611,9 +2607,6 @@ spec:
                     canary:
                       description: What its canary has shown.
                       type: object
-                      required:
-                      - result
-                      - message
                       properties:
                         result:
                           description: '`Passed`, `Failed` or `Unsure`.'
@@ -2634,8 +2627,6 @@ spec:
                   input:
                     description: What `revision.desired` was rendered from.
                     type: object
-                    required:
-                    - generation
                     properties:
                       generation:
                         description: The resource's generation.
@@ -2652,9 +2643,6 @@ spec:
                     type: array
                     items:
                       type: object
-                      required:
-                      - revision
-                      - origin
                       properties:
                         revision:
                           description: Its hash.
@@ -2665,11 +2653,6 @@ spec:
                         failure:
                           description: How it last failed.
                           type: object
-                          required:
-                          - reason
-                          - message
-                          - time
-                          - count
                           properties:
                             reason:
                               description: As in a condition.
@@ -2686,24 +2669,21 @@ spec:
                               type: integer
                               format: int64
                             checks:
-                              description: A hash of the checks, if it failed in a pod of its own.
+                              description: A hash of the checks, if it failed in a trial pod.
                               type: string
                             credentials:
                               description: The version of the credentials that it failed with.
                               type: integer
                               format: int64
                         isRescue:
-                          description: Whether the serving revision's pods were failing when it began.
+                          description: Whether the serving revision's pods were failing when it began. A lack of pods is then no failure.
                           type: boolean
                         stage:
-                          description: The stage that it is at, such as `Check` or `Serve`.
+                          description: The stage that it is at, such as `Check` or `Serve`. No decision goes by this.
                           type: string
                         canary:
                           description: What its canary has shown.
                           type: object
-                          required:
-                          - result
-                          - message
                           properties:
                             result:
                               description: '`Passed`, `Failed` or `Unsure`.'
@@ -2715,11 +2695,8 @@ spec:
                               description: Whether `approve` has named the revision since before the verdict, and so does not overrule it.
                               type: boolean
                   shelved:
-                    description: The desired revision's trial, while the spec can't be rendered.
+                    description: The desired revision while the spec can't be rendered, in case the same one comes back.
                     type: object
-                    required:
-                    - revision
-                    - origin
                     properties:
                       revision:
                         description: Its hash.
@@ -2730,11 +2707,6 @@ spec:
                       failure:
                         description: How it last failed.
                         type: object
-                        required:
-                        - reason
-                        - message
-                        - time
-                        - count
                         properties:
                           reason:
                             description: As in a condition.
@@ -2751,24 +2723,21 @@ spec:
                             type: integer
                             format: int64
                           checks:
-                            description: A hash of the checks, if it failed in a pod of its own.
+                            description: A hash of the checks, if it failed in a trial pod.
                             type: string
                           credentials:
                             description: The version of the credentials that it failed with.
                             type: integer
                             format: int64
                       isRescue:
-                        description: Whether the serving revision's pods were failing when it began.
+                        description: Whether the serving revision's pods were failing when it began. A lack of pods is then no failure.
                         type: boolean
                       stage:
-                        description: The stage that it is at, such as `Check` or `Serve`.
+                        description: The stage that it is at, such as `Check` or `Serve`. No decision goes by this.
                         type: string
                       canary:
                         description: What its canary has shown.
                         type: object
-                        required:
-                        - result
-                        - message
                         properties:
                           result:
                             description: '`Passed`, `Failed` or `Unsure`.'
@@ -2782,9 +2751,6 @@ spec:
                   clock:
                     description: How long the Deployment has been at work on one revision.
                     type: object
-                    required:
-                    - revision
-                    - progressTime
                     properties:
                       revision:
                         description: Its hash.
@@ -2821,9 +2787,6 @@ spec:
                   commit:
                     description: What the git ref last pointed at, with `pinCommits`.
                     type: object
-                    required:
-                    - source
-                    - id
                     properties:
                       source:
                         description: A hash of the repository's address and the ref.
@@ -2858,8 +2821,6 @@ spec:
                 type: array
                 items:
                   type: object
-                  required:
-                  - name
                   properties:
                     name:
                       description: Name of the Service.
@@ -2874,9 +2835,6 @@ spec:
                       type: array
                       items:
                         type: object
-                        required:
-                        - name
-                        - port
                         properties:
                           name:
                             description: Name of the port.
@@ -3617,14 +3575,12 @@ spec:
                 type: array
                 items:
                   type: object
-                  required:
-                  - name
                   properties:
                     name:
                       description: Its name.
                       type: string
                     jobUid:
-                      description: The Job that was last allowed to feed it.
+                      description: The Job that was last allowed to load it.
                       type: string
                     feedings:
                       description: How often its command may have begun.

@@ -21,11 +21,6 @@ _MAX_PROBLEMS = 20
 _REFERABLE = {kind.name: kind for kind in (CONFIG_MAP, SECRET, SERVICE)}
 _NAME = re.compile(r"[a-z0-9]([-a-z0-9.]{0,251}[a-z0-9])?")
 _TOP_LEVEL = {"apiVersion", "kind", "metadata", "spec", "status"}
-_METADATA = {
-    *("name", "namespace", "generateName", "labels", "annotations", "finalizers", "ownerReferences"),
-    *("uid", "resourceVersion", "generation", "managedFields", "selfLink"),
-    *("creationTimestamp", "deletionTimestamp", "deletionGracePeriodSeconds"),
-}
 
 
 @dataclass
@@ -88,11 +83,12 @@ def _take(
     }
     for key, value in names.items():
         if not isinstance(value, str) or not _NAME.fullmatch(value):
-            yield ("metadata", key), "must be text of lower-case letters, digits, '-' and '.'"
+            rule = "must be text of lower-case letters, digits, '-' and '.'"
+            yield ("metadata", key), "is required" if value is None else rule
             return
     if namespace and names["namespace"] != namespace:
         yield ("metadata", "namespace"), f"is {names['namespace']}, but --namespace is {namespace}"
-    yield from ((("metadata", key), "unknown field") for key in obj["metadata"] if key not in _METADATA)
+    yield from schema.errors_in_metadata(obj["metadata"])
     obj = {**obj, "metadata": {**obj["metadata"], **names}}
     if not is_ours:
         try:
@@ -105,10 +101,11 @@ def _take(
                 f"{kind} {names['name']} is malformed: its values must be text or valid base64",
             )
         return
-    kind = kind if kind in RESOURCES else INSTALLER.name
-    for key, right in (("apiVersion", INSTALLER.api_version), ("kind", kind)):
-        if obj.get(key) != right:
-            yield (key,), f"must be {right}"
+    if obj.get("apiVersion") != INSTALLER.api_version:
+        yield ("apiVersion",), f"must be {INSTALLER.api_version}"
+    if kind not in RESOURCES:
+        yield ("kind",), f"must be one of {', '.join(RESOURCES)}"
+        return
     yield from (((key,), "unknown field") for key in obj if key not in _TOP_LEVEL)
     spec = schema.with_defaults(obj.get("spec"), kind)
     yield from schema.errors(spec, kind, with_rules)

@@ -12,7 +12,7 @@ from nginx_installer.kube.references import data_of
 from nginx_installer.reconcile.credentials import selecting
 from nginx_installer.reconcile.environment import Environment
 from nginx_installer.reconcile.memory import Memory
-from nginx_installer.reconcile.migrations import old_revisions, old_status
+from nginx_installer.reconcile.migrations import old_revisions, stored_status
 from nginx_installer.reconcile.resource import Resource
 from nginx_installer.reconcile.templated.desired import pin
 from nginx_installer.reconcile.templated.store import history, last_good, revision_store
@@ -45,7 +45,7 @@ async def would_open(api: Api, body: Object, revision: str) -> tuple[str, ...]:
         site = parse(body)
         archived = await pin.from_the_archive(resource, revision)
         good = await last_good.fetch(resource, site, serving)
-        stored = old_status.read_state(body, resource.now)
+        stored = stored_status.read_state(body, resource.now)
         opened = old_revisions.opened(archived.packed)
         in_use = good and old_revisions.opened(good.packed)
         compared = await pin.compare(resource, site, stored, opened, in_use)

@@ -29,7 +29,7 @@ class Preview(NamedTuple):
 
 
 async def of_templates(site: Site, read: Reader) -> Preview:
-    given = await inputs.of_site(site.spec, read)
+    given = await inputs.read_inputs(site.spec, read)
     return Preview(render.everything(site, given, lambda words: warn(f"{site.name}: {words}")), [])
 
 

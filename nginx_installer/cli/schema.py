@@ -13,12 +13,28 @@ from nginx_installer.bundled import CRDS
 from nginx_installer.cli import cel
 from nginx_installer.kube.documents import load_all
 from nginx_installer.kube.kinds import INSTALLER, Object
+from nginx_installer.kube.objects import flow_yaml
+from nginx_installer.spec.model.common import LABEL_VALUE, QUALIFIED_KEYS
 
 Place = tuple[str | int, ...]
 Errors = Iterator[ValidationError]
 
 _MAX_MESSAGE = 300
 _USUAL = Draft4Validator.VALIDATORS
+_INT_OR_STRING = "x-kubernetes-int-or-string"
+_KEY_RULES = {"x-kubernetes-validations": [{"rule": QUALIFIED_KEYS.cel, "message": QUALIFIED_KEYS.message}]}
+_LABEL_VALUE = {"type": "string", "maxLength": 63, "pattern": LABEL_VALUE}
+# A CRD leaves this to Kubernetes.
+_METADATA = {
+    "properties": {
+        "labels": {"type": "object", "additionalProperties": _LABEL_VALUE, **_KEY_RULES},
+        "annotations": {"type": "object", "additionalProperties": {"type": "string"}, **_KEY_RULES},
+        "finalizers": {"type": "array", "items": {"type": "string"}},
+        **{name: {} for name in ("name", "namespace", "generateName", "ownerReferences", "managedFields")},
+        **{name: {} for name in ("uid", "resourceVersion", "generation", "selfLink", "creationTimestamp")},
+        **{name: {} for name in ("deletionTimestamp", "deletionGracePeriodSeconds")},
+    }
+}
 
 
 def with_defaults(spec: Any, kind: str = INSTALLER.name) -> Any:
@@ -26,18 +42,32 @@ def with_defaults(spec: Any, kind: str = INSTALLER.name) -> Any:
 
 
 def errors(spec: Any, kind: str = INSTALLER.name, with_rules: bool = True) -> Iterator[tuple[Place, str]]:
-    """`spec` has its defaults. The rules rely on the schema, so they run only if that holds."""
+    """`spec` has its defaults. The rules are those in CEL, and those against duplicates."""
+    return _errors("spec", spec, _schema(kind), with_rules)
+
+
+def errors_in_metadata(metadata: Object) -> Iterator[tuple[Place, str]]:
+    return _errors("metadata", _filled(metadata, _METADATA), _METADATA, with_rules=True)
+
+
+def _errors(top: str, value: Any, schema: Object, with_rules: bool) -> Iterator[tuple[Place, str]]:
+    """The rules rely on the schema, so they run only if that holds."""
     for validator in [_SchemaValidator, *([_RuleValidator] if with_rules else [])]:
         has_failed = False
-        for error in validator(_schema(kind)).iter_errors(spec):
+        for error in validator(schema).iter_errors(value):
             has_failed = True
-            is_short = len(error.message) < _MAX_MESSAGE
-            yield (
-                ("spec", *error.absolute_path),
-                error.message if is_short else f"breaks the rule {error.validator}",
-            )
+            yield (top, *error.absolute_path), _in_plain_words(error)
         if has_failed:
             return
+
+
+def _in_plain_words(error: ValidationError) -> str:
+    if len(error.message) >= _MAX_MESSAGE:
+        return f"breaks the rule {error.validator}: {error.validator_value}"[:_MAX_MESSAGE]
+    takes_text = error.validator == _INT_OR_STRING or error.validator_value == "string"
+    if takes_text and isinstance(error.instance, int | float):
+        return f"{flow_yaml(error.instance)} is not text. Put it in quotes."
+    return error.message
 
 
 @functools.cache
@@ -48,13 +78,20 @@ def _schema(kind: str) -> Object:
 
 
 def _filled(value: Any, schema: Object) -> Any:
-    if isinstance(value, list) and "items" in schema:
-        return [_filled(item, schema["items"]) for item in value]
-    if not isinstance(value, dict) or not (fields := schema.get("properties")):
+    """Adds defaults and drops nulls, wherever the schema knows the keys."""
+    if isinstance(value, int) and value.bit_length() >= 64:
+        # Go reads it so, and CEL has no such integer.
+        return float(str(value))
+    if isinstance(value, list):
+        return [_filled(item, schema.get("items", {})) for item in value]
+    if not isinstance(value, dict):
         return value
+    fields, others = schema.get("properties", {}), schema.get("additionalProperties", {})
     defaults = {name: field["default"] for name, field in fields.items() if "default" in field}
-    given = {name: inner for name, inner in value.items() if inner is not None or name not in fields}
-    return {name: _filled(inner, fields.get(name, {})) for name, inner in (defaults | given).items()}
+    given = {
+        name: inner for name, inner in value.items() if inner is not None or not fields.get(name, others)
+    }
+    return {name: _filled(inner, fields.get(name, others)) for name, inner in (defaults | given).items()}
 
 
 # Each function below checks one keyword, and has the signature that jsonschema calls it with.
@@ -72,9 +109,6 @@ def _pattern(validator: Any, pattern: str, value: Any, schema: Object) -> Errors
 
 
 def _format(validator: Any, name: str, value: Any, schema: Object) -> Errors:
-    # The API server takes any integer of 64 bits for an `int32` too.
-    if isinstance(value, int) and value.bit_length() >= 64:
-        yield ValidationError("is too large")
     if name == "date-time" and isinstance(value, str):
         try:
             msgspec.convert(value, Annotated[datetime, msgspec.Meta(tz=True)])
@@ -110,7 +144,7 @@ _SchemaValidator = _validator(
         "properties": _properties,
         "pattern": _pattern,
         "format": _format,
-        "x-kubernetes-int-or-string": _int_or_string,
+        _INT_OR_STRING: _int_or_string,
     },
 )
 _RuleValidator = _validator(

@@ -40,10 +40,10 @@ IN_A_SITE = {
     **{f"pod.{path}": kind for path, kind in (_IN_A_CONTAINER | _IN_A_POD).items()},
     **{path: _KINDS[mark.kind] for path, mark in _IN_OUR_FIELDS.items()},
 }
-# Pods run without these: the first two in a release's manifest, and the others in a site.
+# Pods run without these.
 _NEVER_NEEDED = {
-    "imagePullSecrets.name",
-    "spec.tls.secretName",
+    "imagePullSecrets.name",  # in a pod
+    "spec.tls.secretName",  # in an Ingress
     *(path for path, mark in _IN_OUR_FIELDS.items() if not mark.is_needed),
 }
 
@@ -63,6 +63,7 @@ class Mention(NamedTuple):
 
 def in_site(spec: Object) -> Iterator[Mention]:
     yield from _along(spec, IN_A_SITE)
+    # `RefersTo` has a fixed kind, and these name theirs in a field.
     for source in _holders(spec, ["helm", "valuesFrom"]):
         kind = SECRET if source["kind"] == "Secret" else CONFIG_MAP
         yield Mention(kind, source, "name", not source.get("optional"))

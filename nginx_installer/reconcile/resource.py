@@ -17,6 +17,8 @@ from nginx_installer.spec.names import FIELD_MANAGER, FINALIZER, REFRESH_ANNOTAT
 log = logging.getLogger(__name__)
 
 _MAX_EVENT_MESSAGE = 1000
+# A pass that has had to wait since then reads again, or it could miss a deletion.
+_EARLY_READ_HOLDS_SECONDS = 0.05
 
 
 class Gone(Exception):
@@ -50,6 +52,7 @@ class Resource:
         self._read: dict[tuple[Ref, frozenset[str] | None], Data | None] = {}
         self._seen_alive = False
         self._early_read: asyncio.Task[Object | None] | None = None
+        self._early_read_time = 0.0
         self._events: list[tuple[str, str, bool]] = []
 
     @property
@@ -90,7 +93,8 @@ class Resource:
         if self._seen_alive and not again:
             return
         early_read, self._early_read = self._early_read, None
-        live = await (early_read if early_read and not again else self.api.get(self.ref))
+        is_fresh = not again and time.monotonic() - self._early_read_time < _EARLY_READ_HOLDS_SECONDS
+        live = await (early_read if early_read and is_fresh else self.api.get(self.ref))
         if live is None or live["metadata"]["uid"] != self.uid or is_deleting(live):
             raise Gone
         self._seen_alive = True
@@ -99,6 +103,7 @@ class Resource:
         """If a child is gone, starts the read of `confirm_alive`, to run while the pass computes."""
         if all(ref in self.env.cache for ref in self.memory.applied):
             return
+        self._early_read_time = time.monotonic()
         self._early_read = asyncio.create_task(self.api.get(self.ref))
         # If the pass needs no answer after all, asyncio would log an error that nobody has looked at.
         self._early_read.add_done_callback(lambda read: read.cancelled() or read.exception())

@@ -1,4 +1,4 @@
-"""What a pass can decide, and the rules that both engines decide by."""
+"""What a pass over a Helm release can decide, and the rules that it shares with other passes."""
 
 from datetime import timedelta
 from enum import StrEnum
@@ -13,7 +13,6 @@ class Action(StrEnum):
     INSTALL = "Install"  # Run the desired revision, as there is no good one to protect.
     KEEP = "Keep"  # It runs already, so only heal and scale.
     TRY = "Try"  # Roll a revision out, with the good one to go back to.
-    PROMOTE = "Promote"  # It is fully rolled out, and becomes the good one.
     REVERT = "Revert"  # Go back to the good one.
     HOLD = "Hold"  # Stay as it is, although the spec asks for something else.
 

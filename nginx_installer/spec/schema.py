@@ -3,7 +3,8 @@
     port: Annotated[int, Schema(minimum=1), Rule("self != 22", "must not be the port of SSH")] = 80
 
 The docstring after a field is its description, and a default other than None or empty is the CRD's too.
-The API server enforces the rest, and the operator does not: a stored resource may be older than a rule.
+The operator checks types and enums. It leaves the rest to the API server, as a stored resource may be older
+than a rule.
 """
 
 import functools

@@ -28,6 +28,12 @@ def test_accepted_and_with_the_same_defaults(cluster, resource):
     assert (list(schema.errors(spec, kind)), spec) == ([], schema.with_defaults(stored, kind))
 
 
+def test_a_create_drops_a_null_from_a_map_and_so_does_render(ns):
+    given = site(responseHeaders={"A": "b", "Empty": None})
+    assert ns.create(given)["spec"] == schema.with_defaults(given["spec"])
+    assert cli("render", "-", given=[given]).exit_code == 0
+
+
 def test_a_dry_run_accepts_a_valid_resource_and_stores_nothing(cluster):
     assert cluster.api.dry_run(site("dry-run", replicas=2))["spec"]["replicas"] == 2
     assert cluster.api.within("default").get("NginxInstaller", "dry-run") is None

@@ -5,7 +5,7 @@ import dataclasses
 from hypothesis import strategies as st
 from hypothesis.stateful import initialize, rule
 
-from nginx_installer.reconcile.migrations import old_status
+from nginx_installer.reconcile.migrations import stored_status
 from nginx_installer.reconcile.request_counts import Counts
 from nginx_installer.reconcile.templated.facts import CanaryState
 from nginx_installer.reconcile.templated.store import state
@@ -34,7 +34,7 @@ class CanarySite(CarefulSite):
 
     @property
     def verdict(self):
-        pending = old_status.read_state({"status": self.status}, self.now).pending
+        pending = stored_status.read_state({"status": self.status}, self.now).pending
         return next((each.canary for each in pending if each.revision == self.desired), None)
 
     @rule(has_visitors=st.booleans())

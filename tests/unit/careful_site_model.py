@@ -9,7 +9,7 @@ from hypothesis.stateful import initialize, invariant, precondition, rule
 
 from nginx_installer.engines.templates import guards
 from nginx_installer.engines.templates.kept_assets import Assets
-from nginx_installer.reconcile.migrations import old_status
+from nginx_installer.reconcile.migrations import stored_status
 from nginx_installer.reconcile.templated.facts import Policy, TrialPodState
 from nginx_installer.reconcile.templated.stages.stage import TrialPodSpec
 from nginx_installer.reconcile.templated.store import history, state
@@ -31,7 +31,7 @@ def edit_of(revision):
 
 
 def guarding(paths):
-    return guards.of_spec(Spec(routes=tuple(Route(path, basic_auth=BasicAuth("staff")) for path in paths)))
+    return guards.guards_in(Spec(routes=tuple(Route(path, basic_auth=BasicAuth("staff")) for path in paths)))
 
 
 @dataclass
@@ -117,7 +117,7 @@ class CarefulSite(Site):
         states = [each.state for each in self.entries]
         assert states.count(Standing.SERVING) <= 1 and states.count(Standing.WAITING) <= 1
         assert states.count(Standing.SUPERSEDED) <= HISTORY_LIMIT + bool(self.pin) and len(states) <= 10
-        archived = old_status.read_state({"status": self.status}, self.now).archived
+        archived = stored_status.read_state({"status": self.status}, self.now).archived
         assert {each.revision for each in self.entries if each.state is Standing.SUPERSEDED} <= set(archived)
         assert len(archived) <= HISTORY_LIMIT + 4
 
@@ -125,7 +125,7 @@ class CarefulSite(Site):
         return self.pin or super()._renderable()
 
     def _can_be_found(self, revision, live):
-        is_archived = revision in old_status.read_state({"status": self.status}, self.now).archived
+        is_archived = revision in stored_status.read_state({"status": self.status}, self.now).archived
         return is_archived or super()._can_be_found(revision, live)
 
     def _guarded_by(self, revision):
@@ -185,7 +185,7 @@ class CarefulSite(Site):
             assert runs == self.desired or runs == self.deployment.as_seen().incoming
         if runs and not self.good:
             self.served.add(edit_of(runs))
-        archived = old_status.read_state({"status": self.status}, self.now).archived
+        archived = stored_status.read_state({"status": self.status}, self.now).archived
         if decision.state.archived.keys() - archived.keys():
             # As acting.py does, so that a successor looks for it in the archive.
             self.status |= state.as_status(decision.state)

@@ -7,7 +7,7 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, ru
 
 from nginx_installer.engines.templates.content.expectations import Findings
 from nginx_installer.kube.kinds import SECRET
-from nginx_installer.reconcile.migrations import old_status
+from nginx_installer.reconcile.migrations import stored_status
 from nginx_installer.reconcile.templated.deciding import decide
 from nginx_installer.reconcile.templated.decision import Keep, Revert, Try
 from nginx_installer.reconcile.templated.facts import Candidate, Facts
@@ -194,7 +194,7 @@ class Site(RuleBasedStateMachine):
             described(desired) or NotReady(Reason.INVALID_SPEC, "no"),
             described(self.good),
             live,
-            old_status.read_state({"status": self.status}, self.now),
+            stored_status.read_state({"status": self.status}, self.now),
             state.Input(self.generation, spec=str(self.edits), references="same"),
             keeps_every_pod=not self.stops_first,
             has_turn=self.has_turn,

@@ -121,7 +121,12 @@ BEGUN = DumpLoad("db", "a", 1)
         (DumpLoad("db"), Run(job(suspend=True), State.ACTIVE, None), False, (BEGUN, Move.START)),
         (BEGUN, Run(job(suspend=True), State.ACTIVE, None), False, (BEGUN, Move.START)),
         (BEGUN, Run(job(), State.ACTIVE, None), False, (BEGUN, Move.WAIT)),
-        (BEGUN, Run(job(), State.SUCCEEDED, None), False, (DumpLoad("db", "a", 1, fed=True), Move.GO_ON)),
+        (
+            BEGUN,
+            Run(job(), State.SUCCEEDED, None),
+            False,
+            (DumpLoad("db", "a", 1, is_loaded=True), Move.GO_ON),
+        ),
         (BEGUN, Run(job("b", suspend=True), State.ACTIVE, None), False, (DumpLoad("db", "b", 2), Move.START)),
         (BEGUN, failed(), True, (DumpLoad("db", "a", 1, failure="words"), Move.STALL)),
         (BEGUN, failed(was_killed=True), True, (BEGUN, Move.REPEAT)),

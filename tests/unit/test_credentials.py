@@ -200,7 +200,7 @@ def test_pods_restart_only_for_what_they_read_as_they_start(spec, restarts_for):
 def test_a_pinned_password_follows_its_routes_to_another_secret_or_is_lacking(
     pinned, serving, today, taken, lacking
 ):
-    compared = [guards.of_spec(guarded(each).spec) for each in (pinned, today, serving) if each is not None]
+    compared = [guards.guards_in(guarded(each).spec) for each in (pinned, today, serving) if each is not None]
     assert guards.password_secrets_today(*compared).get("old", "old") == taken
     assert guards.lacking(*compared) == lacking
 

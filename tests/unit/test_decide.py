@@ -4,7 +4,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from nginx_installer.reconcile.migrations import old_status
+from nginx_installer.reconcile.migrations import stored_status
 from nginx_installer.reconcile.templated.decision import Hold, Revert, Try
 from nginx_installer.reconcile.templated.store import state
 from nginx_installer.reconcile.templated.store.state import Origin
@@ -167,7 +167,7 @@ def test_a_stored_renewal_is_dropped_and_a_first_revision_is_still_checked():
         "first": {"revision": "a", "origin": "Change"},
         "input": {"generation": 1, "secrets": "1"},
     }
-    found = old_status.read_state({"status": {"rollout": stored}}, START)
+    found = stored_status.read_state({"status": {"rollout": stored}}, START)
     assert [(each.revision, each.origin) for each in found.pending] == [
         ("b", Origin.CHANGE),
         ("a", Origin.FIRST),
@@ -177,7 +177,7 @@ def test_a_stored_renewal_is_dropped_and_a_first_revision_is_still_checked():
 def test_a_status_from_before_the_stored_state_keeps_its_failure():
     stalled = {"type": "Stalled", "reason": "ContainerFailed", "message": "gzipp"}
     status = {"observedGeneration": 3, "revision": {"desired": "b", "serving": "a"}, "conditions": [stalled]}
-    found = old_status.read_state({"status": status}, START)
+    found = stored_status.read_state({"status": status}, START)
     (trial,) = found.pending
     assert (found.input.generation, trial.revision, trial.origin, trial.failure.message) == (
         3,
@@ -185,7 +185,7 @@ def test_a_status_from_before_the_stored_state_keeps_its_failure():
         Origin.CHANGE,
         "gzipp",
     )
-    assert old_status.read_state({"status": state.as_status(found)}, START + timedelta(days=1)) == found
+    assert stored_status.read_state({"status": state.as_status(found)}, START + timedelta(days=1)) == found
 
 
 def test_turns_go_round_and_start_once_every_site_was_heard():

@@ -190,5 +190,5 @@ def test_a_pin_takes_the_passwords_of_the_same_host():
         return site(routes=routes[0], hosts=[DOCS | {"routes": routes[1]}])
 
     old = render.revision(with_passwords("a", "b"), INPUTS)
-    today = guards.of_spec(with_passwords("a", "c").spec)
+    today = guards.guards_in(with_passwords("a", "c").spec)
     assert guards.password_secrets_today(old.guards, today) == {"a": "a", "b": "c"}

@@ -38,7 +38,7 @@ def work_on(objects):
 
     if helm := parsed.spec.helm:
         return values.merge_sources(helm, 1, asyncio.run(values.read_sources(helm, read)))
-    return render.revision(parsed, asyncio.run(inputs.of_site(parsed.spec, read)))
+    return render.revision(parsed, asyncio.run(inputs.read_inputs(parsed.spec, read)))
 
 
 @pytest.mark.parametrize(

@@ -97,11 +97,18 @@ def test_secret_data_is_masked_for_both_engines():
 HEAD = "apiVersion: nginxinstaller.dev/v1\nkind: NginxInstaller\nmetadata: {name: shop}\n"
 MISTAKES = {
     "site.yaml:6: spec.service.prot: unknown field": f"{HEAD}spec:\n  service:\n    prot: 81\n",
-    ":8: spec.routes[1].path: 7 is not": f"---\n{HEAD}spec:\n  routes:\n  - path: /a\n  - path: 7\n",
+    ":8: spec.routes[1].path: 7 is not text": f"---\n{HEAD}spec:\n  routes:\n  - path: /a\n  - path: 7\n",
     "site.yaml:3: metadata.name: must be text": HEAD.replace("shop", "no"),
     "ConfigMap absent does not exist. Add it to the input": HEAD
     + "spec: {content: {configMap: {name: absent}}}",
     "malformed host or port": HEAD + "spec: {routes: [{path: /, proxy: {url: 'http://a:99999'}}]}",
+    "metadata.labels.v: 1 is not text. Put it in quotes": HEAD.replace("shop", "shop, labels: {v: 1}"),
+    "metadata.labels.a: 'b c' does not match": HEAD.replace("shop", "shop, labels: {a: b c}"),
+    "metadata.annotations: a key must be": HEAD.replace("shop", "shop, annotations: {a b: c}"),
+    "metadata.name: is required": HEAD.replace("name: shop", ""),
+    "kind: must be one of NginxInstaller, NginxBackup": HEAD.replace("NginxInstaller", "nginxbackup"),
+    "cpu: 0.5 is not text. Put it in quotes": HEAD + "spec: {resources: {limits: {cpu: 0.5}}}",
+    "breaks the rule maxLength: 512": HEAD + f"spec: {{image: {'a' * 513}}}",
     "metadata.namspace: unknown field": HEAD.replace("shop", "shop, namspace: a"),
     "site.yaml:3: spec.prot: unknown": f"{json.dumps(SHOP)}\n\n{json.dumps(site(prot=1))}",
     "must be text or valid base64": "{apiVersion: v1, kind: Secret, metadata: {name: a}, data: {a: 'ann:x'}}",

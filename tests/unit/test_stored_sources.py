@@ -18,7 +18,7 @@ from tests.unit.test_rendering import site
 
 FOLDER = ROOT / "tests/stored/sources"
 SPECS = yaml.safe_load((FOLDER / "sites.yaml").read_text())
-STORED = {name: old_revisions.opened((FOLDER / f"{name}.ee0468d").read_bytes()) for name in SPECS}
+STORED = {name: old_revisions.opened((FOLDER / f"{name}.9c87354").read_bytes()) for name in SPECS}
 OWN_SERVERS = {"a.conf.template": b"server { listen ${PORT}; }", "params": b""}
 
 
@@ -31,7 +31,7 @@ def test_its_pods_and_objects_are_as_that_release_made_them(name):
         build_workload(site(), revision, slots) for slots in [{}, *({"previous": each} for each in lenders)]
     ]
     made = digest([[each.owner, each.template, each.objects] for each in workloads])
-    assert made[:10] == json.loads((FOLDER / "workloads.ee0468d.json").read_text())[name]
+    assert made[:10] == json.loads((FOLDER / "workloads.9c87354.json").read_text())[name]
 
 
 @pytest.mark.parametrize("name", SPECS)

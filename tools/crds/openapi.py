@@ -92,7 +92,8 @@ def _of_struct(struct: type[msgspec.Struct], is_status: bool) -> Object:
         if has_stored_default(field) and not is_status:
             properties[name]["default"] = field.default
     schema: Object = {"type": "object"}
-    if required := [name for name, field in fields(struct).items() if field.required]:
+    required = [name for name, field in fields(struct).items() if field.required]
+    if required and not is_status:
         schema["required"] = required
     rules = [] if is_status else list(getattr(struct, "validations", ()))
     return with_rules(schema | {"properties": properties}, rules)

@@ -59,7 +59,7 @@ NginxInstaller:
       rollout:
         description: What a rollout has to remember across a restart of the operator.
         properties:
-          # Without this, the API server would drop it before `migrations/old_status.py` could read it.
+          # Without this, the API server would drop it before `migrations/stored_status.py` could read it.
           first: {type: object, x-kubernetes-preserve-unknown-fields: true, description: Moved to `trials` when the operator reads it.}
       services: {description: "The addresses that the Services have, and get back if they are deleted."}
       applied: &applied {type: string, description: "A digest of each child as it was last applied, which spares a restarted operator the writes."}

@@ -293,14 +293,12 @@ spec:
                 type: array
                 items:
                   type: object
-                  required:
-                  - name
                   properties:
                     name:
                       description: Its name.
                       type: string
                     jobUid:
-                      description: The Job that was last allowed to feed it.
+                      description: The Job that was last allowed to load it.
                       type: string
                     feedings:
                       description: How often its command may have begun.

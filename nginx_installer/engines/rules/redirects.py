@@ -99,11 +99,13 @@ def _of_rewrite(target: str, source: Source, status: int) -> tuple[str | Placeho
         raise BadLine(f"status {status} with another site as the target would be a proxy. {advice}")
     # A file is the same whatever the query.
     path = re.split("[?#]", target)[0]
-    if re.search(r"/\.(?!well-known/)", sources.decoded(path)):
+    if re.search(r"/\.(?!well-known/)", sources.percent_decoded(path)):
         raise BadLine(
             f"the target {quoted(target)} has a name that starts with a dot, and none such is served"
         )
-    return tuple(sources.decoded(each) if isinstance(each, str) else each for each in _split(path, source))
+    return tuple(
+        sources.percent_decoded(each) if isinstance(each, str) else each for each in _split(path, source)
+    )
 
 
 def _split(target: str, source: Source) -> list[str | Placeholder]:

@@ -81,7 +81,7 @@ def parse(address: str, parameters: list[str]) -> Source:
     return source
 
 
-def decoded(text: str) -> str:
+def percent_decoded(text: str) -> str:
     try:
         plain = unquote(text, errors="strict")
     except UnicodeDecodeError:
@@ -97,7 +97,7 @@ def _segment(text: str) -> Segment:
     before, star, after = text.partition("*")
     if star and len(encoded(text)) > _MAX_SEGMENT_WITH_SPLAT:
         raise BadLine(f"the segment with the * is longer than {_MAX_SEGMENT_WITH_SPLAT} characters")
-    return Splat(decoded(before), decoded(after)) if star else decoded(text)
+    return Splat(percent_decoded(before), percent_decoded(after)) if star else percent_decoded(text)
 
 
 def _parameter(text: str) -> tuple[str, str | Placeholder]:

@@ -39,7 +39,7 @@ class Guards(msgspec.Struct, frozen=True):
         return found
 
 
-def of_spec(spec: Spec, own: Iterable[str] = ()) -> Guards:
+def guards_in(spec: Spec, own: Iterable[str] = ()) -> Guards:
     """`own` are those in the user's nginx text, which only a render finds."""
     routes: dict[str, dict[str, Locks]] = {}
     for host in hosts.virtual_hosts(spec):

@@ -112,7 +112,7 @@ def field_with(spec: Spec, service: str) -> str:
     return "spec.routes"
 
 
-async def of_site(spec: Spec, read: Reader, earlier_ports: Mapping[str, int] | None = None) -> Inputs:
+async def read_inputs(spec: Spec, read: Reader, earlier_ports: Mapping[str, int] | None = None) -> Inputs:
     """Reads the ConfigMaps, Secrets and Services that a spec refers to."""
     return await gather(_sources(spec), uses.in_pod(spec.pod), read, earlier_ports)
 

@@ -20,7 +20,7 @@ from nginx_installer.spec.site import Site
 _MAIN_PORTS = ("http", "https")
 
 
-def of_nginx(spec: Spec) -> list[Object]:
+def container_ports(spec: Spec) -> list[Object]:
     """Returns the ports that the nginx container declares. Kubernetes takes each number only once."""
     main = zip(_MAIN_PORTS, (spec.config.port, spec.https_port), strict=True)
     names = {(number, "TCP"): name for name, number in main if number}

@@ -23,10 +23,10 @@ class DumpLoad(Part, frozen=True, omit_defaults=True):
     name: str
     """Its name."""
     job_uid: str = ""
-    """The Job that was last allowed to feed it."""
-    feedings: int = 0
+    """The Job that was last allowed to load it."""
+    starts: int = msgspec.field(default=0, name="feedings")
     """How often its command may have begun."""
-    fed: bool = False
+    is_loaded: bool = msgspec.field(default=False, name="fed")
     """Whether its command has succeeded."""
     failure: str = ""
     """Why that Job failed."""
@@ -52,15 +52,15 @@ def decide(load: DumpLoad, run: Run, is_due_again: bool) -> tuple[DumpLoad, Move
         if run.state is State.FAILED:
             # An earlier pass took this Job out of status to repeat it, and has not deleted it yet.
             return load, Move.REPEAT
-        load = DumpLoad(load.name, uid, load.feedings + 1)
+        load = DumpLoad(load.name, uid, load.starts + 1)
     if run.state is State.ACTIVE:
         return load, Move.START if is_suspended else Move.WAIT
     if run.state is State.SUCCEEDED:
-        return msgspec.structs.replace(load, fed=True), Move.GO_ON
+        return msgspec.structs.replace(load, is_loaded=True), Move.GO_ON
     if not run.may_have_started(DUMP_PREFIX + load.name):
         if is_due_again:
-            return DumpLoad(load.name, feedings=load.feedings - 1), Move.REPEAT
-    elif run.was_killed and not load.failure and load.feedings < _MOST_STARTS_UNASKED:
+            return DumpLoad(load.name, starts=load.starts - 1), Move.REPEAT
+    elif run.was_killed and not load.failure and load.starts < _MOST_STARTS_UNASKED:
         return load, Move.REPEAT
     # The first words stay, as they were masked with the Secrets of then.
     return msgspec.structs.replace(load, failure=load.failure or run.words), Move.STALL
@@ -71,7 +71,7 @@ def failure(load: DumpLoad) -> NotReady:
 
 
 def repetition(loads: list[DumpLoad]) -> NotReady | None:
-    repeated = [f"dump {each.name} was begun {each.feedings} times" for each in loads if each.feedings > 1]
+    repeated = [f"dump {each.name} was begun {each.starts} times" for each in loads if each.starts > 1]
     if not repeated:
         return None
     return NotReady(Reason.DUMP_REPEATED, f"Check for data that was loaded twice: {', '.join(repeated)}")

@@ -179,13 +179,13 @@ class _Restore:
     async def _load(self, jobs: Jobs, dump: Dump) -> None:
         known = {each.name: each for each in self.dump_loads}
         before = known.get(dump.name, DumpLoad(dump.name))
-        if before.fed:
+        if before.is_loaded:
             return
         run = await jobs.run_of(restoring.dump_loader(self._owner, self._spec, self.status["snapshot"], dump))
         is_due_again = run.state is State.FAILED and jobs.is_due_again(run)
         after, move = dump_loading.decide(before, run, is_due_again)
         await self._note(dumps=msgspec.to_builtins(list((known | {dump.name: after}).values())))
-        if after.feedings > max(before.feedings, 1):
+        if after.starts > max(before.starts, 1):
             words = f"Dump {dump.name} is fed again, after a run that may have loaded part of it"
             self._resource.record(Reason.DUMP_REPEATED, words, warning=True)
         if move is Move.START:

@@ -18,7 +18,7 @@ from nginx_installer.reconcile import service_addresses
 from nginx_installer.reconcile.children import Children
 from nginx_installer.reconcile.credentials import selecting
 from nginx_installer.reconcile.memory import Saved
-from nginx_installer.reconcile.migrations import old_revisions, old_status
+from nginx_installer.reconcile.migrations import old_revisions, stored_status
 from nginx_installer.reconcile.resource import Resource
 from nginx_installer.reconcile.service_addresses import Address
 from nginx_installer.reconcile.templated import candidates, ingress, wording
@@ -61,7 +61,7 @@ class Observed:
 
 
 async def observe(resource: Resource, site: Site, restart_for: str = "") -> Observed:
-    stored, entries = old_status.read_state(resource.body, resource.now), history.read(resource.body)
+    stored, entries = stored_status.read_state(resource.body, resource.now), history.read(resource.body)
     if is_adopting := bool(not entries and last_good.stored_id(resource, site)):
         sizes, entries = await adopting.left_behind(resource, site)
         stored = replace(stored, archived=sizes)
@@ -100,7 +100,7 @@ async def observe(resource: Resource, site: Site, restart_for: str = "") -> Obse
     has_new_content = bool(
         good and desired.saved and revisions[good.id].content != revisions[desired.saved.id].content
     )
-    stored = old_status.with_digests(stored, desired.hashed, has_new_content)
+    stored = stored_status.with_digests(stored, desired.hashed, has_new_content)
     secrecy = wording.secrecy_of(revisions.values())
     on_trial, lost_trial_pods = await trial_pods.read(resource, site, secrecy)
     canaries, lost_canaries = await canary_pods.read(resource, site, deployment, secrecy)

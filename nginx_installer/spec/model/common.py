@@ -20,6 +20,7 @@ DNS_LABEL = "[a-z0-9]([-a-z0-9]*[a-z0-9])?"
 _DOMAIN = rf"{DNS_LABEL}(\.{DNS_LABEL})*"
 # Of a label's or an annotation's key.
 QUALIFIED_NAME = "([a-z0-9]([-a-z0-9.]*[a-z0-9])?/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?"
+LABEL_VALUE = "^([A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?)?$"
 NOT_A_RELATIVE_PATH = "^$|^/|/$|//|^[.][.]|(^|/)[.][.]?(/|$)|[[:cntrl:]]"
 
 ObjectName = Annotated[str, Schema(maxLength=253, pattern=f"^{_DOMAIN}$")]
@@ -72,7 +73,7 @@ Networks = Annotated[tuple[_Network, ...], Schema(minItems=1, maxItems=1024)]
 _HostName = Annotated[str, Schema(maxLength=253, pattern=rf"^(\*\.)?{_DOMAIN}$")]
 HostNames = Annotated[tuple[_HostName, ...], Schema(minItems=1, maxItems=64), UNIQUE]
 
-_QUALIFIED_KEYS = Rule(
+QUALIFIED_KEYS = Rule(
     f"self.all(key, key.matches('^{QUALIFIED_NAME}$'))",
     "a key must be a name of at most 63 letters, digits, '-', '_' or '.', with an optional DNS "
     "prefix and '/'",
@@ -83,12 +84,12 @@ NOT_OUR_KEYS = Rule(
 )
 # These are nullable because a server-side apply that empties a map leaves null.
 Labels = Annotated[
-    dict[str, Annotated[str, Schema(maxLength=63, pattern="^([A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?)?$")]],
+    dict[str, Annotated[str, Schema(maxLength=63, pattern=LABEL_VALUE)]],
     Schema(nullable=True, maxProperties=64),
-    _QUALIFIED_KEYS,
+    QUALIFIED_KEYS,
     NOT_OUR_KEYS,
 ]
-Annotations = Annotated[dict[str, str], Schema(nullable=True, maxProperties=64), _QUALIFIED_KEYS]
+Annotations = Annotated[dict[str, str], Schema(nullable=True, maxProperties=64), QUALIFIED_KEYS]
 NullableNative = Annotated[Native, Schema(nullable=True)]
 
 _Quantity = Annotated[

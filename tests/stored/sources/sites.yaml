@@ -1,5 +1,6 @@
 # Each file NAME.COMMIT here is what that commit stored for the spec NAME. Where a ref is pinned, its commit was "a" * 40.
 # workloads.COMMIT.json has a digest of the pods and objects that it made of each, with the assets of each other.
+# It leaves out the Secret with a copy of an in-place revision's credentials, which no pod mounts and which is no longer kept.
 files: {content: {files: {index.html: one, assets/a.js: a}, assets: [/assets]}}
 files-in-place: {content: {files: {index.html: two, assets/b.js: b}, assets: [/assets]}, rollout: {inPlace: true}}
 claim: {content: {persistentVolumeClaim: {claimName: files, subPath: site}}}

@@ -125,11 +125,11 @@ def _guard(stop: Location, code: int, path: str, is_refusal: bool) -> None:
     if route := locks.get(Setting.BASIC_AUTH):
         # A request that needed no such password would get 401 in place of its own status.
         withheld += [_NO_LOGIN, f"{_password_on_arrival(server)} != {_password_of(route)}"]
-        stop.last += [directive("satisfy", "all"), *passwords.of_route(route)]
+        stop.last += [directive("satisfy", "all"), *passwords.route_directives(route)]
     elif is_refusal:
         detour.lift_checks(stop)
     else:
-        users_password = passwords.of_the_user(server)
+        users_password = passwords.user_directives(server)
         stop.last += users_password
         if users_password[0].subject != "off":
             withheld.append(_NO_LOGIN)

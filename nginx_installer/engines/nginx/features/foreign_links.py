@@ -1,4 +1,4 @@
-"""Keeps a link in content that may change from leading to the pod's keys and passwords.
+"""Keeps a link in content that may change from leading to another user's files, such as a key.
 
 Fetched content is checked for links once. Whoever can write to a claim can add one at any time.
 """
@@ -11,7 +11,7 @@ from nginx_installer.spec.model import Spec
 
 
 def refuse(http: Http, spec: Spec, preparation: Preparation) -> None:
-    """A mounted Secret belongs to root. `on` would also refuse the writer's own links, such as `latest`."""
+    """`on` would also refuse the writer's own links, and those of which a ConfigMap's volume consists."""
     has_credentials = spec.tls or any(route.basic_auth for route in spec.all_routes)
     if has_credentials and preparation is Preparation.LINKS_ONLY and not http.set_here("disable_symlinks"):
         http.first.append(directive("disable_symlinks", "if_not_owner", f"from={WEB_ROOT}"))

@@ -49,11 +49,11 @@ def require(server: Server) -> None:
         _add_missing(block, chosen)
 
 
-def of_route(route: Route) -> list[Directive]:
+def route_directives(route: Route) -> list[Directive]:
     return [directive("auth_basic", _REALM), directive("auth_basic_user_file", _file(route))]
 
 
-def of_the_user(server: Server) -> list[Directive]:
+def user_directives(server: Server) -> list[Directive]:
     """Returns the password that the user's own text sets for the whole server, or that there is none."""
     return _site_wide(server, None)
 
@@ -89,7 +89,7 @@ def _guard_route(location: Location, route: Route, inner: list[Route], elsewhere
         # The twins and the page of a longer route lie outside that route's own locations.
         has_longer = any(each.prefix.startswith(f"{route.prefix}/") for each in inner)
         if not route.serves_content or (guard.prefix and not has_longer):
-            _add_missing(location, of_route(guard))
+            _add_missing(location, route_directives(guard))
     elif not route.serves_content and inner:
         # A path that is rewritten for a backend is not a path of this site.
         _add_missing(location, elsewhere)

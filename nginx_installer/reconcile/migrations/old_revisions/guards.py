@@ -18,7 +18,9 @@ def guards_of(revision: Revision) -> Guards:
     if revision.guards is not None:
         return revision.guards
     files = {
-        key: parse(data.decode(errors=KEEP_BYTES)) for key, data in revision.config.items() if _is_text(key)
+        key: parse(data.decode(errors=KEEP_BYTES))
+        for key, data in revision.config.items()
+        if _is_configuration(key)
     }
     ours = list(walk(files.pop("nginx.conf", [])))
     variables = {each.arguments[-1]: each.block or [] for each in ours if each.name in ("map", "geo")}
@@ -49,7 +51,7 @@ def guards_of(revision: Revision) -> Guards:
     return Guards(routes, tuple(others))
 
 
-def _is_text(key: str) -> bool:
+def _is_configuration(key: str) -> bool:
     return key in ("nginx.conf", "http.conf", "server.conf", "stream.conf") or key.startswith(
         ("own-", "route-")
     )

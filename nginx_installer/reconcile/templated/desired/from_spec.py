@@ -35,7 +35,7 @@ async def read(
 ) -> DesiredRevision:
     """Unless it `asks_the_source`, the revision lacks a git commit and the rules that only a pod can read."""
     try:
-        given = await inputs.of_site(site.spec, resource.refer_to, stored.backend_ports)
+        given = await inputs.read_inputs(site.spec, resource.refer_to, stored.backend_ports)
         commit = await commits.follow(resource, site, given, stored.commit) if asks_the_source else None
         shared = frozenset([name for name in inputs.claims(site.spec) if await _is_shared(resource, name)])
         given = dataclasses.replace(given, commit=commit.id if commit else "", shared_claims=shared)

@@ -51,7 +51,7 @@ async def compare(
 ) -> Comparison:
     """Compares it with the spec, and with the `serving` revision if that is another."""
     rendered = (await from_spec.read(resource, site, stored, asks_the_source=False)).saved
-    of_spec = (rendered and Revision.unpack(rendered.packed).guards) or guards.of_spec(site.spec)
+    of_spec = (rendered and Revision.unpack(rendered.packed).guards) or guards.guards_in(site.spec)
     # The spec's certificate may be the mistake that is being undone, so the serving one goes first.
     certificates = [*serving.certificate_sources.values()] if serving else site.spec.certificate_secrets
 

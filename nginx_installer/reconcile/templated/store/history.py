@@ -28,7 +28,7 @@ class Standing(StrEnum):
 
 
 class Entry(msgspec.Struct, frozen=True, rename="camel", omit_defaults=True):
-    """A field is only ever added, with a default, and to the CRD too."""
+    """A field is only ever added, and with a default. Its docstring describes it in the CRD."""
 
     revision: str
     """Its hash."""
@@ -46,7 +46,6 @@ class Entry(msgspec.Struct, frozen=True, rename="camel", omit_defaults=True):
     """Its commit, with `pinCommits`."""
     message: str = ""
     """Why it failed, or why it did not go out in place."""
-    # Orders revisions that first appeared in the same second.
     number: int = 0
     """Counts up in the order in which the revisions first appeared."""
     maintenance: bool = False

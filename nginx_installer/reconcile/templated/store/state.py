@@ -22,7 +22,7 @@ class Origin(StrEnum):
 
 
 class _Stored(msgspec.Struct, frozen=True, rename="camel", omit_defaults=True):
-    """A field is only ever added, with a default, and to the CRD too."""
+    """A field is only ever added, and with a default. Its docstring describes it in the CRD."""
 
 
 class Failure(_Stored, frozen=True):
@@ -34,10 +34,9 @@ class Failure(_Stored, frozen=True):
     """When it was given up."""
     count: int
     """How often it has failed."""
-    # `Policy.fingerprint`, if it failed in a trial pod.
     checks: str = ""
-    """A hash of the checks, if it failed in a pod of its own."""
-    # `Candidate.credentials` at the time. None in a failure from before this field.
+    """A hash of the checks, if it failed in a trial pod."""
+    # None in a failure from before this field.
     credentials: int | None = None
     """The version of the credentials that it failed with."""
 
@@ -61,7 +60,6 @@ class CanaryVerdict(_Stored, frozen=True):
     """`Passed`, `Failed` or `Unsure`."""
     message: str
     """The counts that led to it."""
-    # `rollout.approve` has named the revision since before this verdict, and so does not overrule it.
     was_approved: bool = False
     """Whether `approve` has named the revision since before the verdict, and so does not overrule it."""
 
@@ -76,12 +74,10 @@ class PendingRevision(_Stored, frozen=True):
     `First`."""
     failure: Failure | None = None
     """How it last failed."""
-    # The good revision's own pods were failing when it began, so a lack of pods is not held against it.
     is_rescue: bool = False
-    """Whether the serving revision's pods were failing when it began."""
-    # For people to read. No decision goes by it.
+    """Whether the serving revision's pods were failing when it began. A lack of pods is then no failure."""
     stage: str = ""
-    """The stage that it is at, such as `Check` or `Serve`."""
+    """The stage that it is at, such as `Check` or `Serve`. No decision goes by this."""
     canary: CanaryVerdict | None = None
     """What its canary has shown."""
 
@@ -105,7 +101,7 @@ class Input(_Stored, frozen=True):
     generation: int
     """The resource's generation."""
     # Digests, which are empty in a status from before they were stored.
-    spec: str = ""  # less the scale
+    spec: str = ""
     """A hash of the spec without its scale."""
     references: str = ""
     """A hash of the ConfigMaps and ports that it refers to."""
@@ -114,23 +110,22 @@ class Input(_Stored, frozen=True):
 class Commit(_Stored, frozen=True):
     """What the git ref last pointed at. It stands while the repository can't be asked."""
 
-    source: str  # a digest of the address and the ref
+    source: str
     """A hash of the repository's address and the ref."""
     id: str
     """The commit's hash."""
-    failure: str = ""  # of the last lookup
+    failure: str = ""
     """Why the last lookup failed."""
 
 
 class State(_Stored, frozen=True):
-    # Of `status.revision.desired`. None while there is no such revision, or no good one to compare it with.
+    # None while there is no such revision, or no good one to compare it with.
     input: Input | None = None
     """What `revision.desired` was rendered from."""
     pending: tuple[PendingRevision, ...] = msgspec.field(default=(), name="trials")
     """The revisions that are to replace the serving one."""
-    # The desired one, kept while the spec can't be rendered, in case the same one comes back.
     shelved: PendingRevision | None = None
-    """The desired revision's trial, while the spec can't be rendered."""
+    """The desired revision while the spec can't be rendered, in case the same one comes back."""
     clock: Clock | None = None
     """How long the Deployment has been at work on one revision."""
     # The `Findings` of the good revision's pods, which outlast those.
@@ -144,12 +139,10 @@ class State(_Stored, frozen=True):
     """The numbers last seen for ports of backends, by `SERVICE:PORT`."""
     commit: Commit | None = None
     """What the git ref last pointed at, with `pinCommits`."""
-    # The revision whose assets the good one keeps, and one whose assets can no longer be had.
     asset_donor: str = msgspec.field(default="", name="previous")
     """The revision whose assets the serving one keeps."""
     lost_assets: str = ""
     """A revision whose assets can no longer be had."""
-    # The sizes of the revisions in the archive.
     archived: dict[str, int] = {}
     """The sizes in bytes of the revisions that are stored for `pin` and `assets`."""
     reload_obstacle: str = ""
