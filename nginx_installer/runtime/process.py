@@ -174,9 +174,10 @@ def register(options: Options) -> _Process:
 
 def run(options: Options) -> None:
     process = register(options)
-    # Each event is a tree of short-lived dicts, which would set the collector off all the time.
     gc.freeze()
-    gc.set_threshold(20_000)
+    # Each event is a tree of short-lived dicts, which would set the collector off all the time.
+    # Each render leaves reference cycles, so a higher threshold costs memory.
+    gc.set_threshold(5_000)
     # Left to itself, kopf looks up the user's name, and a pod's user id has none.
     identity: Any = "nginx-installer"
     try:
