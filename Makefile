@@ -64,7 +64,7 @@ docs: .venv/installed
 demo: .venv/installed
 	@$(BIN)/python -m tests.harness.demo $(if $(filter-out 0,$(KEEP)),--keep)
 
-# Takes about 25 minutes on a quiet machine. BENCH=--help lists the options.
+# Takes about half an hour on a quiet machine. BENCH=--help lists the options.
 bench: .venv/installed
 	$(BIN)/python -m bench $(BENCH)
 
