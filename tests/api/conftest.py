@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from tests import charts
+from tests.api.scheduled_pods import keep_pods_scheduled
 from tests.fault_proxy import FaultProxy
 from tests.harness.api import ApiError
 from tests.harness.cluster import Cluster
@@ -18,6 +19,7 @@ from tests.harness.operator_process import OperatorProcess
 @pytest.fixture(scope="package")
 def cluster(pytestconfig: pytest.Config) -> Iterator[Cluster]:
     with deployed_cluster(pytestconfig, "api") as running:
+        keep_pods_scheduled(running)
         yield running
 
 

@@ -114,7 +114,7 @@ def begin(ns, name="shop", **spec):
 
 
 def crash(ns, revision=None, message="[emerg] 1#1: unknown directive"):
-    """Makes pods exit until the operator has seen it, since the scheduler also writes their status."""
+    """Makes pods exit, as they appear, until the operator has seen it."""
 
     def is_seen():
         start_pods(ns, revision, exited(message))
